@@ -1,0 +1,1 @@
+"""Leg odometry for humanoids."""

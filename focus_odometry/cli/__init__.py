@@ -1,0 +1,1 @@
+"""The focus-odometry command, one module a subcommand."""

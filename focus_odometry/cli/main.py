@@ -1,0 +1,45 @@
+"""The entry point: finds the subcommand and turns a user's mistake into one line."""
+
+import importlib
+import sys
+
+import click
+
+from focus_odometry.errors import FocusError
+
+# Each is a module of this folder with a click command called `command`.
+COMMANDS = (
+    "demo",
+    "replay",
+    "check",
+    "evaluate",
+    "simulate",
+    "train",
+    "train-controller",
+    "rebuild",
+    "tune",
+    "benchmark",
+)
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"focus_odometry.cli.{cmd_name.replace('-', '_')}").command
+        return command
+
+
+@click.group(cls=LazyGroup)
+def cli() -> None:
+    """Leg odometry for humanoids, from an IMU and the leg joints."""
+
+
+def main() -> None:
+    try:
+        cli(prog_name="focus-odometry")
+    except FocusError as error:
+        sys.exit(f"error: {error}")

@@ -1,0 +1,1 @@
+"""Samples in, estimates out. Imports no ROS, bag, plotting or training code."""

@@ -1,0 +1,42 @@
+"""Both sensor streams, cut to one tick of the estimator."""
+
+from dataclasses import dataclass
+
+from focus_odometry.arrays import Array
+
+FRAME_PERIOD_NS = 20_000_000
+FRAME_PERIOD = FRAME_PERIOD_NS * 1e-9
+GRAVITY = 9.81
+
+
+@dataclass(slots=True)
+class Frame:
+    """The `FRAME_PERIOD` that ends at `stamp_ns`.
+
+    The deltas sum every IMU sample of that time. They are in the axes that the IMU had at the
+    frame's start, and still hold gravity and the biases. Joint arrays follow `Robot.joint_names`.
+    """
+
+    stamp_ns: int
+    rotation_delta: Array
+    """The IMU's axes at the end, 3 x 3."""
+    velocity_delta: Array
+    position_delta: Array
+    angular_velocity: Array
+    """The gyro at `stamp_ns`."""
+    orientation: Array | None
+    """The IMU's own report at `stamp_ns`, as a rotation from its axes to a z-up world."""
+    joint_positions: Array
+    joint_velocities: Array
+    """As reported, or else differenced from the positions."""
+    joint_efforts: Array | None
+    imu_period: float
+    """The longest time between two IMU samples in or around this frame, in seconds."""
+    joint_period: float
+    """The time between the joint samples on either side of `stamp_ns`."""
+    acceleration_roughness: float
+    """RMS change from one accelerometer sample to the next: what sampling may have missed."""
+    rotation_roughness: float
+    """The same for the gyro."""
+    skipped: float = 0.0
+    """Seconds before this frame for which there are no frames, after a long gap in the input."""

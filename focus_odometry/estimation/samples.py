@@ -1,0 +1,26 @@
+"""Sensor readings as plain numbers."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+Vector3 = tuple[float, float, float]
+Quaternion = tuple[float, float, float, float]
+
+
+class ImuSample(NamedTuple):
+    """One IMU reading in the IMU's own axes. At rest `acceleration` is +g upwards (REP-145)."""
+
+    stamp_ns: int
+    acceleration: Vector3
+    angular_velocity: Vector3
+    orientation_xyzw: Quaternion | None = None
+
+
+class JointSample(NamedTuple):
+    """One joint state message: any joints, in any order. Velocities and efforts may be empty."""
+
+    stamp_ns: int
+    names: Sequence[str]
+    positions: Sequence[float]
+    velocities: Sequence[float] = ()
+    efforts: Sequence[float] = ()

@@ -1,0 +1,1 @@
+"""Bags, episodes and trajectory files, in and out."""

@@ -1,0 +1,1 @@
+"""Simulated robots, their controllers and their sensors."""
