@@ -21,6 +21,9 @@ COMMANDS = (
     "benchmark",
 )
 
+# The extra that installs each optional module.
+EXTRAS: dict[str | None, str] = {"torch": "train", "mujoco": "train", "onnx": "train", "gtsam": "benchmark"}
+
 
 class LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -43,3 +46,7 @@ def main() -> None:
         cli(prog_name="focus-odometry")
     except FocusError as error:
         sys.exit(f"error: {error}")
+    except ModuleNotFoundError as error:
+        if error.name not in EXTRAS:
+            raise
+        sys.exit(f"error: this command needs {error.name}. In the checkout, run: pip install '.[{EXTRAS[error.name]}]'")

@@ -7,6 +7,9 @@ from focus_odometry.arrays import Array
 FRAME_PERIOD_NS = 20_000_000
 FRAME_PERIOD = FRAME_PERIOD_NS * 1e-9
 GRAVITY = 9.81
+# Samples further apart than this, in seconds, say little about the time between them.
+IMU_GAP = 0.055
+JOINT_GAP = 0.055
 
 
 @dataclass(slots=True)
