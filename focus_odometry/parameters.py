@@ -1,0 +1,178 @@
+"""Every setting, typed and validated in one place. The names are also the node's ROS parameters."""
+
+import dataclasses
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from focus_odometry.errors import FocusError, suggest
+from focus_odometry.resources import resource_path
+
+Value = str | bool | float
+
+PATH_PARAMETERS = ("urdf", "model")
+# From the naming rules at design.ros2.org/articles/topic_and_service_names.html.
+TOPIC_NAME = re.compile(r"(~/|/)?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
+# Wider than the distance between any two clocks that a ROS stamp can hold.
+MAX_CLOCK_OFFSET = 5e9
+
+
+@dataclass(frozen=True)
+class Spec:
+    """What a parameter means and may hold. Its type is that of its default."""
+
+    default: Value
+    description: str
+    choices: tuple[str, ...] = ()
+    limits: tuple[float, float] | None = None
+    may_be_empty: bool = False
+
+
+def _parameter(default: Value, description: str, **rules: Any) -> Any:
+    return field(default=default, metadata={"spec": Spec(default, description, **rules)})
+
+
+def _choice(description: str, *choices: str) -> Any:
+    return _parameter(choices[0], description, choices=choices)
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """The defaults are the A3 Ultra's. A wrong value raises FocusError."""
+
+    method: str = _choice("The estimator.", "focus", "paper", "torque_threshold", "lowest_foot")
+    model: str = _parameter("", "An ONNX file for the method; empty for the shipped one.", may_be_empty=True)
+
+    urdf: str = _parameter(
+        "urdf/a3_ultra.urdf", "The robot's URDF file; empty to read robot_description_topic.", may_be_empty=True
+    )
+    robot_description_topic: str = _parameter("robot_description", "Where the URDF comes from when urdf is empty.")
+    base_frame: str = _parameter("pelvis_link", "The URDF link whose pose is estimated.")
+    imu_frame: str = _parameter("imu_in_pelvis_Link", "The URDF link in whose axes the IMU reports.")
+    left_foot_frame: str = _parameter("left_sole", "The URDF link of the left sole.")
+    right_foot_frame: str = _parameter("right_sole", "The URDF link of the right sole.")
+
+    imu_topic: str = _parameter("/ros2/body_drive/pelvis_imu/data", "The sensor_msgs/Imu input.")
+    joint_states_topic: str = _parameter(
+        "/motion/control/leg_joint_state", "The sensor_msgs/JointState or joint_msgs/JointState input."
+    )
+
+    acceleration_unit: str = _choice("The unit of the IMU's acceleration.", "m/s^2", "g")
+    acceleration_includes_gravity: bool = _parameter(
+        True, "False if the driver removes gravity. It is then put back with the IMU's orientation."
+    )
+    angular_velocity_unit: str = _choice("The unit of the IMU's angular velocity.", "rad/s", "deg/s")
+    imu_axes: str = _choice("The IMU's axes: imu_frame's, or (frd) with y and z reversed.", "urdf", "frd")
+    use_orientation: bool = _parameter(True, "False to ignore the orientation that the IMU reports.")
+    orientation_convention: str = _choice(
+        "The orientation's world: z up (enu), z down (ned), or z down with the sensor's y and z reversed (ned_frd).",
+        "enu",
+        "ned",
+        "ned_frd",
+    )
+    orientation_order: str = _choice("What the orientation's fields x, y, z and w really hold.", "xyzw", "wxyz")
+    joint_unit: str = _choice("The unit of joint angles, and per second of their velocities.", "rad", "deg")
+    joint_clock_offset: float = _parameter(
+        0.0,
+        "Seconds added to the joints' header stamps to bring them to the IMU's clock.",
+        limits=(-MAX_CLOCK_OFFSET, MAX_CLOCK_OFFSET),
+    )
+    stamp_source: str = _choice("Whether a sample's time is its header stamp or its arrival.", "header", "receive")
+
+    odom_topic: str = _parameter("odom", "The nav_msgs/Odometry output.")
+    odom_frame: str = _parameter("odom", "The fixed frame of the output.")
+    frame_prefix: str = _parameter("", "Put before every published frame name, such as robot1/.", may_be_empty=True)
+    publish_tf: bool = _parameter(True, "Whether to publish the transform from odom_frame to base_frame.")
+    publish_base_footprint: bool = _parameter(False, "Whether to publish base_footprint_frame (REP-120).")
+    base_footprint_frame: str = _parameter("base_footprint", "The level frame on the floor between the feet.")
+
+    def __post_init__(self) -> None:
+        for name in SPECS:
+            object.__setattr__(self, name, _checked(name, getattr(self, name)))
+        if self.odom_frame == self.base_frame:
+            raise FocusError(f"odom_frame and base_frame are both '{self.odom_frame}'. Give odom_frame its own name.")
+        if self.publish_base_footprint and self.base_footprint_frame in (self.odom_frame, self.base_frame):
+            raise FocusError(f"base_footprint_frame '{self.base_footprint_frame}' is taken. Give it its own name.")
+        if self.imu_topic == self.joint_states_topic:
+            raise FocusError(f"imu_topic and joint_states_topic are both '{self.imu_topic}'. They need a topic each.")
+
+    def updated(self, values: Mapping[str, object], folder: Path = Path()) -> "Parameters":
+        """A copy with `values` set. Relative paths among them are looked for in `folder`, then in the package."""
+        changes: dict[str, Any] = {name: _checked(name, value) for name, value in values.items()}
+        for name in PATH_PARAMETERS:
+            if changes.get(name):
+                changes[name] = str(find_file(changes[name], name, folder))
+        return dataclasses.replace(self, **changes)
+
+    def read_urdf(self) -> str:
+        if not self.urdf:
+            raise FocusError("The parameter urdf is empty. Set it to the robot's URDF file.")
+        # The default names the shipped file, whatever the working directory holds.
+        path = resource_path(self.urdf) if self.urdf == SPECS["urdf"].default else find_file(self.urdf, "urdf")
+        return read_text(path)
+
+    def model_path(self) -> Path | None:
+        return find_file(self.model, "model") if self.model else None
+
+
+SPECS: dict[str, Spec] = {each.name: each.metadata["spec"] for each in dataclasses.fields(Parameters)}
+
+
+def find_file(name: str, what: str, folder: Path = Path()) -> Path:
+    """The file `name` in `folder`, or else among the shipped files."""
+    path = Path(name.removeprefix("file://")).expanduser()
+    for candidate in (folder / path, resource_path(str(path))):
+        if candidate.is_file():
+            return candidate.absolute()
+    raise FocusError(f"The {what} file '{folder / path}' does not exist.")
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        raise FocusError(f"Cannot read '{path}': {error.strerror}.") from None
+
+
+def _checked(name: str, value: object) -> Value:
+    """`value` as the parameter's type. Text is accepted for every type, since launch files and shells give text."""
+    if name not in SPECS:
+        raise FocusError(f"There is no parameter '{name}'. {suggest(name, SPECS)}")
+    spec = SPECS[name]
+    if isinstance(spec.default, bool):
+        return _checked_switch(name, value)
+    if spec.limits:
+        return _checked_number(name, value, *spec.limits)
+    if not isinstance(value, str | Path):
+        raise FocusError(f"{name} must be text, not {value!r}.")
+    text = str(value).strip()
+    if not text and not spec.may_be_empty:
+        raise FocusError(f"{name} must not be empty.")
+    if spec.choices:
+        if text.lower() not in spec.choices:
+            choices = ", ".join(spec.choices)
+            raise FocusError(f"{name} must be one of {choices}, not '{text}'. {suggest(text, spec.choices)}")
+        return text.lower()
+    if name.endswith("_topic") and not TOPIC_NAME.fullmatch(text):
+        raise FocusError(f"{name} '{text}' is not a valid topic name.")
+    return text
+
+
+def _checked_switch(name: str, value: object) -> bool:
+    word = str(value).strip().lower()
+    if word not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+        raise FocusError(f"{name} must be true or false, not {value!r}.")
+    return word in ("true", "yes", "on", "1")
+
+
+def _checked_number(name: str, value: object, lowest: float, highest: float) -> float:
+    try:
+        number = float(str(value))
+    except ValueError:
+        number = math.nan
+    if not lowest <= number <= highest:
+        raise FocusError(f"{name} must be a number from {lowest:g} to {highest:g}, not {value!r}.")
+    return number

@@ -1,0 +1,143 @@
+"""Parameters from a ROS parameter file and from NAME:=VALUE assignments."""
+
+import difflib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from focus_odometry.errors import FocusError, suggest
+from focus_odometry.parameters import PATH_PARAMETERS, SPECS, Parameters, find_file, read_text
+from focus_odometry.resources import resource_path
+
+NODE_NAME = "focus_odometry"
+DEFAULT_CONFIG = "config/a3_ultra.yaml"
+SECTION_KEY = "ros__parameters"
+# Every ROS node has these.
+ROS_OWN_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides")
+
+# In a section shared with other nodes, a name this like one of ours is a slip, not theirs.
+NEAR_MISS = 0.88
+
+Section = dict[str, Any]
+
+
+def load_parameters(config: Path | str | None = None, assignments: Iterable[str] = ()) -> Parameters:
+    """The file `config` (by default the A3 Ultra's), overridden by `assignments`."""
+    path = resource_path(DEFAULT_CONFIG) if config is None else find_config(str(config))
+    overrides = dict(map(_parse_assignment, assignments))
+    values = {name: value for name, value in read_parameter_file(path).items() if name not in overrides}
+    overrides = {name: value for name, value in overrides.items() if not is_ros_own(name)}
+    return Parameters().updated({**values, **overrides})
+
+
+def find_config(name: str) -> Path:
+    """A parameter file by its path, or a shipped one by its name, such as unitree_g1."""
+    shipped = resource_path(f"config/{name.removesuffix('.yaml')}.yaml")
+    return shipped if shipped.is_file() and not Path(name).exists() else find_file(name, "configuration")
+
+
+def read_parameter_file(path: Path, node: str | None = None) -> Section:
+    """The values that a file gives this node, with relative paths resolved where the file exists.
+
+    `node` is the full name, such as /robot1/focus_odometry. It chooses among several robots' sections.
+    """
+    try:
+        # The base loader leaves every value as text, so that a frame called `no` or `1` keeps its name.
+        document = yaml.load(read_text(path), Loader=_Loader)
+        values = _own_values(list(_sections(document, "")), node)
+    except yaml.YAMLError as error:
+        raise FocusError(f"'{path}' is not valid YAML: {' '.join(str(error).split())}") from None
+    except FocusError as error:
+        raise FocusError(f"'{path}': {error}") from None
+    for name in PATH_PARAMETERS:
+        if values.get(name) and isinstance(values[name], str):
+            beside = path.parent / Path(values[name]).expanduser()
+            shipped = resource_path(values[name])
+            values[name] = str(shipped if shipped.is_file() and not beside.is_file() else beside.absolute())
+    return values
+
+
+def is_ros_own(name: str) -> bool:
+    return name.partition(".")[0] in ROS_OWN_PARAMETERS
+
+
+class _Loader(yaml.BaseLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        """PyYAML would silently keep the last of two equal keys."""
+        keys = [key.value for key, _ in node.value]
+        for index, (key, _) in enumerate(node.value):
+            if key.value in keys[:index]:
+                raise FocusError(f"line {key.start_mark.line + 1} sets '{key.value}' a second time.")
+        return super().construct_mapping(node, deep)
+
+
+def _parse_assignment(text: str) -> tuple[str, str]:
+    name, separator, value = text.partition(":=")
+    if not separator:
+        raise FocusError(f"'{text}' is not of the form NAME:=VALUE.")
+    value = value.strip()
+    is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
+    return name.strip(), value[1:-1] if is_quoted else value
+
+
+def _sections(tree: Any, node: str) -> Iterator[tuple[str, Section]]:
+    """Each node's name and parameters. Namespaces may be nested keys."""
+    if not isinstance(tree, dict):
+        raise FocusError(f"Expected '{NODE_NAME}:' or '/**:', under it '{SECTION_KEY}:', and under that the values.")
+    if not node and tree.keys() & SPECS.keys():
+        yield "/**", tree
+        return
+    for key, branch in tree.items():
+        if key == SECTION_KEY and (isinstance(branch, dict) or not branch):
+            yield node or "/**", branch or {}
+        elif node and not isinstance(branch, dict):
+            raise FocusError(f"'{key}' must be indented under '{SECTION_KEY}:' (with two underscores).")
+        else:
+            yield from _sections(branch, f"{node}/{key.strip('/')}")
+
+
+def _own_values(sections: list[tuple[str, Section]], node: str | None) -> Section:
+    """Wildcard sections, overridden by the one that names this node."""
+    own_name = NODE_NAME if node is None else node.rpartition("/")[2]
+    wildcards = [(name, values) for name, values in sections if name.endswith("*")]
+    named = [(name, values) for name, values in sections if not name.endswith("*")]
+    own = [section for section in named if section[0].rpartition("/")[2] in (own_name, NODE_NAME)]
+    # A renamed node is known by its parameters. Other nodes share some of their names, such as odom_frame.
+    own = own or [section for section in named if _is_mostly_ours(section[1])]
+    chosen = _for_one_robot(wildcards, node) + _for_one_robot(own, node)
+    if not chosen:
+        raise FocusError(f"No section is for '{own_name}' or '/**'. It has: {', '.join(dict(sections))}.")
+    merged: Section = {}
+    for name, values in chosen:
+        is_shared = name.endswith("*") and len(named) > len(own)
+        for key, value in values.items():
+            if key in SPECS:
+                merged[key] = value
+            elif not is_ros_own(key) and (not is_shared or _is_near_miss(key)):
+                raise FocusError(f"There is no parameter '{key}'. {suggest(key, SPECS)}")
+    return merged
+
+
+def _for_one_robot(sections: list[tuple[str, Section]], node: str | None) -> list[tuple[str, Section]]:
+    """The sections for any namespace, then that of this node's namespace."""
+    general = [section for section in sections if section[0].startswith("/*")]
+    specific = [section for section in sections if not section[0].startswith("/*")]
+    if len(specific) > 1:
+        namespace = (node or "").rpartition("/")[0]
+        matching = [section for section in specific if section[0].rpartition("/")[0] == namespace]
+        matching = [section for section in matching if section[0] == node] or matching
+        if len(matching) != 1:
+            raise FocusError(f"It has sections for several robots ({', '.join(dict(specific))}). Keep one.")
+        specific = matching
+    return general + specific
+
+
+def _is_mostly_ours(values: Section) -> bool:
+    names = [name for name in values if not is_ros_own(name)]
+    return 2 * sum(name in SPECS for name in names) > len(names)
+
+
+def _is_near_miss(name: str) -> bool:
+    return bool(difflib.get_close_matches(name, SPECS, cutoff=NEAR_MISS))
