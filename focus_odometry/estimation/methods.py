@@ -4,8 +4,11 @@ from pathlib import Path
 from typing import Protocol
 
 from focus_odometry.errors import FocusError, suggest
+from focus_odometry.estimation import paper_settings
+from focus_odometry.estimation.baselines import LowestFoot, TorqueThreshold
 from focus_odometry.estimation.estimate import Estimate
 from focus_odometry.estimation.frame import Frame
+from focus_odometry.estimation.paper_estimator import PaperEstimator
 from focus_odometry.estimation.robot import Robot
 
 METHODS = ("focus", "paper", "torque_threshold", "lowest_foot")
@@ -17,4 +20,11 @@ class Estimator(Protocol):
 
 def make_estimator(method: str, robot: Robot, model: Path | None = None) -> Estimator:
     """`model` replaces the shipped network of `focus` or `paper`."""
+    if method == "torque_threshold":
+        reliability = TorqueThreshold(robot, paper_settings.TORQUE_THRESHOLD_GATE)
+        return PaperEstimator(robot, reliability, paper_settings.TORQUE_THRESHOLD_NOISE)
+    if method == "lowest_foot":
+        return PaperEstimator(
+            robot, LowestFoot(robot, paper_settings.LOWEST_FOOT_GATE), paper_settings.LOWEST_FOOT_NOISE
+        )
     raise FocusError(f"There is no method '{method}'. {suggest(method, METHODS)}")
