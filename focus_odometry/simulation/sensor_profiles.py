@@ -1,0 +1,156 @@
+"""How good a robot's sensors are."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Timing:
+    """When one stream's messages come. Times are in seconds."""
+
+    rate: float
+    refresh_rate: float | None = None
+    """How often the values change, where a driver repeats them."""
+    stamp_jitter: float = 0.0
+    drop_share: float = 0.0
+    gap: float = 0.0
+    """One stretch of this length has no messages."""
+
+
+@dataclass(frozen=True)
+class InertialErrors:
+    """An accelerometer's or a gyro's errors, as standard deviations on each axis in its own unit."""
+
+    noise: float = 0.0
+    bias: float = 0.0
+    bias_walk: float = 0.0
+    """After one second."""
+    scale: float = 0.0
+    vibration: float = 0.0
+
+
+@dataclass(frozen=True)
+class OrientationErrors:
+    """The errors of the IMU's own attitude filter, as standard deviations in radians."""
+
+    tilt: float = 0.0
+    """About each horizontal axis, varying over seconds."""
+    yaw_drift: float = 0.0
+    """Per second."""
+    lean_time: float = math.inf
+    """The time constant with which the filter mistakes acceleration for gravity."""
+
+
+@dataclass(frozen=True)
+class JointErrors:
+    """Standard deviations in SI units, unless they say otherwise."""
+
+    offset: float = 0.0
+    play: float = 0.0
+    """How far the encoder leads the link in the direction of the torque."""
+    flex: float = 0.0
+    """How much further it leads under the recording's heaviest load."""
+    noise: float = 0.0
+    resolution: float = 0.0
+    lag_range: tuple[float, float] = (0.0, 0.0)
+    """The least and the most that a reading is older than an IMU reading of the same stamp."""
+    velocity_noise: float = 0.0
+    velocity_filter_time: float = 0.0
+    effort_noise: float = 0.0
+    effort_gain: float = 0.0
+
+
+@dataclass(frozen=True)
+class SensorProfile:
+    """A grade of hardware, perfect by default. `sense` draws one robot's errors from it."""
+
+    imu_timing: Timing = Timing(500.0)
+    joint_timing: Timing = Timing(100.0)
+    accelerometer: InertialErrors = InertialErrors()
+    gyro: InertialErrors = InertialErrors()
+    orientation: OrientationErrors | None = OrientationErrors()
+    joints: JointErrors = JointErrors()
+    imu_smoothing: float = 0.0
+    """The width of the IMU's low-pass filter, in sample periods. Zero samples single instants."""
+    imu_mounting: float = 0.0
+    """The standard deviation of the IMU's rotation away from the URDF's, in radians about each axis."""
+
+
+TYPICAL = SensorProfile(
+    accelerometer=InertialErrors(noise=0.03, bias=0.03, bias_walk=5e-4),
+    gyro=InertialErrors(noise=0.002, bias=0.001, bias_walk=1e-5),
+    orientation=OrientationErrors(tilt=math.radians(0.3), yaw_drift=math.radians(0.3) / 60),
+    joints=JointErrors(
+        offset=0.002,
+        play=0.001,
+        noise=1e-4,
+        resolution=1e-4,
+        lag_range=(0.0, 0.004),
+        velocity_noise=0.02,
+        effort_noise=0.5,
+        effort_gain=0.05,
+    ),
+)
+"""A good modern humanoid: the benchmark's noisy sensors."""
+
+RATES = (50.0, 100.0, 200.0, 250.0, 400.0, 500.0, 1000.0)
+# Shares of near-perfect, about typical and poor hardware in training.
+GRADE_SHARES = (0.1, 0.5, 0.4)
+# For each grade: the range of an error as a multiple of the typical one, and the chance of each further fault.
+GRADE_FACTORS = ((0.05, 0.5), (0.5, 1.6), (0.7, 5.0))
+GRADE_FAULT_CHANCES = (0.0, 0.08, 0.5)
+
+
+def random_profile(rng: np.random.Generator) -> SensorProfile:
+    """Hardware for training: from near-perfect to poor, and about half of it near `TYPICAL`."""
+    grade = int(rng.choice(len(GRADE_SHARES), p=GRADE_SHARES))
+
+    def between(low: float, high: float) -> float:
+        return math.exp(rng.uniform(math.log(low), math.log(high)))
+
+    def near(typical: float) -> float:
+        return typical * between(*GRADE_FACTORS[grade])
+
+    def faulty(rarity: float = 1.0) -> bool:
+        return rng.random() < GRADE_FAULT_CHANCES[grade] / rarity
+
+    def fault(low: float, high: float, rarity: float = 1.0) -> float:
+        return between(low, high) if faulty(rarity) else 0.0
+
+    def timing(good_rates: tuple[float, ...]) -> Timing:
+        rate = float(rng.choice(RATES if faulty(0.6) else good_rates))
+        refresh_rate = max(min(RATES), rate / rng.uniform(1.05, 4.0)) if faulty(3) else None
+        return Timing(rate, refresh_rate, fault(1e-4, 3e-3), fault(0.002, 0.1, 2), rng.uniform(0.1, 0.4) * faulty(2))
+
+    def inertial(typical: InertialErrors, vibration: float) -> InertialErrors:
+        noise, bias, walk = near(typical.noise), near(typical.bias), near(typical.bias_walk)
+        return InertialErrors(noise, bias, walk, fault(0.001, 0.01), fault(vibration / 20, vibration, 0.7))
+
+    assert TYPICAL.orientation is not None
+    orientation = OrientationErrors(
+        near(TYPICAL.orientation.tilt), near(TYPICAL.orientation.yaw_drift), fault(2.0, 20.0) or math.inf
+    )
+    joints = JointErrors(
+        offset=near(TYPICAL.joints.offset),
+        play=near(TYPICAL.joints.play),
+        flex=fault(0.002, 0.02),
+        noise=near(TYPICAL.joints.noise),
+        resolution=fault(3e-4, 3e-3) or near(TYPICAL.joints.resolution),
+        lag_range=(-0.010, 0.025) if faulty() else (-0.001, 0.005),
+        velocity_noise=near(TYPICAL.joints.velocity_noise),
+        velocity_filter_time=fault(0.003, 0.04),
+        effort_noise=near(TYPICAL.joints.effort_noise),
+        effort_gain=min(near(TYPICAL.joints.effort_gain), 0.2),
+    )
+    return SensorProfile(
+        imu_timing=timing((200.0, 400.0, 500.0, 500.0, 1000.0)),
+        joint_timing=timing((100.0, 100.0, 200.0, 500.0, 1000.0)),
+        accelerometer=inertial(TYPICAL.accelerometer, vibration=1.5),
+        gyro=inertial(TYPICAL.gyro, vibration=0.06),
+        orientation=None if rng.random() < 0.2 else orientation,
+        joints=joints,
+        imu_smoothing=rng.uniform(0.2, 0.8) * (rng.random() < 0.5),
+        imu_mounting=fault(0.002, 0.015),
+    )
