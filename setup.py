@@ -1,0 +1,54 @@
+"""Metadata stays here and in setup.cfg: colcon cannot read it from a pyproject.toml."""
+
+from glob import glob
+
+from setuptools import find_packages, setup
+
+PACKAGE = "focus_odometry"
+SHARE = f"share/{PACKAGE}"
+
+setup(
+    name=PACKAGE,
+    version="0.1.0",
+    description="Leg odometry for humanoids, from an IMU and the leg joints",
+    license="Apache-2.0",
+    packages=find_packages(include=[PACKAGE, f"{PACKAGE}.*"]),
+    package_data={PACKAGE: ["py.typed", "models/*", "demo/*/*", "simulation/controllers/*"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
+        (SHARE, ["package.xml", "resource/command_path.dsv"]),
+        (f"{SHARE}/config", glob("config/*.yaml") + glob("config/*.rviz")),
+        (f"{SHARE}/launch", glob("launch/*.launch.py")),
+        (f"{SHARE}/urdf", glob("urdf/*.urdf")),
+    ],
+    zip_safe=False,
+    install_requires=[
+        "backports.zstd; python_version < '3.14'",
+        "click>=8.0",
+        "lz4",
+        "matplotlib>=3.5",
+        "numpy",
+        "onnxruntime>=1.17",
+        "pin>=2.7",
+        "pyyaml",
+        "rosbags>=0.10",
+        "scipy>=1.8",
+        "tqdm",
+        "zstandard",
+    ],
+    extras_require={
+        "train": ["mujoco>=3.2", "onnx", "onnxscript", "torch>=2.5"],
+        "benchmark": ["gtsam>=4.3", "mujoco>=3.2"],
+        # ROS binaries are built against NumPy 1, and newer Pinocchio wheels would replace it.
+        "numpy1": ["numpy<2", "pin<3"],
+        "test": ["pytest"],
+        "dev": ["mypy", "pytest", "ruff", "types-PyYAML", "types-tqdm"],
+    },
+    entry_points={
+        "console_scripts": [
+            "focus-odometry = focus_odometry.cli.main:main",
+            "focus_node = focus_odometry.ros.main:main",
+            "focus_demo_player = focus_odometry.ros.demo_player:main",
+        ]
+    },
+)
