@@ -14,7 +14,7 @@ class Attitude:
     """The reported orientation where there is one, and else a complementary filter.
 
     That filter low-passes the accelerometer in the gyro's own inertial frame, where the robot's
-    accelerations average out and gravity stays (as in Laidig and Seel's VQF, 2023). Its heading is
+    accelerations average out and gravity stays. Its heading is
     the integrated gyro. The heading is continuous when the report comes and goes.
     """
 

@@ -38,7 +38,7 @@ class Frame:
     joint_period: float
     """The time between the joint samples on either side of `stamp_ns`."""
     acceleration_roughness: float
-    """RMS change from one accelerometer sample to the next: what sampling may have missed."""
+    """How far the accelerometer scatters about a smooth curve, on each axis: noise, vibration and impacts."""
     rotation_roughness: float
     """The same for the gyro."""
     skipped: float = 0.0

@@ -8,8 +8,8 @@ import numpy as np
 
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.frame import FRAME_PERIOD_NS, Frame
-from focus_odometry.estimation.imu_integration import follow_acceleration, integrate_frame
-from focus_odometry.estimation.samples import ImuSample, Vector3
+from focus_odometry.estimation.imu_integration import ImuIntegrator
+from focus_odometry.estimation.samples import ImuSample
 
 # About one step: past that, nothing says what the robot did, and no frames are made up.
 LONGEST_BRIDGED_GAP_NS = 500_000_000
@@ -17,8 +17,6 @@ LONGEST_BRIDGED_GAP_NS = 500_000_000
 BUFFERED_SAMPLES = 10_000
 # Differenced joint velocities span at least this, so that fast, coarse encoders do not give spikes.
 DIFFERENCE_SPAN_NS = 5_000_000
-# The accelerometer's running mean covers about one step.
-USUAL_ACCELERATION_FRAMES = 25
 
 
 class _Joints(NamedTuple):
@@ -40,8 +38,7 @@ class Framer:
         self._joints: deque[_Joints] = deque(maxlen=BUFFERED_SAMPLES)
         self._end_ns = 0
         self._last_frame_ns: int | None = None
-        self._usual_acceleration: Vector3 = (0.0, 0.0, 0.0)
-        self._frame_count = 0
+        self._integrator = ImuIntegrator()
 
     def add_imu(self, sample: ImuSample) -> list[Frame]:
         self._imu.append(sample)
@@ -83,12 +80,7 @@ class Framer:
 
     def _frame(self) -> Frame:
         end_ns = self._end_ns
-        if not self._frame_count:
-            self._usual_acceleration = self._imu[0].acceleration
-        imu = integrate_frame(self._imu, end_ns, self._usual_acceleration)
-        self._frame_count += 1
-        share = 1.0 / min(self._frame_count, USUAL_ACCELERATION_FRAMES)
-        self._usual_acceleration = follow_acceleration(self._usual_acceleration, imu.velocity_delta, share)
+        imu = self._integrator.integrate(self._imu, end_ns)
 
         before = oldest = self._joints[0]
         for after in self._joints:

@@ -7,7 +7,9 @@ from focus_odometry.errors import FocusError, suggest
 from focus_odometry.estimation import paper_settings
 from focus_odometry.estimation.baselines import LowestFoot, TorqueThreshold
 from focus_odometry.estimation.estimate import Estimate
+from focus_odometry.estimation.focus_estimator import FocusEstimator
 from focus_odometry.estimation.frame import Frame
+from focus_odometry.estimation.network import PaperNetwork
 from focus_odometry.estimation.paper_estimator import PaperEstimator
 from focus_odometry.estimation.robot import Robot
 
@@ -20,6 +22,10 @@ class Estimator(Protocol):
 
 def make_estimator(method: str, robot: Robot, model: Path | None = None) -> Estimator:
     """`model` replaces the shipped network of `focus` or `paper`."""
+    if method == "focus":
+        return FocusEstimator(robot, model)
+    if method == "paper":
+        return PaperEstimator(robot, PaperNetwork(robot, model), paper_settings.PAPER_NOISE)
     if method == "torque_threshold":
         reliability = TorqueThreshold(robot, paper_settings.TORQUE_THRESHOLD_GATE)
         return PaperEstimator(robot, reliability, paper_settings.TORQUE_THRESHOLD_NOISE)

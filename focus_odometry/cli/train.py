@@ -1,0 +1,103 @@
+"""focus-odometry train"""
+
+import dataclasses
+import json
+from pathlib import Path
+
+import click
+
+from focus_odometry.errors import FocusError
+from focus_odometry.training.recipes import FINE_TUNING, SCHEDULES, Schedule
+
+PATH = click.Path(path_type=Path)
+
+
+@click.command()
+@click.argument("data", nargs=-1, required=True, type=PATH)
+@click.option("--output", required=True, type=PATH, help="The ONNX file to write.")
+@click.option("--reference", "references", multiple=True, type=PATH, help="The base's true path; once for each bag.")
+@click.option("--reference-topic", help="The topic of that path, in the reference bags or else in the bags themselves.")
+@click.option("--config", type=PATH, help="The parameter file for the bags. Its `model` is the starting network.")
+@click.option("-p", "overrides", multiple=True, metavar="NAME:=VALUE", help="Set one parameter.")
+@click.option("--network", type=click.Choice(list(SCHEDULES)), default="focus", help="What to train from scratch.")
+@click.option("--validation", type=PATH, help="Simulated episodes to report the loss on.")
+@click.option("--steps", type=click.IntRange(min=1), help="Another number of training steps.")
+@click.option("--seed", type=click.IntRange(min=0), default=0)
+@click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu", help="For training from scratch.")
+def command(
+    data: tuple[Path, ...],
+    output: Path,
+    references: tuple[Path, ...],
+    reference_topic: str | None,
+    config: Path | None,
+    overrides: tuple[str, ...],
+    network: str,
+    validation: Path | None,
+    steps: int | None,
+    seed: int,
+    device: str,
+) -> None:
+    """Train a network on simulated episodes, or fine-tune `focus` on your bags.
+
+    DATA is a folder that `simulate` wrote, or bags with --reference or --reference-topic.
+    Training from scratch resumes where it stopped when run again.
+    """
+    from focus_odometry.recordings.atomic import require_apart
+    from focus_odometry.recordings.bag import is_bag
+
+    require_apart([output], [*data, *references])
+    if output.suffix != ".onnx":
+        raise FocusError(f"--output must end in .onnx, and '{output}' does not.")
+    on_bags = bool(references or reference_topic)
+    schedule = FINE_TUNING if on_bags else SCHEDULES[network]
+    schedule = dataclasses.replace(schedule, steps=steps or schedule.steps, seed=seed)
+    if on_bags:
+        if network != "focus":
+            raise FocusError("Only the network of method focus can be fine-tuned. Leave out --network.")
+        if references and len(references) != len(data):
+            raise FocusError(f"There are {len(data)} bags and {len(references)} references. Give one for each bag.")
+        _fine_tune(data, references or data, reference_topic, config, overrides, output, schedule)
+    elif len(data) > 1 or is_bag(data[0]):
+        raise FocusError("Give one folder of simulated episodes, or bags with --reference or --reference-topic.")
+    else:
+        from focus_odometry.training.from_simulation import train_from_simulation
+
+        checkpoint = output.with_suffix(".checkpoint")
+        record = train_from_simulation(network, data[0], validation, output, schedule, checkpoint, device)
+        checkpoint.unlink()
+        click.echo(f"Wrote {output}: {json.dumps(record)}")
+
+
+def _fine_tune(
+    bags: tuple[Path, ...],
+    references: tuple[Path, ...],
+    reference_topic: str | None,
+    config: Path | None,
+    overrides: tuple[str, ...],
+    output: Path,
+    schedule: Schedule,
+) -> None:
+    from focus_odometry.estimation.network import SHIPPED_FOCUS
+    from focus_odometry.parameters_file import load_parameters
+    from focus_odometry.recordings.atomic import atomic_file, require_apart
+    from focus_odometry.recordings.bag_frames import bag_frames
+    from focus_odometry.recordings.trajectory_file import read_trajectory
+    from focus_odometry.training.fine_tuning import Recording, fine_tune, held_back_error
+
+    parameters = load_parameters(config, overrides)
+    start = Path(parameters.model) if parameters.model else SHIPPED_FOCUS
+    require_apart([output], [start])
+    recordings = [
+        Recording(bag.name, *bag_frames(bag, parameters), read_trajectory(reference, reference_topic))
+        for bag, reference in zip(bags, references, strict=True)
+    ]
+    before = [held_back_error(recording, start) for recording in recordings]
+    with atomic_file(output) as draft:
+        fine_tune(recordings, start, draft, schedule)
+        after = [held_back_error(recording, draft) for recording in recordings]
+        click.echo("ATE on the last quarter of each bag, which was held back:")
+        for recording, old, new in zip(recordings, before, after, strict=True):
+            click.echo(f"  {recording.name}: before {old:.4f} m, after {new:.4f} m")
+        if sum(after) >= sum(before):
+            raise FocusError("Fine-tuning did not help there, so nothing was written. Keep your model, or add bags.")
+    click.echo(f"Wrote {output}. Use it with -p model:={output}")

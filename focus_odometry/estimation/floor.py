@@ -1,0 +1,36 @@
+"""Keeping the height from creeping on a flat floor, without flattening ramps and stairs."""
+
+import math
+
+from focus_odometry.estimation.motion import Motion
+
+# A planted sole that tilts more than this is on a slope, or rolling, and says nothing of the floor.
+LEVEL = math.radians(1.5)
+PLANTED_WEIGHT = 0.9
+# A level sole this near its last level foothold is on the same floor; further off, on a new one.
+SAME_FLOOR = 0.025
+# The height may have crept by this share of the way since then.
+CREEP = 0.01
+# The share of the difference that is taken out in one frame.
+PULL = 0.15
+
+
+class FloorAnchor:
+    """Each foot keeps its own floor, so legs that differ a little in length do no harm."""
+
+    def __init__(self) -> None:
+        self.height_correction = 0.0
+        self._floors: list[tuple[float, float, float] | None] = [None, None]
+
+    def step(self, position: list[float], motion: Motion, weights: list[float]) -> None:
+        for foot, weight in enumerate(weights):
+            if weight < PLANTED_WEIGHT or motion.foot_rotations[foot, 2, 2] < math.cos(LEVEL):
+                continue
+            x, y, z = (a + b for a, b in zip(position, motion.foot_offsets[foot].tolist(), strict=True))
+            z += self.height_correction
+            floor_x, floor_y, floor = self._floors[foot] or (x, y, z)
+            if abs(z - floor) < SAME_FLOOR + CREEP * math.hypot(x - floor_x, y - floor_y):
+                self.height_correction -= PULL * (z - floor)
+            else:
+                floor = z
+            self._floors[foot] = (x, y, floor)

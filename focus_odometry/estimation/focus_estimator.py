@@ -1,0 +1,91 @@
+"""Method `focus`: one frame through kinematics, features, the network and the filter."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from focus_odometry.arrays import Array
+from focus_odometry.estimation.base_motion import BaseMotion, ImuState, starting_pose
+from focus_odometry.estimation.estimate import Estimate
+from focus_odometry.estimation.features import Features
+from focus_odometry.estimation.floor import FloorAnchor
+from focus_odometry.estimation.focus_filter import FocusFilter
+from focus_odometry.estimation.frame import JOINT_GAP, Frame
+from focus_odometry.estimation.motion import advance_joints
+from focus_odometry.estimation.network import FocusNetwork
+from focus_odometry.estimation.robot import Poses, Robot
+from focus_odometry.estimation.rotations import levelling
+from focus_odometry.estimation.uncertainty import Uncertainty
+
+# A foot whose kinematics err by this much in a frame (5 cm/s) has the weight 0.5.
+HALF_TRUST_ERROR = 1e-3
+# The most that corrections may move the pose in one frame, in metres: `odom` never jumps (REP-105).
+LARGEST_CORRECTION = 0.01
+# The accelerometer shows gravity at the start if it is this near the lower sole's normal.
+STEEPEST_START = math.radians(12.0)
+
+
+class FocusEstimator:
+    def __init__(self, robot: Robot, model: Path | None = None) -> None:
+        self._robot = robot
+        self._network = FocusNetwork(model)
+        self._features = Features(robot)
+        self._base = BaseMotion(robot)
+        self._floor = FloorAnchor()
+        self._uncertainty = Uncertainty()
+        self._filter: FocusFilter | None = None
+        self._joints_before = np.zeros(len(robot.joint_names))
+        self._withheld = np.zeros(3)
+
+    @property
+    def joint_lag(self) -> float:
+        """How much older than the IMU's the joint readings have been found to be, in seconds."""
+        return self._filter.joint_lag if self._filter else 0.0
+
+    def step(self, frame: Frame) -> Estimate:
+        if self._filter is None or frame.skipped:
+            ekf, poses = self._start(frame)
+            weights = [0.0, 0.0]
+        else:
+            ekf = self._filter
+            poses = self._robot.poses(advance_joints(frame.joint_positions, self._joints_before, ekf.joint_lag))
+            motion = ekf.predict(frame, poses)
+            footing = self._network.step(self._features.step(frame, motion))
+            self._withhold(ekf.correct(frame, motion, footing))
+            weights = [1.0 / (1.0 + (error / HALF_TRUST_ERROR) ** 2) for error, _, _ in footing.errors.tolist()]
+            if frame.joint_period > JOINT_GAP:
+                weights = [0.0, 0.0]
+            self._floor.step(ekf.position.tolist(), motion, weights)
+        self._joints_before = frame.joint_positions
+
+        position = ekf.position - self._withheld
+        position[2] += self._floor.height_correction
+        covariances = self._uncertainty.step(frame, ekf, weights, self._withheld)
+        state = ImuState(position, ekf.rotation, ekf.velocity, frame.angular_velocity - ekf.gyro_bias, *covariances)
+        return self._base.estimate(frame, poses, state, np.array(weights))
+
+    def _start(self, frame: Frame) -> tuple[FocusFilter, Poses]:
+        poses = self._robot.poses(frame.joint_positions)
+        up_imu, tilt_is_reported = self._guess_up(frame, poses), frame.orientation is not None
+        if self._filter is None:
+            self._filter = FocusFilter(*starting_pose(levelling(up_imu), poses), poses, tilt_is_reported)
+        else:
+            self._filter.resume(up_imu, poses, tilt_is_reported, frame.skipped)
+            self._features = Features(self._robot)
+            self._network.forget()
+        return self._filter, poses
+
+    def _guess_up(self, frame: Frame, poses: Poses) -> Array:
+        """In mid-stride one frame of the accelerometer can point anywhere; the lower sole is nearer the truth."""
+        if frame.orientation is not None:
+            return np.asarray(frame.orientation[2])
+        lower_foot = int(np.argmin(poses.foot_positions @ self._robot.upright_axes[:, 2]))
+        normal, force = poses.foot_rotations[lower_foot, :, 2], frame.velocity_delta
+        return np.asarray(force if force @ normal > math.cos(STEEPEST_START) * np.linalg.norm(force) else normal)
+
+    def _withhold(self, correction: Array) -> None:
+        """Let a large correction, as on landing after a long flight, out bit by bit."""
+        owed = self._withheld + correction
+        size = math.hypot(*owed.tolist())
+        self._withheld = owed * (1.0 - LARGEST_CORRECTION / size if size > LARGEST_CORRECTION else 0.0)

@@ -1,0 +1,69 @@
+"""The two reliability networks, in ONNX Runtime."""
+
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from focus_odometry.arrays import Array
+from focus_odometry.errors import FocusError
+from focus_odometry.estimation import features, joint_features
+from focus_odometry.estimation.frame import Frame
+from focus_odometry.estimation.model_file import JOINTS_KEY, metadata, open_model
+from focus_odometry.estimation.robot import Robot
+from focus_odometry.resources import resource_path
+
+SHIPPED_PAPER, SHIPPED_FOCUS = resource_path("models/paper.onnx"), resource_path("models/focus.onnx")
+
+
+class PaperNetwork:
+    """The paper's weights, from the whole window at every frame."""
+
+    def __init__(self, robot: Robot, model: Path | None = None) -> None:
+        self._session = open_model(model or SHIPPED_PAPER, joint_features.LAYOUT)
+        trained_on = json.loads(metadata(self._session)[JOINTS_KEY])
+        if joint_features.leg_joint_names(robot) != trained_on:
+            raise FocusError(
+                f"The network of method paper knows only legs with the joints {', '.join(trained_on[:6])} "
+                "and their twins. Set method to focus, which works on any biped."
+            )
+        self._features = joint_features.JointFeatures(robot)
+        self._window: Array | None = None
+
+    def weights(self, frame: Frame, rotation: Array) -> Array:
+        inputs = self._features.step(frame)
+        if self._window is None or frame.skipped:
+            self._window = np.tile(inputs, (1, joint_features.WINDOW, 1))
+        self._window[0, :-1] = self._window[0, 1:]
+        self._window[0, -1] = inputs
+        return np.asarray(self._session.run(None, {"window": self._window})[0][0], dtype=float)
+
+
+class Footing(NamedTuple):
+    """What the `focus` network says of each foot over one frame. Rows are left, right."""
+
+    pivots: Array
+    """2 x 3: the point that stays still, in the sole frame."""
+    errors: Array
+    """2 x 3: how far the kinematics make that point move all the same: sideways, up, and in yaw."""
+    noises: Array
+    """2 x 3: the same as the filter should weigh it, since errors that persist harm more."""
+
+
+class FocusNetwork:
+    """Runs one frame at a time on cached keys and values, which equals running the whole window."""
+
+    def __init__(self, model: Path | None = None) -> None:
+        self._session = open_model(model or SHIPPED_FOCUS, features.LAYOUT)
+        self._inputs = {port.name: np.zeros(port.shape, np.float32) for port in self._session.get_inputs()}
+        self._outputs = [port.name for port in self._session.get_outputs()]
+
+    def forget(self) -> None:
+        self._inputs["cache"] = np.zeros_like(self._inputs["cache"])
+
+    def step(self, inputs: Array) -> Footing:
+        self._inputs["features"][0] = inputs
+        footing, self._inputs["cache"] = self._session.run(self._outputs, self._inputs)
+        footing = footing.astype(float)
+        return Footing(footing[0], footing[1], footing[2])

@@ -1,0 +1,21 @@
+"""How long each shipped network is trained."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: int
+    batch: int
+    """Chunks of frames in each step."""
+    learning_rate: float
+    seed: int = 0
+
+
+# `contact` is the paper's network trained on contact alone, for the benchmark's ablation.
+SCHEDULES = {
+    "focus": Schedule(steps=16_000, batch=48, learning_rate=2e-3),
+    "paper": Schedule(steps=8_000, batch=96, learning_rate=1e-3),
+    "contact": Schedule(steps=8_000, batch=96, learning_rate=1e-3),
+}
+FINE_TUNING = Schedule(steps=300, batch=16, learning_rate=2e-4)
