@@ -43,7 +43,6 @@ def command(
     Training from scratch resumes where it stopped when run again.
     """
     from focus_odometry.recordings.atomic import require_apart
-    from focus_odometry.recordings.bag import is_bag
 
     require_apart([output], [*data, *references])
     if output.suffix != ".onnx":
@@ -57,8 +56,10 @@ def command(
         if references and len(references) != len(data):
             raise FocusError(f"There are {len(data)} bags and {len(references)} references. Give one for each bag.")
         _fine_tune(data, references or data, reference_topic, config, overrides, output, schedule)
-    elif len(data) > 1 or is_bag(data[0]):
-        raise FocusError("Give one folder of simulated episodes, or bags with --reference or --reference-topic.")
+    elif len(data) > 1 or not any(data[0].glob("*.npz")):
+        raise FocusError(
+            f"'{data[-1]}' is not one folder of simulated episodes. With bags, give --reference or --reference-topic."
+        )
     else:
         from focus_odometry.training.from_simulation import train_from_simulation
 

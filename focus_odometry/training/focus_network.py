@@ -32,12 +32,12 @@ class BandedLayer(Layer):
 
     def attend(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
         """In blocks of `REACH` frames, each against itself and the block before, so cost is linear in time."""
-        key, value = (nn.functional.pad(part, (0, 0, REACH, 0)).unflatten(2, (-1, REACH)) for part in (key, value))
+        key, value = (_blocks(nn.functional.pad(part, (0, 0, REACH, 0))) for part in (key, value))
         key, value = (torch.cat((part[:, :, :-1], part[:, :, 1:]), dim=3) for part in (key, value))
         # Rows one longer than they are read shift by one each: the band, with -inf around it.
         padded = nn.functional.pad(self.distance_bias, (0, REACH), value=-math.inf).expand(-1, REACH, -1)
         band = padded.flatten(1)[:, : 2 * REACH * REACH].view(HEADS, 1, REACH, 2 * REACH)
-        scores = query.unflatten(2, (-1, REACH)) @ key.transpose(-1, -2) / math.sqrt(WIDTH // HEADS) + band
+        scores = _blocks(query) @ key.transpose(-1, -2) / math.sqrt(WIDTH // HEADS) + band
         return (scores.softmax(dim=-1) @ value).flatten(2, 3)
 
     def stream(self, token: Tensor, cache: Tensor) -> tuple[Tensor, Tensor]:
@@ -48,6 +48,10 @@ class BandedLayer(Layer):
         scores = self.query(normed).view(HEADS, 1, -1) @ key.transpose(1, 2) / math.sqrt(WIDTH // HEADS)
         attended = (scores + self.distance_bias).softmax(dim=-1) @ value
         return self.finish(token, attended.view(1, -1)), seen
+
+
+def _blocks(rows: Tensor) -> Tensor:
+    return torch.unflatten(rows, 2, (-1, REACH))
 
 
 class FocusModule(nn.Module):
