@@ -1,0 +1,62 @@
+"""focus-odometry demo: every method on the bundled bag."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+from focus_odometry.errors import FocusError
+from focus_odometry.resources import resource_path
+
+DEMO_BAG = "demo/a3_walk"
+PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+PLOT_DPI = 130
+
+
+@click.command()
+@click.option(
+    "--plot",
+    type=click.Path(path_type=Path),
+    default="focus_odometry_demo.png",
+    show_default=True,
+    help="Where to save the plot: .png, .svg or .pdf.",
+)
+def command(plot: Path) -> None:
+    """Replay a bundled simulated walk with each method, and compare their errors."""
+    if plot.suffix.lower() not in PLOT_SUFFIXES:
+        raise FocusError(f"--plot must end in one of {', '.join(PLOT_SUFFIXES)}, and '{plot}' does not.")
+
+    import numpy as np
+    from tqdm import tqdm
+
+    from focus_odometry.estimation.methods import METHODS
+    from focus_odometry.evaluation.metrics import compare, measure
+    from focus_odometry.evaluation.report_plots import comparison_figure
+    from focus_odometry.parameters import Parameters
+    from focus_odometry.recordings.atomic import atomic_file
+    from focus_odometry.recordings.episode_bag import GROUND_TRUTH_TOPIC
+    from focus_odometry.recordings.replay import replay
+    from focus_odometry.recordings.trajectory import Trajectory
+    from focus_odometry.recordings.trajectory_file import read_trajectory
+
+    bag = resource_path(DEMO_BAG)
+    truth = read_trajectory(bag, GROUND_TRUTH_TOPIC)
+    runs = {}
+    for method in tqdm(METHODS, desc="Replaying", unit="method", leave=False, disable=None):
+        estimates = replay(bag, Parameters(method=method))
+        poses = [(estimate.stamp_ns, estimate.position, estimate.orientation_xyzw) for estimate in estimates]
+        runs[method] = compare(Trajectory(*map(np.array, zip(*poses, strict=True))), truth)
+
+    results = {method: measure(pairs) for method, pairs in runs.items()}
+    first = results[METHODS[0]]
+    title = f"A simulated A3 Ultra with noisy sensors walks {first.path_length:.1f} m in {first.duration:.0f} s"
+    click.echo(f"{title}. No model was trained on this walk.\n")
+    click.echo(f"{'method':<18}{'ATE':>10}{'drift':>10}{'height error':>14}")
+    for method, result in results.items():
+        ate_cm, height_cm = 100 * result.ate, 100 * result.height_error
+        click.echo(f"{method:<18}{ate_cm:>7.2f} cm{result.drift_percent:>8.3f} %{height_cm:>11.2f} cm")
+    with atomic_file(plot) as draft:
+        comparison_figure(runs, title).savefig(draft, dpi=PLOT_DPI)
+    click.echo(f"\nSaved the plot to {plot.resolve()}")
+    quoted = shlex.quote(str(bag))
+    click.echo(f"For a full report:\n  focus-odometry replay {quoted} --reference {quoted} --report report.html")
