@@ -1,0 +1,89 @@
+"""focus-odometry benchmark"""
+
+import contextlib
+import json
+from pathlib import Path
+
+import click
+
+from focus_odometry.errors import FocusError
+from focus_odometry.evaluation.benchmark.suites import EPISODE_COUNT, METHODS, SPLITS, SUITES
+from focus_odometry.recordings.atomic import atomic_file, require_apart
+from focus_odometry.simulation.published_files import FOLDER_VARIABLE
+
+TIMED_SUITES = ("speed", "soak")
+SOAK_SECONDS = 600.0
+JSON_VERSION = 1
+
+MODEL_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+SECONDS = click.FloatRange(min=2.0, max=3600.0)
+CACHE_OPTION = click.option(
+    "--cache", type=click.Path(file_okay=False, path_type=Path), help="A folder that keeps simulated episodes."
+)
+JOBS_OPTION = click.option("--jobs", type=click.IntRange(min=1), help="Processes. By default, one for each core.")
+
+
+@click.command(context_settings={"show_default": True})
+@click.option(
+    "--suite",
+    "suites",
+    multiple=True,
+    type=click.Choice([*SUITES, *TIMED_SUITES]),
+    help="Repeatable. By default, every suite of accuracy whose data is at hand.",
+)
+@click.option("--method", "methods", multiple=True, type=click.Choice([*METHODS]), help="Repeatable. By default, all.")
+@click.option("--episodes", default=EPISODE_COUNT, type=click.IntRange(min=1), help="Of each simulated suite.")
+@click.option("--seconds", type=SECONDS, help="In place of each simulated suite's own length, and the soak's.")
+@click.option("--split", default=SPLITS[0], type=click.Choice(SPLITS), help="Choose settings on validation only.")
+@click.option("--model", type=MODEL_FILE, help="In place of the shipped network of focus.")
+@click.option("--paper-model", type=MODEL_FILE, help="In place of the shipped network of paper.")
+@click.option("--contact-model", type=MODEL_FILE, help="In place of the shipped network of binary_contact.")
+@click.option("--holosoma", type=FOLDER, envvar=FOLDER_VARIABLE, help="The folder with the G1's and T1's policies.")
+@click.option("--icub", type=FOLDER, help="The folder with the real iCub recordings.")
+@click.option("--json", "json_path", type=click.Path(path_type=Path), help="A file for every episode's figures.")
+@CACHE_OPTION
+@JOBS_OPTION
+def command(
+    suites: tuple[str, ...],
+    methods: tuple[str, ...],
+    episodes: int,
+    seconds: float | None,
+    split: str,
+    model: Path | None,
+    paper_model: Path | None,
+    contact_model: Path | None,
+    holosoma: Path | None,
+    icub: Path | None,
+    json_path: Path | None,
+    cache: Path | None,
+    jobs: int | None,
+) -> None:
+    """Compare the methods on fixed-seed suites, and print Markdown tables."""
+    at_hand = {"a3": True, "holosoma": holosoma is not None, "icub": icub is not None}
+    accuracy_suites = [name for name in SUITES if (name in suites if suites else at_hand[SUITES[name].source])]
+    if json_path and not accuracy_suites:
+        raise FocusError("--json holds the suites of accuracy, and none is chosen.")
+    if accuracy_suites:
+        from focus_odometry.evaluation.benchmark.contenders import Models
+        from focus_odometry.evaluation.benchmark.episodes import Sources
+        from focus_odometry.evaluation.benchmark.runner import Plan, run_benchmark
+        from focus_odometry.evaluation.benchmark.tables import render
+
+        models, sources = Models(model, paper_model, contact_model), Sources(cache, holosoma, icub)
+        plan = Plan(accuracy_suites, methods or tuple(METHODS), split, episodes, seconds, models, sources)
+        require_apart(filter(None, [json_path]), filter(None, [model, paper_model, contact_model]))
+        with atomic_file(json_path) if json_path else contextlib.nullcontext() as draft:
+            results = run_benchmark(plan, jobs)
+            click.echo(render(results))
+            if draft:
+                content = {"version": JSON_VERSION, "split": split, "seconds": seconds, "suites": results}
+                draft.write_text(json.dumps(content, indent=1, allow_nan=False))
+    if "speed" in suites:
+        from focus_odometry.evaluation.speed import run_speed
+
+        click.echo(run_speed())
+    if "soak" in suites:
+        from focus_odometry.evaluation.speed import run_soak
+
+        click.echo(run_soak(seconds or SOAK_SECONDS))

@@ -1,0 +1,42 @@
+"""focus-odometry tune"""
+
+from pathlib import Path
+
+import click
+
+from focus_odometry.cli.benchmark import CACHE_OPTION, JOBS_OPTION, MODEL_FILE, SECONDS
+
+# The keys of CANDIDATES, which take long to import. The slowest come first, so that they start first.
+NAMES = ("gtsam_load", "gtsam_height", "paper", "torque_threshold", "lowest_foot", "true_weights")
+COUNT = click.IntRange(min=1)
+
+
+@click.command(context_settings={"show_default": True})
+@click.option("--method", "names", multiple=True, type=click.Choice(NAMES), help="Repeatable. By default, all.")
+@click.option("--episodes", default=4, type=COUNT, help="Validation episodes of each suite.")
+@click.option("--seconds", default=30.0, type=SECONDS, help="The length of each.")
+@click.option("--rounds", default=7, type=COUNT, help="Rounds of the search.")
+@click.option("--population", default=20, type=COUNT, help="Settings tried in each round.")
+@click.option("--paper-model", type=MODEL_FILE, help="In place of the paper's shipped network.")
+@CACHE_OPTION
+@JOBS_OPTION
+def command(
+    names: tuple[str, ...],
+    episodes: int,
+    seconds: float,
+    rounds: int,
+    population: int,
+    paper_model: Path | None,
+    cache: Path | None,
+    jobs: int | None,
+) -> None:
+    """Find one setting for the paper's filter and for each baseline, on simulated validation episodes.
+
+    It prints the lines for estimation/paper_settings.py and evaluation/benchmark/settings.py.
+    """
+    from focus_odometry.evaluation.benchmark.episodes import Sources
+    from focus_odometry.evaluation.tuning.tuner import Budget, tune
+
+    chosen = [name for name in NAMES if name in names or not names]
+    for tuned in tune(chosen, Budget(episodes, seconds, rounds, population), Sources(cache), paper_model, jobs):
+        click.echo(tuned)

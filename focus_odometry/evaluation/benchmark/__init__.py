@@ -1,0 +1,1 @@
+"""Every method on the same fixed-seed episodes."""

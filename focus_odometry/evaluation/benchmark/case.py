@@ -1,0 +1,92 @@
+"""One episode, with all that several methods need worked out once."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from focus_odometry.arrays import Array
+from focus_odometry.estimation.baselines import foot_loads
+from focus_odometry.estimation.frame import Frame
+from focus_odometry.estimation.paper_inputs import PaperInputMaker, PaperInputs
+from focus_odometry.estimation.robot import Robot
+from focus_odometry.evaluation.association import interpolate
+from focus_odometry.recordings.episode import Episode, Truth
+from focus_odometry.recordings.episode_frames import episode_frames
+from focus_odometry.recordings.trajectory import Trajectory
+
+
+@dataclass
+class Case:
+    """Arrays have one row for each frame."""
+
+    robot: Robot
+    frames: list[Frame]
+    reference: Trajectory
+    truth: Truth | None = None
+
+    @classmethod
+    def from_episode(cls, episode: Episode) -> "Case":
+        robot, truth = episode.robot.build(), episode.truth
+        reference = Trajectory(truth.stamps_ns, truth.positions, truth.orientations_xyzw)
+        return cls(robot, episode_frames(episode, robot), reference, truth)
+
+    @cached_property
+    def stamps_ns(self) -> Array:
+        return np.array([frame.stamp_ns for frame in self.frames])
+
+    @cached_property
+    def inputs(self) -> list[PaperInputs]:
+        maker = PaperInputMaker(self.robot)
+        return [maker.step(frame) for frame in self.frames]
+
+    @cached_property
+    def foot_heights(self) -> Array:
+        return np.array([inputs.foot_offsets[:, 2] for inputs in self.inputs])
+
+    @cached_property
+    def foot_loads(self) -> Array | None:
+        """None unless every frame has efforts."""
+        loads = []
+        for frame, inputs in zip(self.frames, self.inputs, strict=True):
+            if frame.joint_efforts is None:
+                return None
+            loads.append(foot_loads(self.robot, frame.joint_positions, frame.joint_efforts, inputs.rotation))
+        return np.array(loads)
+
+    @cached_property
+    def true_twists(self) -> Array:
+        """The base's linear and angular velocity, in its own axes."""
+        truth = self.truth
+        assert truth is not None
+        linear = Rotation.from_quat(truth.orientations_xyzw).inv().apply(truth.linear_velocities_world)
+        return interpolate(truth.stamps_ns, np.hstack([linear, truth.angular_velocities_base]), self.stamps_ns)
+
+    @cached_property
+    def kinematic_errors(self) -> Array:
+        """How far the velocity that each foot gives is from the true one, for an IMU that is fixed to the base."""
+        linear, angular = np.hsplit(self.true_twists, 2)
+        levers, bases = self._measured_base
+        true_velocities = bases.apply(linear) - np.cross(bases.apply(angular), levers)
+        kinematic = np.array([inputs.kinematic_velocities for inputs in self.inputs])
+        return np.asarray(np.linalg.norm(kinematic - true_velocities[:, None], axis=2))
+
+    def base_trajectory(self, imu_positions: Array, imu_rotations: Array | None = None) -> Trajectory:
+        """From the IMU's poses to the base's. By default its rotations are those of `inputs`."""
+        levers, bases = self._measured_base if imu_rotations is None else self._base_from(imu_rotations)
+        return Trajectory(self.stamps_ns, imu_positions + levers, bases.as_quat())
+
+    @cached_property
+    def _measured_base(self) -> tuple[Array, Rotation]:
+        return self._base_from(np.array([inputs.rotation for inputs in self.inputs]))
+
+    def _base_from(self, imu_rotations: Array) -> tuple[Array, Rotation]:
+        """The vectors from the IMU to the base, and the base's orientations."""
+        positions, rotations = self._base_in_imu
+        return np.einsum("nij,nj->ni", imu_rotations, positions), Rotation.from_matrix(imu_rotations @ rotations)
+
+    @cached_property
+    def _base_in_imu(self) -> tuple[Array, Array]:
+        poses = [inputs.poses for inputs in self.inputs]
+        return np.array([pose.base_position for pose in poses]), np.array([pose.base_rotation for pose in poses])

@@ -1,0 +1,51 @@
+"""Whole episodes through the paper's filter and GTSAM's, for the benchmark and for tuning alike."""
+
+from pathlib import Path
+
+import numpy as np
+
+from focus_odometry.arrays import Array
+from focus_odometry.estimation.baselines import HeightGate, LoadGate
+from focus_odometry.estimation.frame import JOINT_GAP
+from focus_odometry.estimation.network import PaperNetwork
+from focus_odometry.estimation.paper_filter import NominalNoise, PaperFilter
+from focus_odometry.evaluation.benchmark.case import Case
+from focus_odometry.evaluation.benchmark.settings import ErrorGate, GtsamNoise
+from focus_odometry.recordings.trajectory import Trajectory
+
+Gate = HeightGate | LoadGate | ErrorGate
+
+
+def gate_weights(case: Case, gate: Gate) -> Array:
+    """Frames x 2 x variants, as are all weights here."""
+    if isinstance(gate, ErrorGate):
+        return gate.weights(case.kinematic_errors[..., None])
+    if isinstance(gate, HeightGate):
+        return gate.contacts(case.foot_heights.T[..., None]).swapaxes(0, 1).astype(float)
+    assert case.foot_loads is not None
+    contacts = [np.zeros((2, 1), dtype=bool)]
+    for loads in case.foot_loads:
+        contacts.append(gate.contacts(loads[:, None], contacts[-1]))
+    return np.array(contacts[1:], dtype=float)
+
+
+def network_weights(case: Case, model: Path | None) -> Array:
+    network = PaperNetwork(case.robot, model)
+    return np.array([network.weights(inputs.frame, inputs.rotation) for inputs in case.inputs])[..., None]
+
+
+def run_paper_filter(case: Case, weights: Array, noise: NominalNoise, blend: bool | Array = True) -> list[Trajectory]:
+    """One trajectory for each variant."""
+    paper_filter, positions = PaperFilter(noise, weights.shape[2], blend), []
+    for inputs, now in zip(case.inputs, weights, strict=True):
+        paper_filter.step(inputs, now * (inputs.frame.joint_period <= JOINT_GAP))
+        positions.append(paper_filter.position)
+    return [case.base_trajectory(variant) for variant in np.transpose(positions, (2, 0, 1))]
+
+
+def run_gtsam(case: Case, gate: Gate, noise: GtsamNoise) -> Trajectory:
+    from focus_odometry.evaluation.benchmark.gtsam_peer import GtsamPeer  # GTSAM is an extra.
+
+    peer = GtsamPeer(case.inputs[0], noise)
+    poses = map(peer.step, case.inputs, gate_weights(case, gate)[..., 0].tolist())
+    return case.base_trajectory(*map(np.array, zip(*poses, strict=True)))

@@ -1,0 +1,38 @@
+"""The settings of the methods that only the benchmark runs, as `focus-odometry tune` prints them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from focus_odometry.arrays import Array
+from focus_odometry.estimation.baselines import HeightGate, LoadGate
+from focus_odometry.estimation.paper_filter import NominalNoise
+
+
+@dataclass(frozen=True)
+class GtsamNoise:
+    """Standard deviations in SI units; the first three after one second."""
+
+    gyro: float
+    accelerometer: float
+    foot_drift: float
+    foot_position: float
+
+
+@dataclass(frozen=True)
+class ErrorGate:
+    error_scale: float | Array
+    """The error of a foot's kinematic velocity, in m/s, at which its weight has fallen to 1/e."""
+
+    def weights(self, errors: Array) -> Array:
+        return np.asarray(np.exp(-((errors / self.error_scale) ** 2)))
+
+
+# GTSAM with each source of contacts. It gets the one that won in tuning, or the other where there are no efforts.
+GTSAM_LOAD_NOISE = GtsamNoise(gyro=1e-3, accelerometer=0.05, foot_drift=0.01, foot_position=3e-3)
+GTSAM_LOAD_GATE = LoadGate(touchdown_load=0.3, release_ratio=0.8)
+GTSAM_HEIGHT_NOISE = GtsamNoise(gyro=1e-3, accelerometer=0.05, foot_drift=0.01, foot_position=3e-3)
+GTSAM_HEIGHT_GATE = HeightGate(height_margin=1e-3)
+
+TRUE_WEIGHTS_NOISE = NominalNoise(position_drift=1e-4, foot_drift=5e-3, foot_position=3e-3, foot_velocity=0.03)
+TRUE_WEIGHTS_GATE = ErrorGate(error_scale=0.05)

@@ -1,0 +1,42 @@
+"""What is tuned, and within which ranges."""
+
+from dataclasses import dataclass, fields
+
+from focus_odometry.estimation.baselines import HeightGate, LoadGate
+from focus_odometry.estimation.paper_filter import NominalNoise
+from focus_odometry.evaluation.benchmark.settings import ErrorGate, GtsamNoise
+
+RANGES = {
+    "position_drift": (1e-5, 3e-3),
+    "foot_drift": (1e-4, 0.3),
+    "foot_position": (1e-4, 0.1),
+    "foot_velocity": (3e-3, 10.0),
+    "gyro": (1e-5, 1e-2),
+    "accelerometer": (3e-3, 1.0),
+    "touchdown_load": (0.1, 0.9),
+    "release_ratio": (0.2, 1.0),
+    "height_margin": (1e-4, 0.03),
+    "error_scale": (0.01, 0.5),
+}
+
+
+@dataclass(frozen=True)
+class Candidate:
+    noise: type[NominalNoise] | type[GtsamNoise]
+    gate: type[LoadGate] | type[HeightGate] | type[ErrorGate] | None
+    """None where the paper's network gives the weights."""
+
+    @property
+    def value_names(self) -> list[str]:
+        """The noise's, then the gate's."""
+        return [field.name for kind in (self.noise, self.gate) if kind is not None for field in fields(kind)]
+
+
+CANDIDATES = {
+    "gtsam_load": Candidate(GtsamNoise, LoadGate),
+    "gtsam_height": Candidate(GtsamNoise, HeightGate),
+    "paper": Candidate(NominalNoise, None),
+    "torque_threshold": Candidate(NominalNoise, LoadGate),
+    "lowest_foot": Candidate(NominalNoise, HeightGate),
+    "true_weights": Candidate(NominalNoise, ErrorGate),
+}
