@@ -9,7 +9,8 @@
     AgibotTech/sonic_for_a3 at 11a6eca, a3u_t3d0.xml (MulanPSL-2.0). Fingers are lumped into the wrists.
   Extent of the soles: AgibotTech/sonic_for_a3 at 190dcd5, a3_089_rigid_foot.urdf (MulanPSL-2.0).
 
-  The shapes and the names left_sole and right_sole are ours. Only the feet have collision shapes.
+  The shapes and the names left_sole and right_sole are ours. Only the feet have collision shapes:
+  a box over the maker's contact spheres, without the one at the upturned tip of the toe.
 -->
 <robot name="a3_ultra">
   <material name="shell"><color rgba="0.85 0.86 0.88 1"/></material>
@@ -153,8 +154,8 @@
       <material name="dark"/>
     </visual>
     <collision>
-      <origin xyz="0.0437 0 -0.052"/>
-      <geometry><box size="0.2732 0.1052 0.03"/></geometry>
+      <origin xyz="0.0305 0 -0.052"/>
+      <geometry><box size="0.229 0.1052 0.03"/></geometry>
     </collision>
   </link>
 
@@ -283,8 +284,8 @@
       <material name="dark"/>
     </visual>
     <collision>
-      <origin xyz="0.0437 0 -0.052"/>
-      <geometry><box size="0.2732 0.1052 0.03"/></geometry>
+      <origin xyz="0.0305 0 -0.052"/>
+      <geometry><box size="0.229 0.1052 0.03"/></geometry>
     </collision>
   </link>
 

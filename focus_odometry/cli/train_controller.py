@@ -1,0 +1,26 @@
+"""`focus-odometry train-controller`."""
+
+from pathlib import Path
+
+import click
+
+from focus_odometry.simulation.workers import core_count
+
+
+@click.command(context_settings={"show_default": True})
+@click.option(
+    "--output",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Folder for the controllers and checkpoints. Name it again to resume.",
+)
+@click.option("--steps", default=80_000_000, type=click.IntRange(min=1), help="Control steps for the common policy.")
+@click.option("--style-steps", default=5_000_000, type=click.IntRange(min=1), help="Further steps for each style.")
+@click.option("--robots", default=1280, type=click.IntRange(1, 16384), help="How many practise side by side.")
+@click.option("--jobs", default=core_count, show_default="all cores", type=click.IntRange(min=1), help="Processes.")
+@click.option("--seed", default=0, type=click.IntRange(min=0))
+def command(output: Path, steps: int, style_steps: int, robots: int, jobs: int, seed: int) -> None:
+    """Train the simulator's motion controllers with PPO. Trained ones ship with the package."""
+    from focus_odometry.simulation.coaching import train_controllers
+
+    train_controllers(output, steps, style_steps, robots, min(jobs, robots), seed)
