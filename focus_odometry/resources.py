@@ -3,6 +3,7 @@
 from pathlib import Path
 
 PACKAGE_FOLDER = Path(__file__).resolve().parent
+DEMO_BAG = "demo/a3_walk"
 # ROS expects these beside the Python package: at the top of a checkout, or in an installation's share/.
 SHARED_FOLDERS = ("config", "launch", "urdf")
 
