@@ -84,6 +84,13 @@ def test_play_follows_the_torque(trace):
     assert np.all((lead > 0.005) & (lead < 0.015))
 
 
+def test_drag_follows_the_motion(trace):
+    episode = sense(trace, SensorProfile(joints=JointErrors(drag=0.01)), np.random.default_rng(3))
+    phase = 3 * seconds(episode.joint_stamps_ns)
+    lead = (episode.joint_positions[:, 0] - np.sin(phase)) * np.sign(np.cos(phase))
+    assert lead[np.abs(np.cos(phase)) > 0.2] == pytest.approx(0.01, abs=1e-4)
+
+
 def test_random_hardware_gives_clean_streams_of_every_kind(trace):
     rng = np.random.default_rng(4)
     episodes = [sense(trace, random_profile(rng), rng) for _ in range(60)]

@@ -50,6 +50,8 @@ class JointErrors:
     offset: float = 0.0
     play: float = 0.0
     """How far the encoder leads the link in the direction of the torque."""
+    drag: float = 0.0
+    """How far it leads in the direction of the last motion, where friction outweighs the load."""
     flex: float = 0.0
     """How much further it leads under the recording's heaviest load."""
     noise: float = 0.0
@@ -101,6 +103,8 @@ GRADE_SHARES = (0.1, 0.5, 0.4)
 # For each grade: the range of an error as a multiple of the typical one, and the chance of each further fault.
 GRADE_FACTORS = ((0.05, 0.5), (0.5, 1.6), (0.7, 5.0))
 GRADE_FAULT_CHANCES = (0.0, 0.08, 0.5)
+# The shares of a gearbox's play that follow the torque and the motion.
+PLAY_KINDS = np.array([(1.0, 0.0), (1.0, 0.0), (1.0, 0.0), (0.5, 0.5), (0.0, 1.0), (0.0, 0.0)])
 
 
 def random_profile(rng: np.random.Generator) -> SensorProfile:
@@ -132,9 +136,11 @@ def random_profile(rng: np.random.Generator) -> SensorProfile:
     orientation = OrientationErrors(
         near(TYPICAL.orientation.tilt), near(TYPICAL.orientation.yaw_drift), fault(2.0, 20.0) or math.inf
     )
+    play, drag = near(TYPICAL.joints.play) * PLAY_KINDS[rng.integers(len(PLAY_KINDS))]
     joints = JointErrors(
         offset=near(TYPICAL.joints.offset),
-        play=near(TYPICAL.joints.play),
+        play=play,
+        drag=drag,
         flex=fault(0.002, 0.02),
         noise=near(TYPICAL.joints.noise),
         resolution=fault(3e-4, 3e-3) or near(TYPICAL.joints.resolution),

@@ -37,6 +37,8 @@ VIBRATION_BAND = (15.0, 150.0)
 # Friction holds a joint within its play below this share of the heaviest load; crossing it takes this long.
 PLAY_LOAD = 0.01
 PLAY_TIME = 0.01
+# A slower joint, in rad/s, does not cross its play.
+DRAG_SPEED = 0.05
 # Neighbouring stamps keep their order while each moves by less than half a period.
 MAX_JITTER_PERIODS = 0.45
 
@@ -171,6 +173,8 @@ def _read_joints(trace: Trace, errors: JointErrors, steps: Array, rng: np.random
     load = gaussian_filter1d(trace.joint_efforts, PLAY_TIME / step, axis=0, mode="nearest") / max(heaviest, 1e-9)
     play, flex = (size * rng.uniform(0.5, 1.5, count) for size in (errors.play, errors.flex))
     lead = play * np.tanh(load / PLAY_LOAD) + flex * load
+    if errors.drag:
+        lead += errors.drag * gaussian_filter1d(_last_direction(trace.joint_velocities), PLAY_TIME / step, axis=0)
 
     positions = interpolate(trace.joint_positions + lead, steps) + rng.normal(0, errors.offset, count)
     positions += _per_reading(steps, errors.noise, count, rng)
@@ -182,6 +186,12 @@ def _read_joints(trace: Trace, errors: JointErrors, steps: Array, rng: np.random
     velocities = interpolate(motor_velocities, steps) + _per_reading(steps, errors.velocity_noise, count, rng)
     efforts = interpolate(trace.joint_efforts, steps) * rng.normal(1, errors.effort_gain, count)
     return positions, velocities, efforts + _per_reading(steps, errors.effort_noise, count, rng)
+
+
+def _last_direction(velocities: Array) -> Array:
+    moving = np.abs(velocities) > DRAG_SPEED
+    last_moved = np.maximum.accumulate(moving * np.arange(len(velocities))[:, None], axis=0)
+    return np.take_along_axis(np.sign(velocities) * moving, last_moved, axis=0)
 
 
 def _low_pass(rows: Array, time_constant_steps: float) -> Array:
