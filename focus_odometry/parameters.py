@@ -110,12 +110,31 @@ class Parameters:
     def read_urdf(self) -> str:
         if not self.urdf:
             raise FocusError("The parameter urdf is empty. Set it to the robot's URDF file.")
-        # The default names the shipped file, whatever the working directory holds.
-        path = resource_path(self.urdf) if self.urdf == SPECS["urdf"].default else find_file(self.urdf, "urdf")
-        return read_text(path)
+        return read_text(self._urdf_path())
 
     def model_path(self) -> Path | None:
         return find_file(self.model, "model") if self.model else None
+
+    def files(self) -> list[Path]:
+        """Those that the parameters name."""
+        return [path for path in (self._urdf_path() if self.urdf else None, self.model_path()) if path]
+
+    def changes(self) -> dict[str, Value]:
+        """The parameters that are not at their defaults."""
+        return {name: value for name, value in vars(self).items() if value != SPECS[name].default}
+
+    def published_frames(self) -> tuple[str, str, str]:
+        """The odom, base and footprint frames as TF has them: prefixed, and without a leading slash."""
+        prefix = self.frame_prefix.lstrip("/")
+        odom, base, footprint = (
+            prefix + name.lstrip("/").removeprefix(prefix)
+            for name in (self.odom_frame, self.base_frame, self.base_footprint_frame)
+        )
+        return odom, base, footprint
+
+    def _urdf_path(self) -> Path:
+        # The default names the shipped file, whatever the working directory holds.
+        return resource_path(self.urdf) if self.urdf == SPECS["urdf"].default else find_file(self.urdf, "urdf")
 
 
 SPECS: dict[str, Spec] = {each.name: each.metadata["spec"] for each in dataclasses.fields(Parameters)}

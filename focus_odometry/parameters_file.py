@@ -115,7 +115,7 @@ def _own_values(sections: list[tuple[str, Section]], node: str | None) -> Sectio
         for key, value in values.items():
             if key in SPECS:
                 merged[key] = value
-            elif not is_ros_own(key) and (not is_shared or _is_near_miss(key)):
+            elif not is_ros_own(key) and (not is_shared or is_near_miss(key)):
                 raise FocusError(f"There is no parameter '{key}'. {suggest(key, SPECS)}")
     return merged
 
@@ -139,5 +139,5 @@ def _is_mostly_ours(values: Section) -> bool:
     return 2 * sum(name in SPECS for name in names) > len(names)
 
 
-def _is_near_miss(name: str) -> bool:
+def is_near_miss(name: str) -> bool:
     return bool(difflib.get_close_matches(name, SPECS, cutoff=NEAR_MISS))

@@ -8,13 +8,13 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any
 
-import zstandard
 from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typestore
 
 from focus_odometry.errors import FocusError
 from focus_odometry.recordings.bag_files import is_bag, storage_files, unpacked
 from focus_odometry.recordings.bag_salvage import CutMcap, CutSqlite, write_ahead_log
 from focus_odometry.recordings.bag_storage import Channel, IntactStorage, RawMessage, Storage
+from focus_odometry.recordings.zstd import zstd
 
 __all__ = ["Bag", "is_bag"]
 
@@ -150,11 +150,10 @@ class Bag:
                 raise FocusError(f"The bag's definition of {name} cannot be read.") from None
         if is_ros1:
             return functools.partial(store.deserialize_ros1, typename=name)
-        decompressor = zstandard.ZstdDecompressor()
 
         def decode(data: bytes) -> Any:
             if data[0] and data[:4] == ZSTD_MAGIC:
-                data = decompressor.decompressobj().decompress(data)
+                data = zstd.decompress(data)
             return store.deserialize_cdr(data, name)
 
         return decode

@@ -6,9 +6,9 @@ import shutil
 from pathlib import Path, PurePosixPath
 
 import yaml
-import zstandard
 
 from focus_odometry.errors import FocusError
+from focus_odometry.recordings.zstd import zstd
 
 STORAGE_SUFFIXES = (".mcap", ".db3", ".bag")
 METADATA = "metadata.yaml"
@@ -39,11 +39,17 @@ def storage_files(path: Path, warnings: list[str]) -> list[Path]:
     return found
 
 
+def bag_paths(path: Path) -> list[Path]:
+    """What reading `path` touches, and so must not be written over."""
+    folder = path.parent if path.name == METADATA else path
+    return [path, *(file for file in folder.glob("*") if file.is_file() and is_bag(file))]
+
+
 def unpacked(file: Path, scratch: Path) -> Path:
     """A copy in `scratch` of as much of a .zstd file as can be decompressed."""
     copy = scratch / file.stem
-    with file.open("rb") as source, copy.open("wb") as target, contextlib.suppress(zstandard.ZstdError):
-        shutil.copyfileobj(zstandard.ZstdDecompressor().stream_reader(source, read_across_frames=True), target)
+    with zstd.open(file) as source, copy.open("wb") as target, contextlib.suppress(zstd.ZstdError, EOFError):
+        shutil.copyfileobj(source, target)
     return copy
 
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 import lz4.frame
-import zstandard
 
 from focus_odometry.recordings.bag_storage import Channel, RawMessage
+from focus_odometry.recordings.zstd import zstd
 
 # Record layouts are from mcap.dev/spec. Libraries give up a cut chunk whole, and one chunk can be all of a bag.
 MCAP_MAGIC = b"\x89MCAP0\r\n"
@@ -41,7 +41,7 @@ class CutMcap:
 
     def _messages(self) -> Iterator[tuple[int, int, bytes]]:
         schemas = {0: ("", "")}
-        damage = (struct.error, KeyError, RuntimeError, zstandard.ZstdError)
+        damage = (struct.error, KeyError, RuntimeError, zstd.ZstdError)
         with self._file.open("rb") as stream, contextlib.suppress(*damage):
             if stream.read(len(MCAP_MAGIC)) != MCAP_MAGIC:
                 return
@@ -106,7 +106,7 @@ def _chunk_content(body: bytes) -> bytes:
     # The name has a 4-byte length before it and the content an 8-byte one.
     content = body[CHUNK_HEAD_BYTES + 4 + len(compression) + 8 :]
     if compression == "zstd":
-        return zstandard.ZstdDecompressor().decompressobj().decompress(content)
+        return zstd.ZstdDecompressor().decompress(content)
     if compression == "lz4":
         return bytes(lz4.frame.LZ4FrameDecompressor().decompress(content))
     return content

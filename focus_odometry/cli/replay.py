@@ -1,0 +1,89 @@
+"""focus-odometry replay: the odometry of a bag, without ROS."""
+
+import contextlib
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from focus_odometry.cli.settings import assignments_option, config_option
+from focus_odometry.errors import FocusError
+
+if TYPE_CHECKING:
+    from focus_odometry.parameters import Parameters
+
+PATH = click.Path(path_type=Path, readable=False)
+
+
+@click.command()
+@click.argument("bag", type=PATH)
+@config_option
+@assignments_option
+@click.option(
+    "-o",
+    "--output",
+    "outputs",
+    type=PATH,
+    multiple=True,
+    help="PATH.tum for poses; PATH.csv with twist, covariances and foot weights; "
+    "PATH with no suffix for a bag with /odom and /tf. May be repeated.",
+)
+@click.option("--report", type=PATH, help="Write one HTML page with plots.")
+@click.option("--reference", type=PATH, help="For the report: a TUM or CSV file, or a bag, with the true poses.")
+@click.option("--reference-topic", help="The reference's topic, if its bag has several with poses.")
+def command(
+    bag: Path,
+    config: str | None,
+    assignments: tuple[str, ...],
+    outputs: tuple[Path, ...],
+    report: Path | None,
+    reference: Path | None,
+    reference_topic: str | None,
+) -> None:
+    """Estimate the base frame's pose at 50 Hz through a ROS 2 or ROS 1 bag."""
+    if not outputs and not report:
+        raise FocusError("Nothing would be written. Add --output PATH.tum or --report PATH.html.")
+    if reference_topic and not reference:
+        reference = bag
+    if reference and not report:
+        raise FocusError("A reference is for the report. Add --report PATH.html, or use `focus-odometry evaluate`.")
+
+    from focus_odometry.estimation.status import Level, Notice
+    from focus_odometry.evaluation.report import Report
+    from focus_odometry.parameters_file import find_config, load_parameters
+    from focus_odometry.recordings.atomic import atomic_file, require_apart
+    from focus_odometry.recordings.bag_files import bag_paths
+    from focus_odometry.recordings.estimate_files import estimate_writer
+    from focus_odometry.recordings.replay import replay
+    from focus_odometry.recordings.trajectory_file import read_trajectory
+
+    parameters = load_parameters(config, assignments)
+    targets = [*outputs, report] if report else list(outputs)
+    inputs = [*bag_paths(bag), *(bag_paths(reference) if reference else ()), *parameters.files()]
+    require_apart(targets, [*inputs, find_config(config)] if config else inputs)
+    truth = read_trajectory(reference, reference_topic) if reference else None
+
+    notices: list[Notice] = []
+    count = 0
+    with contextlib.ExitStack() as stack:
+        writers = [stack.enter_context(estimate_writer(path, parameters)) for path in outputs]
+        if report:
+            page = stack.enter_context(atomic_file(report))
+            collected = stack.enter_context(Report(bag.resolve().name, _facts(bag, reference, parameters), truth))
+            writers.append(collected.add)
+        for estimate in replay(bag, parameters, notices.append, progress="Replaying"):
+            count += 1
+            for write in writers:
+                write(estimate)
+        # A refusal is one line, so what led up to it is not shown. One that ended has left a gap, and is a warning.
+        warnings = list(dict.fromkeys(notice.text for notice in notices if notice.level > Level.OK))
+        if report:
+            page.write_text(collected.html(warnings), encoding="utf-8")
+    for warning in warnings:
+        click.echo(f"warning: {warning}", err=True)
+    click.echo(f"Wrote {count} poses to {', '.join(map(str, targets))}")
+
+
+def _facts(bag: Path, reference: Path | None, parameters: "Parameters") -> dict[str, str]:
+    shown = {"method": parameters.method, "base_frame": parameters.base_frame, **parameters.changes()}
+    return {"bag": str(bag), "reference": str(reference or "none"), **{name: str(shown[name]) for name in shown}}

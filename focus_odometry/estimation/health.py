@@ -1,0 +1,87 @@
+"""Summing up the input and the estimates as one level with a reason."""
+
+from focus_odometry.estimation.estimate import Estimate
+from focus_odometry.estimation.frame import FRAME_PERIOD, Frame
+from focus_odometry.estimation.intake.intake import Intake
+from focus_odometry.estimation.intake.journal import Fault
+from focus_odometry.estimation.intake.readings import SECOND_NS
+from focus_odometry.estimation.status import Level, Notice, Status
+
+SUPPORT = {(True, True): "both", (True, False): "left", (False, True): "right", (False, False): "none"}
+TRUSTED_WEIGHT = 0.5
+# Below this neither foot gives the filter anything, and no jump lasts this many frames.
+USELESS_WEIGHT = 0.1
+LONGEST_FLIGHT_FRAMES = 50
+# Long enough for a monitor at 1 Hz to show a gap.
+GAP_SHOWN_FRAMES = 150
+STALE_S = 0.5
+STEP_TIME_FRAMES = 50
+
+
+class Health:
+    def __init__(self, intake: Intake) -> None:
+        self._intake = intake
+        self._announced: tuple[str, bool] | None = None
+        self._listening_since_ns: int | None = None
+        self._estimates = 0
+        self._weights: list[float] | None = None
+        self._unsupported_frames = 0
+        self._step_time_s = 0.0
+        self._gap_text = ""
+        self._gap_shown_until = 0
+
+    def record(self, frame: Frame, estimate: Estimate, step_time_s: float) -> None:
+        self._estimates += 1
+        self._step_time_s += (step_time_s - self._step_time_s) / min(self._estimates, STEP_TIME_FRAMES)
+        self._weights = weights = estimate.foot_weights.tolist()
+        self._unsupported_frames = self._unsupported_frames + 1 if max(weights) < USELESS_WEIGHT else 0
+        if frame.skipped:
+            self._gap_text = (
+                f"A gap of {frame.skipped:.2f} s in the usable input ended at {frame.stamp_ns / SECOND_NS:.2f}. "
+                "The motion in it is unknown, so the covariance has grown."
+            )
+            if self._estimates > self._gap_shown_until:
+                self._intake.journal.notify(Notice(Level.WARN, self._gap_text))
+            self._gap_shown_until = self._estimates + GAP_SHOWN_FRAMES
+
+    def announce(self, fault: Fault | None) -> None:
+        """One notice when a refusal begins, changes its cause or ends."""
+        current = (fault.cause, fault.lasting) if fault else None
+        if current != self._announced:
+            self._announced = current
+            notice = Notice(Level.ERROR, fault.text) if fault else Notice(Level.OK, "The input is no longer refused.")
+            self._intake.journal.notify(notice)
+
+    def status(self, fault: Fault | None, now_ns: int) -> Status:
+        if self._listening_since_ns is None or now_ns < self._listening_since_ns:
+            self._listening_since_ns = now_ns
+        streams = self._intake.imu, self._intake.joints
+        imu, joints = (stream.status(now_ns, self._listening_since_ns) for stream in streams)
+        topics = {streams[0].topic: imu, streams[1].topic: joints}
+        errors = [f"'{topic}' is silent." for topic, stream in topics.items() if stream.silent]
+        if fault:
+            errors.append(fault.text)
+        warnings = [f"'{topic}' is late." for topic, stream in topics.items() if (stream.age_s or 0.0) > STALE_S]
+        warnings += self._warnings()
+        level = Level.ERROR if errors else Level.WARN if warnings else Level.OK
+        left, right = (weight > TRUSTED_WEIGHT for weight in self._weights or (0.0, 0.0))
+        return Status(
+            level=level,
+            reason=" ".join(errors or warnings) or "Running.",
+            imu=imu,
+            joints=joints,
+            dropped=dict(self._intake.journal.dropped),
+            estimates=self._estimates,
+            support=SUPPORT[left, right] if self._weights else "unknown",
+            step_time_s=self._step_time_s,
+        )
+
+    def _warnings(self) -> list[str]:
+        warnings = []
+        if not self._estimates:
+            warnings.append("Waiting for the first half second of both topics.")
+        if self._estimates < self._gap_shown_until:
+            warnings.append(self._gap_text)
+        if self._unsupported_frames > LONGEST_FLIGHT_FRAMES:
+            warnings.append(f"No foot has given support for {self._unsupported_frames * FRAME_PERIOD:.0f} s.")
+        return [*warnings, *self._intake.journal.warnings.values()]

@@ -1,0 +1,27 @@
+"""Is each stream fast enough?"""
+
+from focus_odometry.estimation.intake.checks.check import Check, Verdict
+from focus_odometry.estimation.intake.checks.window import Window
+from focus_odometry.estimation.intake.journal import Fault
+
+# The frames' own rate, less room for jitter and lost messages.
+MINIMUM_RATE_HZ = 40
+LONGEST_PERIOD = 1.02 / MINIMUM_RATE_HZ
+
+
+class RateCheck(Check):
+    def review(self, window: Window) -> Verdict | Fault:
+        for topic, periods in (
+            (self._parameters.imu_topic, [frame.imu_period for frame in window.frames]),
+            (self._parameters.joint_states_topic, [frame.joint_period for frame in window.frames]),
+        ):
+            # Gaps lengthen some of the periods; a slow stream lengthens nearly all.
+            periods.sort()
+            if periods[len(periods) // 5] <= LONGEST_PERIOD:
+                continue
+            if not window.is_full:
+                return Verdict.DOUBT
+            rate_hz = 1.0 / periods[len(periods) // 2]
+            text = f"'{topic}' comes at {rate_hz:.0f} Hz, and the minimum is {MINIMUM_RATE_HZ} Hz. Raise its rate."
+            return Fault("rate", text, lasting=False)
+        return Verdict.PASS

@@ -1,0 +1,134 @@
+"""Holding frames back until the checks have no objection."""
+
+import dataclasses
+from collections import deque
+from collections.abc import Callable
+
+from focus_odometry.estimation.frame import FRAME_PERIOD_NS, Frame
+from focus_odometry.estimation.intake.checks.accelerometer import GravityCheck, UprightCheck
+from focus_odometry.estimation.intake.checks.check import Verdict
+from focus_odometry.estimation.intake.checks.frozen import FrozenCheck
+from focus_odometry.estimation.intake.checks.gyro import GyroCheck
+from focus_odometry.estimation.intake.checks.joints import JointLimitCheck, JointVelocityCheck
+from focus_odometry.estimation.intake.checks.legs import LegCheck
+from focus_odometry.estimation.intake.checks.orientation import OrientationCheck
+from focus_odometry.estimation.intake.checks.rates import RateCheck
+from focus_odometry.estimation.intake.checks.window import SPAN_FRAMES, WINDOW_FRAMES, Seen, Window
+from focus_odometry.estimation.intake.clocks import Clocks
+from focus_odometry.estimation.intake.journal import REFUSED_FRAMES, Fault, Journal
+from focus_odometry.estimation.robot import Robot
+from focus_odometry.parameters import Parameters
+
+# All of these count frames. The first half second is always held.
+START_UP = 25
+FEWEST_TO_REVIEW = 2 * SPAN_FRAMES
+# Between reviews: in doubt, while refusing, until the legs have matched the gyro, and from then on.
+IN_DOUBT_EVERY = 5
+REFUSING_EVERY = 15
+UNCONFIRMED_EVERY = 25
+ROUTINE_EVERY = 250
+# The watch stays close for this long after an alarm, which the first motion raises.
+CLOSE_WATCH = 200
+# Doubt that settles nothing must not delay the output for good. It spends this allowance, which refills slowly.
+LONGEST_HOLD = 150
+HOLD_REFILL = 0.05
+
+
+class Gate:
+    def __init__(
+        self, parameters: Parameters, robot: Robot, journal: Journal, clocks: Clocks, emit: Callable[[Frame], None]
+    ) -> None:
+        self._setting = parameters, robot, journal
+        self._robot = robot
+        self._journal = journal
+        self._clocks = clocks
+        self._emit = emit
+        self._last_stamp_ns: int | None = None
+        self._has_passed = False
+        self.fault: Fault | None = None
+        self.legs_agree = False
+        self._begin()
+
+    def add(self, frame: Frame) -> None:
+        if frame.skipped:
+            self.finish()
+            self._begin()
+        self._seen.append(Seen(frame))
+        self._held.append(frame)
+        self._until_review -= 1
+        self._close_watch -= 1
+        alarms = [check.is_alarmed(frame) for check in self._checks]
+        if self._is_open and any(alarms):
+            self._until_review, self._close_watch = 0, CLOSE_WATCH
+        if self._until_review <= 0:
+            self._review()
+        if self.fault or self._clocks.fault:
+            self._discard()
+        elif self._is_open:
+            self._allowance = min(LONGEST_HOLD, self._allowance + HOLD_REFILL)
+            self._release()
+        else:
+            self._allowance -= 1
+
+    def finish(self) -> None:
+        """No more evidence will come. Frames still in doubt go out only if the input has been sound before."""
+        if self._held and len(self._seen) >= FEWEST_TO_REVIEW:
+            self._review(final=True)
+        if not (self.fault or self._clocks.fault) and (self._is_open or self._has_passed):
+            self._release()
+        self._discard()
+
+    def _begin(self) -> None:
+        self._legs = LegCheck(*self._setting)
+        # A check may take for granted what those before it have passed.
+        kinds = RateCheck, FrozenCheck, JointLimitCheck, GravityCheck, GyroCheck, OrientationCheck, UprightCheck
+        self._checks = [*(kind(*self._setting) for kind in kinds), self._legs, JointVelocityCheck(*self._setting)]
+        self._seen: deque[Seen] = deque(maxlen=WINDOW_FRAMES)
+        self._held: list[Frame] = []
+        self._is_open = False
+        self._allowance = float(LONGEST_HOLD)
+        self._until_review = START_UP
+        self._close_watch = CLOSE_WATCH
+        self.fault = None
+
+    def _review(self, final: bool = False) -> None:
+        window = Window(self._seen, self._robot, is_last=final and not self._has_passed)
+        verdict: Verdict | Fault = Verdict.PASS
+        for check in self._checks:
+            verdict = check.review(window)
+            if verdict is Verdict.DOUBT and self._allowance <= 0:
+                verdict = Verdict.PASS
+            if verdict is not Verdict.PASS:
+                break
+        if self._legs.agrees:
+            self.legs_agree = True
+            self._clocks.excuse()
+        if verdict is Verdict.PASS and not (self._clocks.agree or final) and self._allowance > 0:
+            verdict = Verdict.DOUBT
+        # Doubt does not end a refusal.
+        if verdict is not Verdict.DOUBT:
+            self.fault = verdict if isinstance(verdict, Fault) else None
+        self._is_open = verdict is Verdict.PASS
+        if not self._is_open:
+            self._until_review = REFUSING_EVERY if self.fault else IN_DOUBT_EVERY
+        elif self._close_watch > 0 and not self._legs.agrees:
+            self._until_review = UNCONFIRMED_EVERY
+        else:
+            self._until_review = ROUTINE_EVERY if self._legs.agrees else WINDOW_FRAMES
+
+    def _release(self) -> None:
+        self._has_passed = True
+        held, self._held = self._held, []
+        for frame in held:
+            for check in self._checks:
+                frame = check.mend(frame)
+            skipped_ns = frame.stamp_ns - (self._last_stamp_ns or frame.stamp_ns - FRAME_PERIOD_NS) - FRAME_PERIOD_NS
+            if skipped_ns or frame.skipped:
+                frame = dataclasses.replace(frame, skipped=skipped_ns * 1e-9)
+            self._last_stamp_ns = frame.stamp_ns
+            self._emit(frame)
+
+    def _discard(self) -> None:
+        if self._held:
+            self._journal.dropped[REFUSED_FRAMES] += len(self._held)
+            self._held.clear()

@@ -1,0 +1,90 @@
+"""What the IMU's and the joints' streams share: their timing, and the record of what came."""
+
+from collections.abc import Callable
+from typing import Generic
+
+from focus_odometry.estimation.intake.checks.rates import MINIMUM_RATE_HZ
+from focus_odometry.estimation.intake.journal import Fault, Journal
+from focus_odometry.estimation.intake.readings import SECOND_NS, Reading
+from focus_odometry.estimation.intake.spikes import Spikes
+from focus_odometry.estimation.intake.timeline import Timeline
+from focus_odometry.estimation.status import StreamStatus
+
+SILENCE_NS = 2 * SECOND_NS
+TIMING_CAUSES = ("", "wild stamp", "stamp does not advance", "repeated", "out of order")
+
+
+class Stream(Generic[Reading]):
+    def __init__(
+        self,
+        name: str,
+        topic: str,
+        journal: Journal,
+        leap: Callable[[Reading, Reading, float], float],
+        emit: Callable[[Reading], None],
+        on_break: Callable[[int], None],
+    ) -> None:
+        self.topic = topic
+        self.received = 0
+        self.received_ns = 0
+        self.delay_ns: int | None = None
+        """From the latest message's stamp to its arrival."""
+        self.first_stamp_ns: int | None = None
+        self.last_stamp_ns = 0
+        self._name = name
+        self._journal = journal
+        self._emit: Callable[[Reading], None] = emit
+        self._on_break = on_break
+        self._spikes: Spikes[Reading] = Spikes(self._pass_on, self._drop, leap)
+        self._timeline: Timeline[Reading] = Timeline(self._spikes.add, self._drop, self._break)
+        self._last_drop = ""
+        self._unusable_since_ns: int | None = None
+
+    def finish(self) -> None:
+        self._timeline.finish()
+        self._spikes.finish()
+
+    def status(self, now_ns: int, listening_since_ns: int) -> StreamStatus:
+        age_ns = now_ns - (self.received_ns if self.received else listening_since_ns)
+        age_s = max(age_ns, 0) / SECOND_NS if self.received else None
+        timeline = self._timeline
+        return StreamStatus(self.received, timeline.rate_hz, age_s, age_ns >= SILENCE_NS, timeline.longest_gap_s)
+
+    def fault(self, final: bool) -> Fault | None:
+        """Why messages come but no readings do. `final` asks without waiting."""
+        if self._unusable_since_ns is None:
+            return None
+        is_overdue = self.received_ns - self._unusable_since_ns >= SILENCE_NS
+        if not is_overdue and not (final and self.first_stamp_ns is None):
+            return None
+        return Fault(f"{self._name} unusable", self._why_unusable(), lasting=False)
+
+    def _why_unusable(self) -> str:
+        if self._last_drop in TIMING_CAUSES:
+            return (
+                f"The stamps on '{self.topic}' do not rise steadily, at {MINIMUM_RATE_HZ} Hz or more. "
+                "Raise the rate, or set stamp_source:=receive if the stamps are wrong."
+            )
+        return f"No message on '{self.topic}' is usable: {self._last_drop}. Check its driver."
+
+    def _arrived(self, received_ns: int) -> None:
+        # Across a silence nothing was unusable.
+        if self._unusable_since_ns is None or abs(received_ns - self.received_ns) >= SILENCE_NS:
+            self._unusable_since_ns = received_ns
+        self.received += 1
+        self.received_ns = received_ns
+
+    def _drop(self, cause: str, count: int = 1) -> None:
+        self._last_drop = cause
+        self._journal.dropped[f"{self._name}: {cause}"] += count
+
+    def _pass_on(self, reading: Reading) -> None:
+        if self.first_stamp_ns is None:
+            self.first_stamp_ns = reading[0]
+        self.last_stamp_ns = reading[0]
+        self._unusable_since_ns = None
+        self._emit(reading)
+
+    def _break(self, step_ns: int) -> None:
+        self._spikes.finish()
+        self._on_break(step_ns)
