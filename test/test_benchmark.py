@@ -12,7 +12,8 @@ from focus_odometry.errors import FocusError
 from focus_odometry.estimation.methods import make_estimator
 from focus_odometry.evaluation.benchmark import episodes
 from focus_odometry.evaluation.benchmark.case import Case
-from focus_odometry.evaluation.benchmark.contenders import Models, Run, run_estimator, run_methods
+from focus_odometry.evaluation.benchmark.contenders import Run, run_estimator, run_methods
+from focus_odometry.evaluation.benchmark.learned import Models
 from focus_odometry.evaluation.benchmark.parallel import parallel_map
 from focus_odometry.evaluation.benchmark.scores import coverage_percent, score
 from focus_odometry.evaluation.benchmark.tables import p_value, render
@@ -107,7 +108,8 @@ def test_tables_give_means_cuts_and_ratios():
     text = render({"terrain": methods})
     assert "| terrain | 2.00 | 3.50 | 1.75 | 0.5 |" in text
     assert "| terrain | 80.00 | 20.00 | 75.0 | 0.5 |" in text
-    assert "| terrain | simulated | height error, % of the climb | 1.0 | 1.8 | 10.0 | 40.0 |" in text
+    assert "| A3 on ramps and stairs | simulated | height error, % of the climb | 1.0 | 1.8 | 10.0 | 40.0 |" in text
+    assert "| ATE over that with an orientation | - | 1.75 to 1.75 | - | - |" in text
 
 
 def test_the_command_prints_tables_writes_json_and_keeps_episodes(simulated, tmp_path):

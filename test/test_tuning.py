@@ -7,6 +7,7 @@ from walker import walk
 
 from focus_odometry.cli.tune import NAMES, command
 from focus_odometry.evaluation.benchmark import episodes
+from focus_odometry.evaluation.benchmark.learned import Models
 from focus_odometry.evaluation.benchmark.suites import A3_SUITES
 from focus_odometry.evaluation.tuning.candidates import CANDIDATES
 from focus_odometry.evaluation.tuning.search import minimise
@@ -28,7 +29,7 @@ def test_the_search_finds_a_known_minimum_within_its_ranges():
 def test_standing_keeps_the_torque_threshold_under_half_the_weight():
     standing = walk(4.0, start_at=10.0)
     standing = replace(standing, imu_accelerations=standing.imu_accelerations + 0.1)
-    tuned = tune_one([[walk(4.0)], [standing]], Budget(1, 4.0, 4, 16), None, "torque_threshold")
+    tuned = tune_one([[walk(4.0)], [standing]], Budget(1, 4.0, 4, 16), Models(), "torque_threshold")
     assert dict(zip(CANDIDATES[tuned.name].value_names, tuned.values, strict=True))["touchdown_load"] < 0.5
 
 

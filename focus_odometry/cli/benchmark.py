@@ -11,8 +11,7 @@ from focus_odometry.evaluation.benchmark.suites import EPISODE_COUNT, METHODS, S
 from focus_odometry.recordings.atomic import atomic_file, require_apart
 from focus_odometry.simulation.published_files import FOLDER_VARIABLE
 
-TIMED_SUITES = ("speed", "soak")
-SOAK_SECONDS = 600.0
+TIMED_SUITES = ("speed", "soak", "scaling")
 JSON_VERSION = 1
 
 MODEL_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -20,6 +19,10 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 SECONDS = click.FloatRange(min=2.0, max=3600.0)
 CACHE_OPTION = click.option(
     "--cache", type=click.Path(file_okay=False, path_type=Path), help="A folder that keeps simulated episodes."
+)
+PAPER_MODEL_OPTION = click.option("--paper-model", type=MODEL_FILE, help="In place of the shipped network of paper.")
+CONTACT_MODEL_OPTION = click.option(
+    "--contact-model", type=MODEL_FILE, help="In place of the shipped network of binary_contact."
 )
 JOBS_OPTION = click.option("--jobs", type=click.IntRange(min=1), help="Processes. By default, one for each core.")
 
@@ -34,11 +37,11 @@ JOBS_OPTION = click.option("--jobs", type=click.IntRange(min=1), help="Processes
 )
 @click.option("--method", "methods", multiple=True, type=click.Choice([*METHODS]), help="Repeatable. By default, all.")
 @click.option("--episodes", default=EPISODE_COUNT, type=click.IntRange(min=1), help="Of each simulated suite.")
-@click.option("--seconds", type=SECONDS, help="In place of each simulated suite's own length, and the soak's.")
+@click.option("--seconds", type=SECONDS, help="In place of each simulated or timed suite's own length.")
 @click.option("--split", default=SPLITS[0], type=click.Choice(SPLITS), help="Choose settings on validation only.")
 @click.option("--model", type=MODEL_FILE, help="In place of the shipped network of focus.")
-@click.option("--paper-model", type=MODEL_FILE, help="In place of the shipped network of paper.")
-@click.option("--contact-model", type=MODEL_FILE, help="In place of the shipped network of binary_contact.")
+@PAPER_MODEL_OPTION
+@CONTACT_MODEL_OPTION
 @click.option("--holosoma", type=FOLDER, envvar=FOLDER_VARIABLE, help="The folder with the G1's and T1's policies.")
 @click.option("--icub", type=FOLDER, help="The folder with the real iCub recordings.")
 @click.option("--json", "json_path", type=click.Path(path_type=Path), help="A file for every episode's figures.")
@@ -65,8 +68,8 @@ def command(
     if json_path and not accuracy_suites:
         raise FocusError("--json holds the suites of accuracy, and none is chosen.")
     if accuracy_suites:
-        from focus_odometry.evaluation.benchmark.contenders import Models
         from focus_odometry.evaluation.benchmark.episodes import Sources
+        from focus_odometry.evaluation.benchmark.learned import Models
         from focus_odometry.evaluation.benchmark.runner import Plan, run_benchmark
         from focus_odometry.evaluation.benchmark.tables import render
 
@@ -79,11 +82,8 @@ def command(
             if draft:
                 content = {"version": JSON_VERSION, "split": split, "seconds": seconds, "suites": results}
                 draft.write_text(json.dumps(content, indent=1, allow_nan=False))
-    if "speed" in suites:
-        from focus_odometry.evaluation.speed import run_speed
+    for name in TIMED_SUITES:
+        if name in suites:
+            from focus_odometry.evaluation.speed.suites import run_timed_suite
 
-        click.echo(run_speed())
-    if "soak" in suites:
-        from focus_odometry.evaluation.speed import run_soak
-
-        click.echo(run_soak(seconds or SOAK_SECONDS))
+            click.echo(run_timed_suite(name, seconds))

@@ -6,9 +6,8 @@ from pathlib import Path
 import click
 
 from focus_odometry.errors import FocusError
-from focus_odometry.resources import resource_path
+from focus_odometry.resources import DEMO_BAG, resource_path
 
-DEMO_BAG = "demo/a3_walk"
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 PLOT_DPI = 130
 

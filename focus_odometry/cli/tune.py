@@ -4,10 +4,20 @@ from pathlib import Path
 
 import click
 
-from focus_odometry.cli.benchmark import CACHE_OPTION, JOBS_OPTION, MODEL_FILE, SECONDS
+from focus_odometry.cli.benchmark import CACHE_OPTION, CONTACT_MODEL_OPTION, JOBS_OPTION, PAPER_MODEL_OPTION, SECONDS
 
 # The keys of CANDIDATES, which take long to import. The slowest come first, so that they start first.
-NAMES = ("gtsam_load", "gtsam_height", "paper", "torque_threshold", "lowest_foot", "true_weights")
+NAMES = (
+    "gtsam_load",
+    "gtsam_height",
+    "paper",
+    "binary_contact",
+    "cut_weights",
+    "covariance_only",
+    "torque_threshold",
+    "lowest_foot",
+    "true_weights",
+)
 COUNT = click.IntRange(min=1)
 
 
@@ -17,7 +27,8 @@ COUNT = click.IntRange(min=1)
 @click.option("--seconds", default=30.0, type=SECONDS, help="The length of each.")
 @click.option("--rounds", default=7, type=COUNT, help="Rounds of the search.")
 @click.option("--population", default=20, type=COUNT, help="Settings tried in each round.")
-@click.option("--paper-model", type=MODEL_FILE, help="In place of the paper's shipped network.")
+@PAPER_MODEL_OPTION
+@CONTACT_MODEL_OPTION
 @CACHE_OPTION
 @JOBS_OPTION
 def command(
@@ -27,16 +38,19 @@ def command(
     rounds: int,
     population: int,
     paper_model: Path | None,
+    contact_model: Path | None,
     cache: Path | None,
     jobs: int | None,
 ) -> None:
-    """Find one setting for the paper's filter and for each baseline, on simulated validation episodes.
+    """Find one setting for paper, each of its ablations and each baseline, on simulated validation episodes.
 
     It prints the lines for estimation/paper_settings.py and evaluation/benchmark/settings.py.
     """
     from focus_odometry.evaluation.benchmark.episodes import Sources
+    from focus_odometry.evaluation.benchmark.learned import Models
     from focus_odometry.evaluation.tuning.tuner import Budget, tune
 
     chosen = [name for name in NAMES if name in names or not names]
-    for tuned in tune(chosen, Budget(episodes, seconds, rounds, population), Sources(cache), paper_model, jobs):
+    budget, models = Budget(episodes, seconds, rounds, population), Models(paper=paper_model, contact=contact_model)
+    for tuned in tune(chosen, budget, Sources(cache), models, jobs):
         click.echo(tuned)

@@ -1,13 +1,10 @@
 """Whole episodes through the paper's filter and GTSAM's, for the benchmark and for tuning alike."""
 
-from pathlib import Path
-
 import numpy as np
 
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.baselines import HeightGate, LoadGate
 from focus_odometry.estimation.frame import JOINT_GAP
-from focus_odometry.estimation.network import PaperNetwork
 from focus_odometry.estimation.paper_filter import NominalNoise, PaperFilter
 from focus_odometry.evaluation.benchmark.case import Case
 from focus_odometry.evaluation.benchmark.settings import ErrorGate, GtsamNoise
@@ -27,11 +24,6 @@ def gate_weights(case: Case, gate: Gate) -> Array:
     for loads in case.foot_loads:
         contacts.append(gate.contacts(loads[:, None], contacts[-1]))
     return np.array(contacts[1:], dtype=float)
-
-
-def network_weights(case: Case, model: Path | None) -> Array:
-    network = PaperNetwork(case.robot, model)
-    return np.array([network.weights(inputs.frame, inputs.rotation) for inputs in case.inputs])[..., None]
 
 
 def run_paper_filter(case: Case, weights: Array, noise: NominalNoise, blend: bool | Array = True) -> list[Trajectory]:

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from focus_odometry.errors import FocusError
-from focus_odometry.evaluation.benchmark.contenders import Models, run_methods
+from focus_odometry.evaluation.benchmark.contenders import run_methods
 from focus_odometry.evaluation.benchmark.episodes import Sources, load_case, require_sources
+from focus_odometry.evaluation.benchmark.learned import Models
 from focus_odometry.evaluation.benchmark.parallel import parallel_map
 from focus_odometry.evaluation.benchmark.scores import Scores, score
 from focus_odometry.evaluation.benchmark.suites import EPISODE_COUNT, METHODS, SUITES, applies

@@ -34,5 +34,9 @@ GTSAM_LOAD_GATE = LoadGate(touchdown_load=0.3, release_ratio=0.8)
 GTSAM_HEIGHT_NOISE = GtsamNoise(gyro=1e-3, accelerometer=0.05, foot_drift=0.01, foot_position=3e-3)
 GTSAM_HEIGHT_GATE = HeightGate(height_margin=1e-3)
 
+BINARY_CONTACT_NOISE = NominalNoise(position_drift=1e-4, foot_drift=5e-3, foot_position=3e-3, foot_velocity=0.03)
+CUT_WEIGHTS_NOISE = NominalNoise(position_drift=1e-4, foot_drift=5e-3, foot_position=3e-3, foot_velocity=0.03)
+COVARIANCE_ONLY_NOISE = NominalNoise(position_drift=1e-4, foot_drift=5e-3, foot_position=3e-3, foot_velocity=0.03)
+
 TRUE_WEIGHTS_NOISE = NominalNoise(position_drift=1e-4, foot_drift=5e-3, foot_position=3e-3, foot_velocity=0.03)
 TRUE_WEIGHTS_GATE = ErrorGate(error_scale=0.05)

@@ -9,6 +9,7 @@ SPLITS = ("test", "validation")
 
 @dataclass(frozen=True)
 class Suite:
+    title: str
     source: Literal["a3", "holosoma", "icub"]
     seconds: float | None = 60.0
     """None for a real recording, of which there is one."""
@@ -20,17 +21,17 @@ class Suite:
 
 
 SUITES = {
-    "walking": Suite("a3", ablations=True),
-    "slipping": Suite("a3", ablations=True),
-    "dynamic": Suite("a3", ablations=True, shape=True),
-    "dynamic_in_place": Suite("a3", shape=True, travels=False),
-    "terrain": Suite("a3"),
-    "standing": Suite("a3", 300.0, travels=False),
-    "g1_walk": Suite("holosoma"),
-    "g1_dance": Suite("holosoma", 20.0, shape=True, travels=False),
-    "t1_walk": Suite("holosoma"),
-    "icub_walk": Suite("icub", None),
-    "icub_sway": Suite("icub", None, shape=True, travels=False),
+    "walking": Suite("A3 walking", "a3", ablations=True),
+    "slipping": Suite("A3 on friction 0.25", "a3", ablations=True),
+    "dynamic": Suite("A3 travelling dynamic motion", "a3", ablations=True, shape=True),
+    "dynamic_in_place": Suite("A3 dynamic motion on the spot", "a3", shape=True, travels=False),
+    "terrain": Suite("A3 on ramps and stairs", "a3"),
+    "standing": Suite("A3 standing", "a3", 300.0, travels=False),
+    "g1_walk": Suite("Unitree G1 walking", "holosoma"),
+    "g1_dance": Suite("Unitree G1 dancing", "holosoma", 20.0, shape=True, travels=False),
+    "t1_walk": Suite("Booster T1 walking", "holosoma"),
+    "icub_walk": Suite("iCub walking", "icub", None),
+    "icub_sway": Suite("iCub swaying", "icub", None, shape=True, travels=False),
 }
 A3_SUITES = tuple(name for name, suite in SUITES.items() if suite.source == "a3")
 

@@ -1,12 +1,13 @@
 """The benchmark's results as Markdown."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from statistics import fmean
 
 from scipy.stats import wilcoxon
 
 from focus_odometry.evaluation.benchmark.scores import Scores
 from focus_odometry.evaluation.benchmark.suites import MAIN_METHODS, METHODS, SUITES
+from focus_odometry.evaluation.markdown import markdown_table
 
 # Suite, then method, then one entry for each episode.
 Results = dict[str, dict[str, list[Scores]]]
@@ -38,6 +39,12 @@ FURTHER_HEADLINES = (
     ("standing", "final_position_error"),
     ("standing", "final_heading_error_degrees"),
 )
+# The headline's last rows, which give a range over the suites: each one's heading and format.
+SPANS = {
+    "orientation_ratio": ("ATE over that with an orientation", ".2f"),
+    "linear_coverage": ("linear twist inside its 95 % bound, %", ".1f"),
+    "angular_coverage": ("angular twist inside its 95 % bound, %", ".1f"),
+}
 
 
 def render(results: Results) -> str:
@@ -65,10 +72,28 @@ def _headline(results: Results) -> str:
     lines = [(name, "drift_percent" if _headline_is_drift(name) else "ate") for name in results]
     lines += [line for line in FURTHER_HEADLINES if line[0] in results]
     rows = [
-        [name, _data_kind(name), FIGURES[figure][0], *(_cell(results[name].get(m, []), figure) for m in methods)]
+        [SUITES[name].title, _data_kind(name), FIGURES[figure][0]]
+        + [_cell(results[name].get(method, []), figure) for method in methods]
         for name, figure in lines
     ]
-    return _table("Means over episodes", ["suite", "data", "figure", *map(METHODS.__getitem__, methods)], rows)
+    simulated = [ran for name, ran in results.items() if _data_kind(name) == "simulated"]
+    for figure, (heading, layout) in SPANS.items():
+        cells = [_span([_spanned(ran, method, figure) for ran in simulated], layout) for method in methods]
+        if any(cell != MISSING for cell in cells):
+            rows.append(["Least to most over the suites", "simulated", heading, *cells])
+    return markdown_table("Means over episodes", ["suite", "data", "figure", *map(METHODS.__getitem__, methods)], rows)
+
+
+def _spanned(methods: dict[str, list[Scores]], method: str, figure: str) -> float | None:
+    if figure != "orientation_ratio":
+        return mean(methods.get(method, []), figure)
+    without = methods.get(method, []) if method == "focus_no_orientation" else []
+    return _ratio(mean(without, "ate"), mean(methods.get("focus", []), "ate"))
+
+
+def _span(values: Sequence[float | None], layout: str) -> str:
+    known = [value for value in values if value is not None]
+    return f"{min(known):{layout}} to {max(known):{layout}}" if known else MISSING
 
 
 def _orientation(results: Results) -> str:
@@ -78,7 +103,7 @@ def _orientation(results: Results) -> str:
         if {"focus", "focus_no_orientation"} <= methods.keys()
     ]
     header = ["suite", "ATE with, cm", "ATE without, cm", "ratio", "p"]
-    return _table("`focus` with and without the IMU's orientation", header, rows)
+    return markdown_table("`focus` with and without the IMU's orientation", header, rows)
 
 
 def _paper_cut(results: Results) -> str:
@@ -88,7 +113,7 @@ def _paper_cut(results: Results) -> str:
         if {"paper", "torque_threshold"} <= methods.keys()
     ]
     header = ["suite", "`torque_threshold` ATE, cm", "`paper` ATE, cm", "cut, %", "p"]
-    return _table("`paper` against `torque_threshold`", header, rows)
+    return markdown_table("`paper` against `torque_threshold`", header, rows)
 
 
 def _against(methods: dict[str, list[Scores]], base: str, other: str, as_cut: bool) -> list[str]:
@@ -106,7 +131,7 @@ def _coverage(results: Results) -> str:
         if "position_coverage" in episodes[0]
     ]
     header = ["suite", "method", *(FIGURES[figure][0] for figure in figures)]
-    return _table("Errors inside the covariance's 95 % bound, in %", header, rows)
+    return markdown_table("Errors inside the covariance's 95 % bound, in %", header, rows)
 
 
 def _suite(name: str, methods: dict[str, list[Scores]]) -> str:
@@ -126,7 +151,9 @@ def _suite(name: str, methods: dict[str, list[Scores]]) -> str:
     header = ["method", *(FIGURES[figure][0] for figure in figures), "worst ATE, cm"]
     header += [f"p against {METHODS[rival]}" for rival in rivals]
     title = f"{name}: {len(episodes)} {_data_kind(name)}, mean path {mean(episodes, 'path_length'):.1f} m"
-    return _table(title + (f", mean climb {mean(episodes, 'climb'):.2f} m" if name == "terrain" else ""), header, rows)
+    return markdown_table(
+        title + (f", mean climb {mean(episodes, 'climb'):.2f} m" if name == "terrain" else ""), header, rows
+    )
 
 
 def _headline_is_drift(name: str) -> bool:
@@ -151,8 +178,3 @@ def _cell(episodes: Sequence[Scores], figure: str) -> str:
 def _p_cell(first: Sequence[Scores], second: Sequence[Scores]) -> str:
     p = p_value(first, second)
     return MISSING if p is None else f"{p:.2g}"
-
-
-def _table(title: str, header: Sequence[str], rows: Sequence[Iterable[str]]) -> str:
-    lines = ("| " + " | ".join(cells) + " |" for cells in (header, ["---"] * len(header), *rows))
-    return f"### {title}\n\n" + "\n".join(lines) if rows else ""

@@ -24,7 +24,7 @@ RANGES = {
 class Candidate:
     noise: type[NominalNoise] | type[GtsamNoise]
     gate: type[LoadGate] | type[HeightGate] | type[ErrorGate] | None
-    """None where the paper's network gives the weights."""
+    """None where a network gives the weights."""
 
     @property
     def value_names(self) -> list[str]:
@@ -36,6 +36,9 @@ CANDIDATES = {
     "gtsam_load": Candidate(GtsamNoise, LoadGate),
     "gtsam_height": Candidate(GtsamNoise, HeightGate),
     "paper": Candidate(NominalNoise, None),
+    "binary_contact": Candidate(NominalNoise, None),
+    "cut_weights": Candidate(NominalNoise, None),
+    "covariance_only": Candidate(NominalNoise, None),
     "torque_threshold": Candidate(NominalNoise, LoadGate),
     "lowest_foot": Candidate(NominalNoise, HeightGate),
     "true_weights": Candidate(NominalNoise, ErrorGate),

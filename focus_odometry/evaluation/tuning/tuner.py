@@ -4,7 +4,6 @@ import functools
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from pathlib import Path
 
 import numpy as np
 
@@ -13,11 +12,12 @@ from focus_odometry.estimation.paper_filter import NominalNoise
 from focus_odometry.evaluation import metrics
 from focus_odometry.evaluation.benchmark.case import Case
 from focus_odometry.evaluation.benchmark.episodes import Sources, simulated_episode
-from focus_odometry.evaluation.benchmark.filters import gate_weights, network_weights, run_gtsam, run_paper_filter
+from focus_odometry.evaluation.benchmark.filters import gate_weights, run_gtsam, run_paper_filter
+from focus_odometry.evaluation.benchmark.learned import LearnedWeights, Models, blends
 from focus_odometry.evaluation.benchmark.parallel import parallel_map
 from focus_odometry.evaluation.benchmark.settings import GtsamNoise
 from focus_odometry.evaluation.benchmark.suites import A3_SUITES
-from focus_odometry.evaluation.tuning.candidates import CANDIDATES, RANGES, Candidate
+from focus_odometry.evaluation.tuning.candidates import CANDIDATES, RANGES
 from focus_odometry.evaluation.tuning.search import minimise
 from focus_odometry.recordings.episode import Episode
 from focus_odometry.recordings.trajectory import Trajectory
@@ -51,24 +51,22 @@ class Tuned:
         return "\n".join(lines)
 
 
-def tune(names: Sequence[str], budget: Budget, sources: Sources, model: Path | None, jobs: int | None) -> list[Tuned]:
-    """`model` replaces the paper's shipped network."""
+def tune(names: Sequence[str], budget: Budget, sources: Sources, models: Models, jobs: int | None) -> list[Tuned]:
     tasks = list(itertools.product(A3_SUITES, range(budget.episodes)))
     episodes = iter(parallel_map(functools.partial(_episode, budget.seconds, sources), tasks, "episodes", jobs))
     suites = [list(itertools.islice(episodes, budget.episodes)) for _ in A3_SUITES]
-    return parallel_map(functools.partial(tune_one, suites, budget, model), names, "methods", jobs)
+    return parallel_map(functools.partial(tune_one, suites, budget, models), names, "methods", jobs)
 
 
-def tune_one(suites: list[list[Episode]], budget: Budget, model: Path | None, name: str) -> Tuned:
-    candidate = CANDIDATES[name]
-    trials = [[_Trial(candidate, Case.from_episode(episode), model) for episode in suite] for suite in suites]
+def tune_one(suites: list[list[Episode]], budget: Budget, models: Models, name: str) -> Tuned:
+    trials = [[_Trial(name, Case.from_episode(episode), models) for episode in suite] for suite in suites]
 
     def cost(settings: Array) -> Array:
         """The geometric mean, over the suites, of the mean ATE."""
         ates = [np.mean([trial.ates(settings) for trial in suite], axis=0) for suite in trials]
         return np.asarray(np.exp(np.log(np.add(ates, NEGLIGIBLE_ATE)).mean(axis=0)))
 
-    ranges = np.array([RANGES[value] for value in candidate.value_names])
+    ranges = np.array([RANGES[value] for value in CANDIDATES[name].value_names])
     return Tuned(name, *minimise(cost, ranges, budget.rounds, budget.population))
 
 
@@ -77,26 +75,24 @@ def _episode(seconds: float, sources: Sources, task: tuple[str, int]) -> Episode
     return simulated_episode(suite, "validation", seed, seconds, sources)
 
 
-@dataclass
 class _Trial:
-    candidate: Candidate
-    case: Case
-    model: Path | None
+    """One candidate on one episode."""
+
+    def __init__(self, name: str, case: Case, models: Models) -> None:
+        self._name, self._case = name, case
+        self._learned = LearnedWeights(case, models)
 
     def ates(self, settings: Array) -> list[float]:
-        return [metrics.absolute_error(metrics.compare(run, self.case.reference)) for run in self._runs(settings)]
+        return [metrics.absolute_error(metrics.compare(run, self._case.reference)) for run in self._runs(settings)]
 
     def _runs(self, settings: Array) -> list[Trajectory]:
-        noises, gates = np.hsplit(settings, [len(fields(self.candidate.noise))])
-        gate = self.candidate.gate
+        case, candidate = self._case, CANDIDATES[self._name]
+        noises, gates = np.hsplit(settings, [len(fields(candidate.noise))])
+        gate = candidate.gate
         if gate is None:
-            weights = self._learned_weights.repeat(len(settings), axis=2)
-        elif self.candidate.noise is GtsamNoise:
-            return [run_gtsam(self.case, gate(*g), GtsamNoise(*n)) for n, g in zip(noises, gates, strict=True)]
+            weights = self._learned.of(self._name).repeat(len(settings), axis=2)
+        elif candidate.noise is GtsamNoise:
+            return [run_gtsam(case, gate(*g), GtsamNoise(*n)) for n, g in zip(noises, gates, strict=True)]
         else:
-            weights = gate_weights(self.case, gate(*gates.T))
-        return run_paper_filter(self.case, weights, NominalNoise(*noises.T))
-
-    @functools.cached_property
-    def _learned_weights(self) -> Array:
-        return network_weights(self.case, self.model)
+            weights = gate_weights(case, gate(*gates.T))
+        return run_paper_filter(case, weights, NominalNoise(*noises.T), blends(self._name))
