@@ -8,13 +8,11 @@ from typing import Any
 
 import numpy as np
 import yaml
-from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
-from rosbags.typesys import Stores, get_typestore
 from scipy.spatial.transform import Rotation
 
 from focus_odometry.arrays import Array
 from focus_odometry.parameters import Parameters
-from focus_odometry.recordings.atomic import atomic_folder
+from focus_odometry.recordings.bag_writing import STORE, geometry, header, new_bag
 from focus_odometry.recordings.episode import Episode, RobotDescription
 
 GROUND_TRUTH_TOPIC = "/ground_truth"
@@ -23,7 +21,6 @@ CONFIG_NAME = "config.yaml"
 # In the bag's metadata. Only a bag that carries it is ever replaced.
 MARK = "focus_odometry_simulation"
 
-_STORE = get_typestore(Stores.ROS2_JAZZY)
 Record = tuple[int, str, Any]
 
 
@@ -39,25 +36,10 @@ def write_episode_bag(path: Path, episode: Episode) -> None:
         _truth_records(episode),
         key=lambda record: record[0],
     )
-    with atomic_folder(path, may_replace=_is_episode_bag) as folder:
-        writer = Writer(folder, version=8, storage_plugin=StoragePlugin.MCAP)
-        writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
-        for name, label in {MARK: "1", **episode.labels}.items():
-            writer.set_custom_data(name, label)
-        with writer:
-            connections = {}
-            for stamp_ns, topic, message in records:
-                if topic not in connections:
-                    connections[topic] = writer.add_connection(topic, message.__msgtype__, typestore=_STORE)
-                writer.write(connections[topic], stamp_ns, _STORE.serialize_cdr(message, message.__msgtype__))
+    with new_bag(path, MARK, episode.labels, (URDF_NAME, CONFIG_NAME)) as (folder, write):
+        for record in records:
+            write(*record)
         _describe_robot(folder, episode.robot, defaults)
-
-
-def _is_episode_bag(folder: Path) -> bool:
-    own_files = {"metadata.yaml", f"{folder.name}.mcap", URDF_NAME, CONFIG_NAME}
-    metadata = folder / "metadata.yaml"
-    is_marked = metadata.is_file() and MARK.encode() in metadata.read_bytes()
-    return is_marked and all(file.name in own_files for file in folder.iterdir())
 
 
 def _describe_robot(folder: Path, robot: RobotDescription, defaults: Parameters) -> None:
@@ -80,13 +62,13 @@ def _imu_records(episode: Episode, topic: str) -> Iterator[Record]:
         strict=True,
     )
     for stamp_ns, orientation, rate, acceleration in rows:
-        message = _STORE.types["sensor_msgs/msg/Imu"](
-            _header(stamp_ns, episode.robot.imu_frame),
-            _geometry("Quaternion", *orientation),
+        message = STORE.types["sensor_msgs/msg/Imu"](
+            header(stamp_ns, episode.robot.imu_frame),
+            geometry("Quaternion", *orientation),
             absent if orientations is None else unknown,
-            _geometry("Vector3", *rate),
+            geometry("Vector3", *rate),
             unknown,
-            _geometry("Vector3", *acceleration),
+            geometry("Vector3", *acceleration),
             unknown,
         )
         yield stamp_ns, topic, message
@@ -95,7 +77,7 @@ def _imu_records(episode: Episode, topic: str) -> Iterator[Record]:
 def _joint_records(episode: Episode, topic: str) -> Iterator[Record]:
     values = map(_single, (episode.joint_positions, episode.joint_velocities, episode.joint_efforts))
     for stamp_ns, *row in zip(episode.joint_stamps_ns.tolist(), *values, strict=True):
-        message = _STORE.types["sensor_msgs/msg/JointState"](_header(stamp_ns, ""), list(episode.joint_names), *row)
+        message = STORE.types["sensor_msgs/msg/JointState"](header(stamp_ns, ""), list(episode.joint_names), *row)
         yield stamp_ns, topic, message
 
 
@@ -106,13 +88,13 @@ def _truth_records(episode: Episode) -> Iterator[Record]:
     for stamp_ns, position, orientation, linear, angular in zip(
         truth.stamps_ns.tolist(), truth.positions, *values, strict=True
     ):
-        pose = _geometry("Pose", _geometry("Point", *position), _geometry("Quaternion", *orientation))
-        twist = _geometry("Twist", _geometry("Vector3", *linear), _geometry("Vector3", *angular))
-        message = _STORE.types["nav_msgs/msg/Odometry"](
-            _header(stamp_ns, "world"),
+        pose = geometry("Pose", geometry("Point", *position), geometry("Quaternion", *orientation))
+        twist = geometry("Twist", geometry("Vector3", *linear), geometry("Vector3", *angular))
+        message = STORE.types["nav_msgs/msg/Odometry"](
+            header(stamp_ns, "world"),
             episode.robot.base_frame,
-            _geometry("PoseWithCovariance", pose, exact),
-            _geometry("TwistWithCovariance", twist, exact),
+            geometry("PoseWithCovariance", pose, exact),
+            geometry("TwistWithCovariance", twist, exact),
         )
         yield stamp_ns, GROUND_TRUTH_TOPIC, message
 
@@ -120,12 +102,3 @@ def _truth_records(episode: Episode) -> Iterator[Record]:
 def _single(values: Array) -> Array:
     """Rounded to single precision, as most drivers' values are, the bag compresses much better."""
     return np.ascontiguousarray(values.astype(np.float32), dtype=np.float64)
-
-
-def _geometry(name: str, *fields: Any) -> Any:
-    return _STORE.types[f"geometry_msgs/msg/{name}"](*fields)
-
-
-def _header(stamp_ns: int, frame: str) -> Any:
-    stamp = _STORE.types["builtin_interfaces/msg/Time"](*divmod(stamp_ns, 10**9))
-    return _STORE.types["std_msgs/msg/Header"](stamp, frame)
