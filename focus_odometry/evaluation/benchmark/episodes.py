@@ -73,16 +73,15 @@ def simulated_episode(suite: str, split: str, seed: int, seconds: float, sources
 
 def _simulate(suite: str, split: str, seed: int, seconds: float, sources: Sources) -> Episode:
     # MuJoCo is needed only for episodes that are not in the cache.
+    from focus_odometry.simulation.dataset import Order, simulate_episode
     from focus_odometry.simulation.published import record_published
-    from focus_odometry.simulation.scenarios import record
     from focus_odometry.simulation.sensors import TYPICAL, sense
 
     if SUITES[suite].source == "a3":
-        trace = record(suite, split, seed, seconds)
-    else:
-        robot, motion = suite.split("_")
-        first_seed = 0 if split == "test" else PUBLISHED_VALIDATION_SEEDS
-        trace = record_published(robot, motion, first_seed + seed, seconds, sources.holosoma)
+        return simulate_episode(Order(suite, split, seed, seconds))
+    robot, motion = suite.split("_")
+    first_seed = 0 if split == "test" else PUBLISHED_VALIDATION_SEEDS
+    trace = record_published(robot, motion, first_seed + seed, seconds, sources.holosoma)
     return sense(trace, TYPICAL, np.random.default_rng([zlib.crc32(f"{suite}/{split}".encode()), seed]))
 
 
