@@ -2,6 +2,9 @@ PYTHON ?= python3
 # The tested release. It is pinned so that a CPU build, where pip has one, is not passed over for a newer CUDA build.
 TORCH ?= torch==2.13.0
 
+# The test environments are installed without bytecode, which is then cached for only what is imported.
+unexport PYTHONDONTWRITEBYTECODE
+
 VENV := .venv
 # The ROS wheels re-execute every Python beside them, so they get an environment of their own.
 ROS_VENV := .venv-ros
@@ -43,7 +46,7 @@ clean:
 
 $(VENV)/.installed: setup.py
 	$(PYTHON) -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet --no-compile --editable .
+	$(VENV)/bin/pip install --quiet --editable .
 	touch $@
 
 $(VENV)/.installed-dev: $(VENV)/.installed

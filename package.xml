@@ -29,7 +29,7 @@
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-onnxruntime-pip</exec_depend>
-  <!-- It brings lz4, which has no key of its own. -->
+  <!-- It brings lz4 and backports.zstd, which have no keys of their own. -->
   <exec_depend>python3-rosbags-pip</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>

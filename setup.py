@@ -34,11 +34,10 @@ setup(
         "rosbags>=0.10",
         "scipy>=1.8",
         "tqdm",
-        "zstandard",
     ],
     extras_require={
-        "train": ["mujoco>=3.2", "onnx", "onnxscript", "torch>=2.5"],
-        "benchmark": ["gtsam>=4.3", "mujoco>=3.2"],
+        "train": ["mujoco>=3.3.5", "onnx", "onnxscript", "torch>=2.5"],
+        "benchmark": ["gtsam>=4.3", "mujoco>=3.3.5"],
         # ROS binaries are built against NumPy 1, and newer Pinocchio wheels would replace it.
         "numpy1": ["numpy<2", "pin<3"],
         "test": ["pytest"],

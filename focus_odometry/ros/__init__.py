@@ -1,1 +1,7 @@
-"""The ROS 2 node. Nothing outside this folder imports rclpy."""
+"""The node and the programs around it. Nothing outside this folder imports rclpy."""
+
+import os
+
+# The matrices are tiny, so a BLAS thread pool would only spin. This must run before NumPy is imported.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

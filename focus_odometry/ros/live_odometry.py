@@ -1,0 +1,99 @@
+"""`Odometry` between its topics and services."""
+
+import dataclasses
+import time
+from collections.abc import Callable
+from typing import Any
+
+from geometry_msgs.msg import PoseWithCovarianceStamped
+from std_srvs.srv import Trigger
+
+from focus_odometry.errors import FocusError
+from focus_odometry.estimation.estimate import Estimate
+from focus_odometry.estimation.messages import IMU_TYPES, JOINT_TYPES, imu_sample, joint_sample
+from focus_odometry.estimation.odometry import Odometry
+from focus_odometry.estimation.status import Level, Notice
+from focus_odometry.parameters import Parameters
+from focus_odometry.ros.conflicts import ConflictWatch
+from focus_odometry.ros.diagnostics import Diagnostics
+from focus_odometry.ros.outputs import Outputs
+from focus_odometry.ros.pacer import Pacer
+from focus_odometry.ros.sensor_input import SensorInput
+
+NO_CLOCK = Notice(Level.WARN, "use_sim_time is true, but nothing has come on /clock. Publish it, or set it to false.")
+
+
+class LiveOdometry:
+    def __init__(
+        self, node: Any, parameters: Parameters, urdf: str | None, diagnostics: Diagnostics, pacer: Pacer
+    ) -> None:
+        self._odometry = Odometry(parameters, urdf, on_notice=diagnostics.log)
+        self._diagnostics, self._pacer = diagnostics, pacer
+        self._clock = node.get_clock()
+        self._is_timed_by_arrival = parameters.stamp_source == "receive"
+        self._outputs = Outputs(node, parameters)
+        self._conflicts = ConflictWatch(node, self._outputs)
+        node.create_service(Trigger, "~/reset", self._reset)
+        node.create_subscription(PoseWithCovarianceStamped, "set_pose", self._set_pose, 10)
+        on_imu = self._handler(imu_sample, self._odometry.add_imu)
+        on_joints = self._handler(joint_sample, self._odometry.add_joints)
+        self.inputs = (
+            SensorInput(node, "imu_topic", parameters.imu_topic, IMU_TYPES, on_imu),
+            SensorInput(node, "joint_states_topic", parameters.joint_states_topic, JOINT_TYPES, on_joints),
+        )
+        self._uses_sim_time: bool = node.get_parameter("use_sim_time").value
+        diagnostics.log(
+            Notice(
+                Level.OK,
+                f"Method {parameters.method}: from '{self.inputs[0].name}' and '{self.inputs[1].name}' "
+                f"to '{self._outputs.odom_topic}', in the frame '{self._outputs.odom_frame}'.",
+            )
+        )
+
+    def report(self) -> None:
+        problems = [Notice(Level.ERROR, text) for each in self.inputs if (text := each.silence())]
+        now_ns = self._clock.now().nanoseconds
+        status = self._odometry.status(now_ns)
+        if problems:  # They say more of a silence than the odometry can.
+            status = dataclasses.replace(status, level=Level.ERROR, reason=self._odometry.refusal or "")
+        problems += [Notice(Level.WARN, text) for text in self._conflicts.warnings()]
+        if not now_ns:
+            problems.append(NO_CLOCK)
+        self._diagnostics.publish(problems, status)
+
+    def _handler(
+        self, to_sample: Callable[[Any], Any], add: Callable[[Any, int], list[Estimate]]
+    ) -> Callable[[Any], None]:
+        def on_message(message: Any) -> None:
+            taken_ns = time.monotonic_ns()
+            self._pacer.samples += 1
+            sample = to_sample(message)
+            if not sample.stamp_ns:
+                self._is_timed_by_arrival = True
+            estimates = add(sample, self._clock.now().nanoseconds if self._uses_sim_time else time.time_ns())
+            for estimate in estimates:
+                self._outputs.publish(estimate)
+            # A rest would falsify the times of arrival.
+            if estimates and not self._is_timed_by_arrival:
+                self._pacer.note_frame(estimates[-1].stamp_ns, taken_ns)
+
+        return on_message
+
+    def _reset(self, _: Any, response: Any) -> Any:
+        self._odometry.reset()
+        response.success, response.message = True, "The odometry starts afresh at the origin."
+        self._diagnostics.log(Notice(Level.OK, response.message))
+        return response
+
+    def _set_pose(self, message: Any) -> None:
+        frame, odom_frame = message.header.frame_id.lstrip("/"), self._outputs.odom_frame
+        point, turn = message.pose.pose.position, message.pose.pose.orientation
+        try:
+            if frame not in ("", odom_frame):
+                raise FocusError(f"It is in the frame '{frame}'; give it in '{odom_frame}'.")
+            covariance = message.pose.covariance.reshape(6, 6)
+            self._odometry.set_pose((point.x, point.y, point.z), (turn.x, turn.y, turn.z, turn.w), covariance)
+        except FocusError as error:
+            self._diagnostics.log(Notice(Level.WARN, f"The pose on set_pose was ignored. {error}"))
+        else:
+            self._diagnostics.log(Notice(Level.OK, f"The pose was set to ({point.x:g}, {point.y:g}, {point.z:g})."))

@@ -1,0 +1,24 @@
+"""The player behind `demo:=true`."""
+
+import numpy as np
+from bench import TIMEOUT, poses_of
+from nav_msgs.msg import Odometry
+from sensor_msgs.msg import Imu
+
+from focus_odometry.ros.names import DEMO_TOPICS
+
+
+def test_the_bundled_walk_moves_odom(bench):
+    bench.start_node(**DEMO_TOPICS)
+    bench.run(bench.workspace.programs / "focus_demo_player")
+    odometry = bench.record(Odometry, "/odom")
+    bench.wait_for(lambda: odometry and np.linalg.norm(poses_of(odometry[-1:])[0, :2]) > 0.3)
+    assert np.isfinite(poses_of(odometry)).all()
+
+
+def test_it_does_not_play_beside_a_robot(bench):
+    bench.node.create_publisher(Imu, "/robot/imu", 1)
+    bench.start_node(**DEMO_TOPICS)
+    player = bench.run(bench.workspace.programs / "focus_demo_player")
+    assert bench.programs.pop().process.wait(TIMEOUT) == 1
+    assert "/robot/imu" in player.log and "namespace:=demo" in player.log
