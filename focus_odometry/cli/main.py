@@ -14,6 +14,7 @@ COMMANDS = (
     "check",
     "evaluate",
     "simulate",
+    "motions",
     "train",
     "train-controller",
     "rebuild",

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from focus_odometry.cli.settings import assignments_option, config_option
 from focus_odometry.errors import FocusError
 from focus_odometry.training.recipes import FINE_TUNING, SCHEDULES, Schedule
 
@@ -17,8 +18,8 @@ PATH = click.Path(path_type=Path)
 @click.option("--output", required=True, type=PATH, help="The ONNX file to write.")
 @click.option("--reference", "references", multiple=True, type=PATH, help="The base's true path; once for each bag.")
 @click.option("--reference-topic", help="The topic of that path, in the reference bags or else in the bags themselves.")
-@click.option("--config", type=PATH, help="The parameter file for the bags. Its `model` is the starting network.")
-@click.option("-p", "overrides", multiple=True, metavar="NAME:=VALUE", help="Set one parameter.")
+@config_option
+@assignments_option
 @click.option("--network", type=click.Choice(list(SCHEDULES)), default="focus", help="What to train from scratch.")
 @click.option("--validation", type=PATH, help="Simulated episodes to report the loss on.")
 @click.option("--steps", type=click.IntRange(min=1), help="Another number of training steps.")
@@ -29,8 +30,8 @@ def command(
     output: Path,
     references: tuple[Path, ...],
     reference_topic: str | None,
-    config: Path | None,
-    overrides: tuple[str, ...],
+    config: str | None,
+    assignments: tuple[str, ...],
     network: str,
     validation: Path | None,
     steps: int | None,
@@ -40,7 +41,7 @@ def command(
     """Train a network on simulated episodes, or fine-tune `focus` on your bags.
 
     DATA is a folder that `simulate` wrote, or bags with --reference or --reference-topic.
-    Training from scratch resumes where it stopped when run again.
+    Fine-tuning starts from the parameter `model`. Training from scratch resumes where it stopped when run again.
     """
     from focus_odometry.recordings.atomic import require_apart
 
@@ -55,7 +56,7 @@ def command(
             raise FocusError("Only the network of method focus can be fine-tuned. Leave out --network.")
         if references and len(references) != len(data):
             raise FocusError(f"There are {len(data)} bags and {len(references)} references. Give one for each bag.")
-        _fine_tune(data, references or data, reference_topic, config, overrides, output, schedule)
+        _fine_tune(data, references or data, reference_topic, config, assignments, output, schedule)
     elif len(data) > 1 or not any(data[0].glob("*.npz")):
         raise FocusError(
             f"'{data[-1]}' is not one folder of simulated episodes. With bags, give --reference or --reference-topic."
@@ -63,9 +64,7 @@ def command(
     else:
         from focus_odometry.training.from_simulation import train_from_simulation
 
-        checkpoint = output.with_suffix(".checkpoint")
-        record = train_from_simulation(network, data[0], validation, output, schedule, checkpoint, device)
-        checkpoint.unlink()
+        record = train_from_simulation(network, data[0], validation, output, schedule, device)
         click.echo(f"Wrote {output}: {json.dumps(record)}")
 
 
@@ -73,8 +72,8 @@ def _fine_tune(
     bags: tuple[Path, ...],
     references: tuple[Path, ...],
     reference_topic: str | None,
-    config: Path | None,
-    overrides: tuple[str, ...],
+    config: str | None,
+    assignments: tuple[str, ...],
     output: Path,
     schedule: Schedule,
 ) -> None:
@@ -85,8 +84,8 @@ def _fine_tune(
     from focus_odometry.recordings.trajectory_file import read_trajectory
     from focus_odometry.training.fine_tuning import Recording, fine_tune, held_back_error
 
-    parameters = load_parameters(config, overrides)
-    start = Path(parameters.model) if parameters.model else SHIPPED_FOCUS
+    parameters = load_parameters(config, assignments)
+    start = parameters.model_path() or SHIPPED_FOCUS
     require_apart([output], [start])
     recordings = [
         Recording(bag.name, *bag_frames(bag, parameters), read_trajectory(reference, reference_topic))

@@ -1,7 +1,6 @@
 """Turning a folder of simulated episodes into examples, on all cores."""
 
 import json
-import multiprocessing
 import zlib
 from functools import partial
 from pathlib import Path
@@ -14,6 +13,7 @@ from focus_odometry.estimation.joint_features import leg_joint_names
 from focus_odometry.recordings.episode import Episode
 from focus_odometry.recordings.episode_file import load_episode
 from focus_odometry.recordings.episode_frames import episode_frames
+from focus_odometry.simulation.workers import core_count, worker_pool
 from focus_odometry.training.examples import Example, paper_example, simulated_focus_example
 
 # The paper's network reads one robot's joints, so it sees only that robot.
@@ -24,8 +24,8 @@ def load_examples(folder: Path, for_paper: bool) -> list[Example]:
     paths = sorted(folder.glob("*.npz"))
     if not paths:
         raise FocusError(f"There are no episodes (*.npz) in '{folder}'. Make some with `focus-odometry simulate`.")
-    with multiprocessing.get_context("spawn").Pool() as pool:
-        examples = pool.imap(partial(_example, for_paper=for_paper), paths, chunksize=4)
+    with worker_pool(core_count()) as pool:
+        examples = pool.map(partial(_example, for_paper=for_paper), paths, chunksize=4)
         return [example for example in tqdm(examples, folder.name, len(paths), disable=None) if example]
 
 

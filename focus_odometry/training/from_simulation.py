@@ -22,10 +22,10 @@ LOSSES: dict[str, Any] = {"focus": focus_loss, "paper": paper_loss, "contact": c
 
 
 def train_from_simulation(
-    network: str, data: Path, validation: Path | None, output: Path, schedule: Schedule, checkpoint: Path, device: str
+    network: str, data: Path, validation: Path | None, output: Path, schedule: Schedule, device: str
 ) -> dict[str, Any]:
     """Writes the ONNX file, and returns the record that it carries of how it was made."""
-    for_paper = network != "focus"
+    for_paper, checkpoint = network != "focus", output.with_suffix(".checkpoint")
     training = load_examples(data, for_paper)
     held_out = load_examples(validation, for_paper) if validation else []
     module, provenance = train_network(network, training, held_out, schedule, checkpoint, device)
@@ -33,6 +33,7 @@ def train_from_simulation(
         export_focus(module, output, provenance)
     else:
         export_paper(module, output, paper_joint_names(data), provenance)
+    checkpoint.unlink()
     return provenance
 
 

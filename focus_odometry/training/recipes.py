@@ -1,4 +1,4 @@
-"""How long each shipped network is trained."""
+"""On how much, and for how long, each shipped network is trained."""
 
 from dataclasses import dataclass
 
@@ -12,6 +12,9 @@ class Schedule:
     seed: int = 0
 
 
+# Of the suite `mixed`. The paper's network sees only the A3 Ultra's share.
+TRAINING_HOURS, VALIDATION_HOURS = 20.0, 0.5
+EPISODE_SECONDS = 30
 # `contact` is the paper's network trained on contact alone, for the benchmark's ablation.
 SCHEDULES = {
     "focus": Schedule(steps=16_000, batch=48, learning_rate=2e-3),
