@@ -11,6 +11,8 @@ from focus_odometry.simulation.choreography import Choreography
 KINDS = {
     "walk": gaits.walk,
     "shuffle": gaits.shuffle,
+    "stamp": gaits.stamp,
+    "skim": gaits.skim,
     "heel_toe": gaits.heel_toe,
     "toe_drag": gaits.toe_drag,
     "run": gaits.run,
@@ -26,6 +28,9 @@ KINDS = {
     "dance": moves.dance_on_the_spot,
     "travelling_dance": moves.travelling_dance,
 }
+# These are also done on a slippery floor. The others need grip to take off, to turn or to climb.
+SLIPPING_KINDS = ("walk", "shuffle", "stamp", "skim", "heel_toe", "dance", "travelling_dance")
+FLYING_KINDS = ("run", "jump", "hop", "dance", "travelling_dance")
 # The last digit of a clip's number says which split it is in.
 LAST_DIGITS = {"train": (0, 1, 2, 3, 4, 5, 6, 7), "validation": (8,), "test": (9,)}
 CLIPS_OF_A_KIND = 10_000

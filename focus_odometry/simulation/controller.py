@@ -7,6 +7,7 @@ import numpy as np
 
 from focus_odometry.arrays import Array
 from focus_odometry.errors import FocusError
+from focus_odometry.resources import resource_path
 from focus_odometry.simulation.tracker import ACTION_SIGNS, VIEW_ORDER, VIEW_SIGNS
 from focus_odometry.simulation.world import Gains
 
@@ -66,3 +67,7 @@ class Policy:
             layers = range(sum(name.startswith("weight_") for name in file))
             weights, biases = ([file[f"{kind}_{index}"] for index in layers] for kind in ("weight", "bias"))
             return cls(file["mean"], file["deviation"], weights, biases)
+
+
+def shipped_policy(name: str) -> Policy:
+    return Policy.load(resource_path(f"simulation/controllers/{name}.npz"))

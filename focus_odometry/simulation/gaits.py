@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from focus_odometry.simulation.body import A3
-from focus_odometry.simulation.choreography import TICK, Choreography, Foothold, Slab, ticks
+from focus_odometry.simulation.choreography import TICK, Choreography, Foothold, Slab, bump, ticks
 
 LONGEST_STEP = 0.62
 NARROWEST_STANCE = 0.15
@@ -37,6 +37,11 @@ class Gait:
     """How often it goes straight ahead, not sideways or backwards."""
     turn_rate: float = 0.8
     dragged_feet: tuple[int, ...] = ()
+    toe_out: float = 0.0
+    swagger: float = 0.0
+    """How far the pelvis twists and rolls with each step, in radians."""
+    marking_time: float = 0.0
+    """How often it steps or turns on the spot."""
 
 
 def walk(dance: Choreography, rng: Generator) -> None:
@@ -46,6 +51,16 @@ def walk(dance: Choreography, rng: Generator) -> None:
 def shuffle(dance: Choreography, rng: Generator) -> None:
     gait = Gait(rng.uniform(0.5, 1.2), rng.uniform(0.45, 0.75), rng.uniform(0.012, 0.04), 1.5, (0.04, 0.25))
     _roam(dance, rng, replace(gait, forward_share=0.25, turn_rate=0.25))
+
+
+def stamp(dance: Choreography, rng: Generator) -> None:
+    gait = replace(_walking_gait(rng), lift=rng.uniform(0.08, 0.17), softness=0.85, toe_off=0.0, heel_strike=0.0)
+    _roam(dance, rng, replace(gait, speeds=(0.1, 0.9)))
+
+
+def skim(dance: Choreography, rng: Generator) -> None:
+    gait = replace(_walking_gait(rng), lift=rng.uniform(0.012, 0.028), softness=0.8, toe_off=0.0, heel_strike=0.0)
+    _roam(dance, rng, replace(gait, speeds=(0.1, 0.9)))
 
 
 def heel_toe(dance: Choreography, rng: Generator) -> None:
@@ -132,6 +147,9 @@ def _walking_gait(rng: Generator) -> Gait:
         speeds=(0.2, 1.35),
         toe_off=0.45 * rolling,
         heel_strike=0.25 * rolling,
+        toe_out=rng.uniform(-0.03, 0.15),
+        swagger=rng.uniform(-0.1, 0.1),
+        marking_time=0.08,
     )
 
 
@@ -155,6 +173,8 @@ def _roam(dance: Choreography, rng: Generator, gait: Gait) -> None:
             sideways = min(0.4, 0.2 / gait.step_time)
             wanted = complex(max(wanted.real, -0.7), min(max(wanted.imag, -sideways), sideways))
         turn_rate = rng.uniform(-1, 1) * gait.turn_rate * (rng.random() < 0.55)
+        if rng.random() < gait.marking_time:
+            wanted = 0j
         end = dance.now + ticks(rng.uniform(2.5, 7))
         go(wanted, turn_rate, lambda end=end: dance.now >= end)  # type: ignore[misc]
         if rng.random() < 0.2:
@@ -172,7 +192,9 @@ def _advance(dance: Choreography, foot: int, gait: Gait, velocity: complex, turn
     dance.heading += turn_rate * step_time
     dance.centre += velocity * step_time * cmath.exp(1j * dance.heading)
     width = max(dance.width * (0.8 if running else 1), NARROWEST_STANCE + abs(velocity.imag) * step_time)
-    target = dance.beside_centre(foot, width, toe_out=abs(turn_rate) * step_time / 3)
+    target = dance.beside_centre(foot, width, gait.toe_out + abs(turn_rate) * step_time / 3)
+    for channel, share in (("twist", 1.0), ("roll", 0.4)):
+        dance.add(channel, dance.now, ticks(step_time), share * gait.swagger * (1 - 2 * foot), bump)
     _stride(dance, foot, gait, step_time, swing_share, target)
 
 

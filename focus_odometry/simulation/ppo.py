@@ -14,7 +14,8 @@ from focus_odometry.simulation.tracker import ACTION_SIGNS, OBSERVATION_SIZE, VI
 ACTOR_WIDTHS, CRITIC_WIDTHS = (256, 192), (384, 256)
 DISCOUNT, TRACE_DECAY = 0.98, 0.92
 CLIP_RATIO = 0.2
-EPOCHS, MINIBATCHES = 4, 6
+LARGEST_WEIGHT = 2.0
+EPOCHS, MINIBATCHES = 3, 6
 # The learning rate follows the policy's change in a round, in nats.
 TARGET_DIVERGENCE = 0.02
 LEARNING_RATES = (2e-5, 1e-3)
@@ -24,6 +25,8 @@ FIRST_NOISE, LEAST_NOISE = 0.3, 0.08
 LEAST_DEVIATION = 0.02
 # The inputs' statistics are frozen after this many steps.
 NORMALISING_STEPS = 10_000_000
+# Where the processor has it, half precision more than doubles the speed; elsewhere it is far slower.
+CPU_HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
 
 def _layers(*widths: int) -> nn.Sequential:
@@ -31,6 +34,13 @@ def _layers(*widths: int) -> nn.Sequential:
     nn.init.normal_(linear[-1].weight, std=1e-3)
     nn.init.zeros_(linear[-1].bias)
     return nn.Sequential(*(layer for hidden in linear[:-1] for layer in (hidden, nn.ELU())), linear[-1])
+
+
+def _forward(layers: nn.Sequential, inputs: Tensor) -> Tensor:
+    with torch.autocast("cpu", torch.bfloat16, enabled=CPU_HAS_BFLOAT16):
+        hidden = layers[:-1](inputs)
+    outputs: Tensor = layers[-1](hidden.float())
+    return outputs
 
 
 class Learner(nn.Module):
@@ -70,6 +80,8 @@ class Learner(nn.Module):
             returns = advantages + values[:-1]
             advantages = (advantages - advantages.mean()) / advantages.std()
             log_densities = self._log_density(inputs[:-1], actions)
+            # The experience is of the policy a round ago (decoupled PPO, arXiv:2110.00641).
+            advantages *= (log_densities - data["log_densities"][:-1]).exp().clamp(max=LARGEST_WEIGHT)
         batch = [x.flatten(0, 1) for x in (critic_inputs[:-1], actions, log_densities, advantages, returns)]
         for _ in range(EPOCHS):
             chunks = torch.randperm(returns.numel(), device=returns.device).chunk(MINIBATCHES)
@@ -100,13 +112,12 @@ class Learner(nn.Module):
         group["lr"] = min(max(rate, LEARNING_RATES[0]), LEARNING_RATES[1])
 
     def _log_density(self, inputs: Tensor, actions: Tensor) -> Tensor:
-        scores = (actions - self.actor(inputs)) / self.log_noise.exp()
+        scores = (actions - _forward(self.actor, inputs)) / self.log_noise.exp()
         density: Tensor = -(scores.square() / 2 + self.log_noise).sum(dim=(-1, -2))
         return density
 
     def _value(self, inputs: Tensor) -> Tensor:
-        value: Tensor = self.critic(inputs).sum(dim=(-1, -2))
-        return value
+        return _forward(self.critic, inputs).sum(dim=(-1, -2))
 
     def _deviation(self) -> Tensor:
         return self.variance.sqrt().clamp(min=LEAST_DEVIATION)

@@ -9,7 +9,7 @@ import numpy as np
 from focus_odometry.arrays import Array
 from focus_odometry.simulation.body import A3, random_shape
 from focus_odometry.simulation.choreography import TICK, ticks
-from focus_odometry.simulation.clips import random_clip
+from focus_odometry.simulation.clips import SLIPPING_KINDS, random_clip
 from focus_odometry.simulation.controller import COMMON_STYLE, Policy, Style
 from focus_odometry.simulation.leg_kinematics import Z
 from focus_odometry.simulation.reference import Reference, plan
@@ -30,13 +30,13 @@ from focus_odometry.simulation.world import Gains, build_model, place, random_ph
 SUBSTEPS = 4
 CLIP_SECONDS = 16.0
 # Building a model costs as much as a few hundred ticks, so a robot keeps its clip and body for about this many.
-TICKS_WITH_ONE_CLIP = 2000
+TICKS_WITH_ONE_CLIP = 4000
 PUSH_INTERVAL = 4.0
 PUSH_SPEED = 0.13
 PRACTICE_SHARES = {
     "walk": 5, "shuffle": 1.2, "heel_toe": 2.5, "toe_drag": 1.5, "run": 3, "ramp": 1.5, "stairs": 4, "stand": 0.8,
     "sway": 0.8, "jump": 1.5, "hop": 2, "one_leg": 1.5, "kick": 1.5, "pivot": 1.5, "dance": 1.2,
-    "travelling_dance": 1.5,
+    "travelling_dance": 1.5, "stamp": 1, "skim": 1,
 }  # fmt: skip
 # The critic alone knows these: friction, payload and its offset, contact time and the servos' error.
 SECRETS = 5
@@ -49,6 +49,7 @@ def experience_type(robots: int) -> np.dtype:  # type: ignore[type-arg]
             ("observations", "f4", (robots, OBSERVATION_SIZE)),
             ("secrets", "f4", (robots, SECRETS)),
             ("actions", "f4", (robots, 2, 6)),
+            ("log_densities", "f4", robots),
             ("rewards", "f4", robots),
             ("fell", "f4", robots),
             ("ended", "f4", robots),
@@ -84,7 +85,9 @@ class Practice:
         for row in experience[:-1]:
             row["observations"], row["secrets"] = self._observations, self._secrets
             before = self._tracker.actions
-            actions = policy(self._observations) + noise * self._rng.standard_normal(before.shape)
+            scores = self._rng.standard_normal(before.shape)
+            actions = policy(self._observations) + noise * scores
+            row["log_densities"] = -(scores**2 / 2 + np.log(noise)).sum(axis=(1, 2))
             self._simulate(self._tracker.act(self._cues, actions))
             self._observe()
             fell = has_fallen(self._tracker.errors)
@@ -143,8 +146,8 @@ class Practice:
         gains = self._style.gains
         if self._style == COMMON_STYLE:  # It prepares for all the others.
             gains = Gains(*np.exp(rng.uniform(np.log([0.55, 0.7, 0.7]), np.log([1.7, 1.2, 1.8]))))
-        slippery = kind in ("walk", "shuffle", "heel_toe", "dance") and rng.random() < 0.3
-        physics = random_physics(rng, TICK / SUBSTEPS, rng.uniform(0.18, 0.35) if slippery else rng.uniform(0.45, 1.2))
+        slippery = kind in SLIPPING_KINDS and rng.random() < 0.3
+        physics = random_physics(rng, TICK / SUBSTEPS, rng.uniform(0.14, 0.35) if slippery else rng.uniform(0.45, 1.2))
         # Dry friction in the joints would double the solver's work, and changes little.
         physics = replace(physics, joint_friction=0.0, elliptic=rng.random() < 0.5, implicit=True)
         reference = plan(dance, body)

@@ -5,6 +5,7 @@ import math
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -21,7 +22,10 @@ Collect = Callable[[Policy, Array], tuple[dict[str, Array], dict[str, float]]]
 
 @contextmanager
 def practice_pool(style: Style, robots: int, workers: int, seed: tuple[int, ...]) -> Iterator[Collect]:
-    """Gives a function from a policy and its noise to a round's experience and each kind's falls a tick."""
+    """Gives a function from a policy and its noise to a round's experience and each kind's falls a tick.
+
+    The round returned is the one begun by the call before, so that the robots practise while the caller learns.
+    """
     share = math.ceil(robots / workers)
     with ExitStack() as stack:
         path = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "experience"
@@ -29,13 +33,20 @@ def practice_pool(style: Style, robots: int, workers: int, seed: tuple[int, ...]
         # A pool of one keeps its robots from round to round.
         pools = [stack.enter_context(worker_pool(1)) for _ in range(workers)]
 
-        def collect(policy: Policy, noise: Array) -> tuple[dict[str, Array], dict[str, float]]:
-            jobs = [
+        jobs: list[Future[tuple[Counter[str], Counter[str]]]] = []
+
+        def begin(policy: Policy, noise: Array) -> None:
+            jobs[:] = (
                 pool.submit(_collect, policy, noise, path, worker, share, style, seed)
                 for worker, pool in enumerate(pools)
-            ]
+            )
+
+        def collect(policy: Policy, noise: Array) -> tuple[dict[str, Array], dict[str, float]]:
+            if not jobs:
+                begin(policy, noise)
             practised, falls = (sum(counts, Counter()) for counts in zip(*(job.result() for job in jobs), strict=True))
             fields = {name: np.concatenate(list(experience[name]), axis=1) for name in experience.dtype.names or ()}
+            begin(policy, noise)
             return fields, {kind: falls[kind] / count for kind, count in practised.items()}
 
         yield collect

@@ -17,7 +17,6 @@ ARMATURES = (0.0664657, 0.0664657, 0.0664657, 0.12034, 0.0644406, 0.0201263)
 STIFFNESS = np.array([260.0, 300.0, 180.0, 320.0, 110.0, 80.0])
 DAMPING = np.array([9.0, 9.0, 5.0, 9.0, 3.5, 2.0])
 SLAB_HALF_WIDTH, SLAB_HALF_THICKNESS = 5.0, 0.2
-CONTACT_SLOTS = 8
 TRACKED_SITES = ("base", *SIDES)
 TRACKED_SENSORS = ("FRAMEPOS", "FRAMEXAXIS", "FRAMEYAXIS", "FRAMELINVEL", "FRAMEANGVEL")
 # The contact sensor's bits and reductions (mjtConDataField; sensor/contact in MuJoCo's XML reference).
@@ -75,7 +74,7 @@ def random_physics(rng: np.random.Generator, timestep: float, friction: float) -
 
 
 def build_model(body: Body, gains: Gains, physics: Physics, slabs: list[Slab], instrumented: bool) -> mujoco.MjModel:
-    """The sensors come in the order of `tracker.Measurement`; `instrumented` adds those of `recorder.Readings`."""
+    """The sensors come in the order of `tracker.MEASUREMENT`; `instrumented` adds the rest of `readings.READINGS`."""
     robot = ElementTree.fromstring(body.urdf())
     efforts = {}
     for joint in robot.findall("joint"):
@@ -172,27 +171,28 @@ def _add_tracking_sensors(spec: mujoco.MjSpec, body: Body) -> None:
         for sensor in TRACKED_SENSORS:
             _add_site_sensor(spec, sensor, site)
     for side in SIDES:
-        _add_contact_sensor(spec, side, FORCE, NET_FORCE, 1)
+        _add_contact_sensor(spec, side, FORCE, NET_FORCE)
 
 
 def _add_instruments(spec: mujoco.MjSpec) -> None:
     spec.body(IMU_FRAME).add_site(name="imu")
-    for sensor, site in (("ACCELEROMETER", "imu"), ("GYRO", "imu"), ("FRAMEQUAT", "imu")):
-        _add_site_sensor(spec, sensor, site)
+    for sensor in ("ACCELEROMETER", "GYRO", "FRAMEQUAT"):
+        _add_site_sensor(spec, sensor, "imu")
     for name in JOINT_NAMES:
         spec.add_sensor(type=mujoco.mjtSensor.mjSENS_ACTUATORFRC, objtype=mujoco.mjtObj.mjOBJ_ACTUATOR, objname=name)
-    for side in SIDES:
-        _add_contact_sensor(spec, side, FORCE | POSITION | NORMAL, STRONGEST_FIRST, CONTACT_SLOTS)
+    for fields, reduction in ((POSITION, NET_FORCE), (NORMAL, STRONGEST_FIRST)):
+        for side in SIDES:
+            _add_contact_sensor(spec, side, fields, reduction)
 
 
 def _add_site_sensor(spec: mujoco.MjSpec, sensor: str, site: str) -> None:
     spec.add_sensor(type=getattr(mujoco.mjtSensor, f"mjSENS_{sensor}"), objtype=mujoco.mjtObj.mjOBJ_SITE, objname=site)
 
 
-def _add_contact_sensor(spec: mujoco.MjSpec, side: str, fields: int, reduction: int, slots: int) -> None:
+def _add_contact_sensor(spec: mujoco.MjSpec, side: str, fields: int, reduction: int) -> None:
     spec.add_sensor(
         type=mujoco.mjtSensor.mjSENS_CONTACT,
         objtype=mujoco.mjtObj.mjOBJ_BODY,
         objname=f"{side}_ankle_roll_Link",
-        intprm=[fields, reduction, slots],
+        intprm=[fields, reduction, 1],
     )

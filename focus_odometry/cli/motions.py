@@ -1,0 +1,20 @@
+"""`focus-odometry motions`."""
+
+import click
+
+from focus_odometry.simulation.clips import KINDS, LAST_DIGITS
+from focus_odometry.simulation.suites import A3_SUITES
+from focus_odometry.simulation.workers import core_count
+
+
+@click.command(context_settings={"show_default": True})
+@click.option("--suite", "suites", multiple=True, type=click.Choice(list(A3_SUITES)), show_default="each motion")
+@click.option("--split", default="test", type=click.Choice(list(LAST_DIGITS)))
+@click.option("--episodes", default=6, type=click.IntRange(1, 1000), help="For each row.")
+@click.option("--seconds", default=30, type=click.IntRange(2, 600), help="The length of an episode.")
+@click.option("--jobs", default=core_count, show_default="all cores", type=click.IntRange(1, 256), help="Processes.")
+def command(suites: tuple[str, ...], split: str, episodes: int, seconds: int, jobs: int) -> None:
+    """Measure the simulator's motions from their contacts: flight, heel and toe, slip, falls."""
+    from focus_odometry.simulation.survey import survey
+
+    click.echo(survey(suites or tuple(KINDS), split, episodes, seconds, jobs))

@@ -1,0 +1,41 @@
+"""`focus-odometry simulate`."""
+
+import math
+from pathlib import Path
+
+import click
+
+from focus_odometry.errors import FocusError
+from focus_odometry.simulation.clips import LAST_DIGITS
+from focus_odometry.simulation.suites import MIXED, SUITE_NAMES
+from focus_odometry.simulation.workers import core_count
+
+MAX_EPISODES = 100_000
+
+
+@click.command(context_settings={"show_default": True})
+@click.option(
+    "--output",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Folder for the recordings. Name it again to resume, or to add to it.",
+)
+@click.option("--suite", default=MIXED, type=click.Choice(SUITE_NAMES), help="mixed is for training.")
+@click.option("--split", default="train", type=click.Choice(list(LAST_DIGITS)), help="test has its own controller.")
+@click.option("--hours", type=click.FloatRange(0, 500, min_open=True), show_default="one episode", help="In all.")
+@click.option("--seconds", default=30, type=click.IntRange(2, 600), help="The length of an episode.")
+@click.option("--seed", default=0, type=click.IntRange(0, 2**32), help="Of the first episode; the others count up.")
+@click.option("--bags", is_flag=True, help="Write ROS 2 bags with /ground_truth, not the compact files for `train`.")
+@click.option("--jobs", default=core_count, show_default="all cores", type=click.IntRange(1, 256), help="Processes.")
+def command(
+    output: Path, suite: str, split: str, hours: float | None, seconds: int, seed: int, bags: bool, jobs: int
+) -> None:
+    """Record a simulated robot, with noisy sensors and ground truth."""
+    episodes = 1 if hours is None else hours * 3600 / seconds
+    if not episodes <= MAX_EPISODES:
+        raise FocusError(f"--hours {hours:g} does not fit into {MAX_EPISODES} episodes of {seconds} s.")
+    from focus_odometry.simulation.dataset import Order, write_dataset
+
+    seeds = range(seed, seed + max(math.ceil(round(episodes, 6)), 1))
+    write_dataset(output, [Order(suite, split, own, seconds) for own in seeds], bags, jobs)
+    click.echo(f"{len(seeds)} x {seconds} s in {output}")

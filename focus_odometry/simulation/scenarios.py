@@ -1,0 +1,88 @@
+"""A seed becomes a recording: which clip, on which body, under which controller, on what ground."""
+
+import zlib
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from focus_odometry.errors import FocusError
+from focus_odometry.simulation.body import A3, random_body
+from focus_odometry.simulation.choreography import TICK
+from focus_odometry.simulation.clips import LAST_DIGITS, SLIPPING_KINDS, random_clip
+from focus_odometry.simulation.controller import STYLES, TEST_CONTROLLER, TRAINING_CONTROLLERS, shipped_policy
+from focus_odometry.simulation.recorder import Take, perform
+from focus_odometry.simulation.suites import A3_SUITES, CRANE, MIXED, SUITE_NAMES, Suite, kind_of
+from focus_odometry.simulation.trace import Trace
+from focus_odometry.simulation.world import Gains, random_physics
+
+A3_TIMESTEP = 0.002
+MAX_ATTEMPTS = 40
+A3_SHARE = 0.55
+
+
+def record(suite: str, split: str, seed: int, seconds: float) -> Trace:
+    """The same arguments give the same trace, always of the full length.
+
+    After a fall, another clip of the same kind is drawn. The label `falls` counts those.
+    """
+    if suite not in SUITE_NAMES or split not in LAST_DIGITS:
+        raise FocusError(f"There is no suite '{suite}' with a split '{split}'. Suites: {', '.join(SUITE_NAMES)}.")
+    rng = np.random.default_rng([zlib.crc32(f"record {suite} {split}".encode()), seed])
+    kind = kind_of(suite, split, seed)
+    controller = TEST_CONTROLLER if split == "test" else str(rng.choice(TRAINING_CONTROLLERS))
+    policy, gains = shipped_policy(controller), STYLES[controller].gains
+    for falls in range(MAX_ATTEMPTS):
+        own_rng = rng.spawn(1)[0]
+        if suite == MIXED:
+            take = _mixed_take(kind, split, gains, own_rng)
+        else:
+            take = _a3_take(A3_SUITES[suite], kind, split, gains, own_rng)
+        labels = {
+            "motion": kind,
+            "clip": str(take.clip),
+            "controller": controller,
+            "body": "a3" if take.body == A3 else "varied",
+            "terrain": kind if kind in ("ramp", "stairs") else "patches" if take.patch_friction else "flat",
+            "friction": f"{take.physics.friction:.2f}",
+            "falls": str(falls),
+        }
+        trace = perform(take, policy, seconds, labels, own_rng)
+        if trace:
+            return trace
+    raise FocusError(f"The robot fell in each of {MAX_ATTEMPTS} tries at '{kind}'. Ask for less than {seconds:g} s.")
+
+
+def _a3_take(suite: Suite, kind: str, split: str, gains: Gains, rng: Generator) -> Take:
+    physics = random_physics(rng, A3_TIMESTEP, rng.uniform(*suite.frictions))
+    return Take(random_clip(kind, split, rng), A3, gains, physics, shove=suite.shove)
+
+
+def _mixed_take(kind: str, split: str, gains: Gains, rng: Generator) -> Take:
+    def sometimes(share: float, low: float, high: float) -> float:
+        return rng.uniform(low, high) if rng.random() < share else 0.0
+
+    body = A3 if rng.random() < A3_SHARE else random_body(rng)
+    substeps = rng.choice([10, 10, 10, 8, 5, 4])
+    may_slip = kind in SLIPPING_KINDS
+    friction = sometimes(0.22 * may_slip, 0.12, 0.35) or rng.uniform(0.45, 1.2)
+    physics = random_physics(rng, TICK / substeps, friction)
+    physics = replace(
+        physics,
+        timestep=round(physics.timestep * body.time_scale, 7),
+        contact_time=physics.contact_time * body.time_scale,
+        elliptic=rng.random() < 0.65,
+        implicit=rng.random() < 0.25,
+    )
+    return Take(
+        clip=random_clip("stand" if kind == CRANE else kind, split, rng),
+        body=body,
+        gains=gains,
+        physics=physics,
+        lead_in=rng.uniform(0.5, 3),
+        shove=sometimes(0.55, 0.02, 0.2),
+        patch_friction=sometimes(0.15 * may_slip, 0.08, 0.25) or None,
+        crane=kind == CRANE,
+        action_noise=sometimes(0.5, 0.01, 0.15),
+        latency=sometimes(0.4, 0, 0.6),
+    )
