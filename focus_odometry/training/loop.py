@@ -1,7 +1,8 @@
 """The training loop: seeded, and resumed from its checkpoint when run again."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
@@ -27,6 +28,18 @@ def _learning_rate(schedule: Schedule, step: int) -> float:
     return schedule.learning_rate * min(done / WARM_UP_SHARE, 0.5 + 0.5 * math.cos(math.pi * done))
 
 
+@contextmanager
+def _coarse_products() -> Iterator[None]:
+    """Matrix products in bfloat16 where the hardware has it, which about halves the time."""
+    before = torch.get_float32_matmul_precision()
+    torch.set_float32_matmul_precision("medium")
+    try:
+        yield
+    finally:
+        torch.set_float32_matmul_precision(before)
+
+
+@_coarse_products()
 def fit(module: nn.Module, loss: Loss, chunks: Chunks, schedule: Schedule, checkpoint: Path | None = None) -> None:
     groups = [
         {"params": [p for p in module.parameters() if p.ndim == 2], "weight_decay": WEIGHT_DECAY},

@@ -1,5 +1,7 @@
 """The Transformer layer that both networks are built from."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 
@@ -27,7 +29,9 @@ class Layer(nn.Module):
 
     def attend(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
         """Batch x heads x time x depth. Here, a frame sees all earlier ones."""
-        return nn.functional.scaled_dot_product_attention(query, key, value, is_causal=True)
+        # Written out: PyTorch's fused attention is several times slower at the precision that training uses.
+        future = torch.full((key.shape[2],) * 2, -math.inf, device=key.device).triu(1)
+        return (query @ key.transpose(-1, -2) / math.sqrt(key.shape[3]) + future).softmax(dim=-1) @ value
 
     def finish(self, tokens: Tensor, attended: Tensor) -> Tensor:
         tokens = tokens + self.merge(attended)
