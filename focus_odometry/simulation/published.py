@@ -12,6 +12,7 @@ from focus_odometry.recordings.episode import RobotDescription, Truth
 from focus_odometry.simulation.published_files import PublishedFiles
 from focus_odometry.simulation.published_model import BODIES, PHYSICS_STEP, SIDES, build_model, describe
 from focus_odometry.simulation.published_policies import POLICY_PERIOD, Dancer, Policy, Walker
+from focus_odometry.simulation.readings import centred, xyzw
 from focus_odometry.simulation.trace import Trace
 
 POLICIES = {("g1", "walk"): Walker, ("g1", "dance"): Dancer, ("t1", "walk"): Walker}
@@ -81,18 +82,18 @@ def _trace(model: mujoco.MjModel, log: dict[str, Array], robot: RobotDescription
         force, point = np.hsplit(sensor(f"{side}/contact")[:-1], 2)
         touching = force.any(axis=1, keepdims=True)
         arm = (point - sensor(f"{side}/position")[:-1]) * touching
-        sliding = _centred(sensor(f"{side}/velocity")) + np.cross(_centred(sensor(f"{side}/rate")), arm)
+        sliding = centred(sensor(f"{side}/velocity")) + np.cross(centred(sensor(f"{side}/rate")), arm)
         forces.append(np.abs(force[:, 2]))
-        points.append(Rotation.from_quat(_xyzw(sensor(f"{side}/orientation")[:-1])).apply(arm, inverse=True))
+        points.append(Rotation.from_quat(xyzw(sensor(f"{side}/orientation")[:-1])).apply(arm, inverse=True))
         slips.append(np.linalg.norm(sliding[:, :2] * touching, axis=1))
-    positions, velocities = log["qpos"][:-1], _centred(log["qvel"])
+    positions, velocities = log["qpos"][:-1], centred(log["qvel"])
     return Trace(
         robot=robot,
         labels=labels,
         truth=Truth(
             stamps_ns=np.arange(len(positions)) * round(PHYSICS_STEP * 1e9),
             positions=positions[:, :3],
-            orientations_xyzw=_xyzw(positions[:, 3:7]),
+            orientations_xyzw=xyzw(positions[:, 3:7]),
             linear_velocities_world=velocities[:, :3],
             angular_velocities_base=velocities[:, 3:6],
             contact_forces=np.stack(forces, axis=1),
@@ -100,19 +101,10 @@ def _trace(model: mujoco.MjModel, log: dict[str, Array], robot: RobotDescription
             slip_speeds=np.stack(slips, axis=1),
         ),
         imu_acceleration=sensor("imu/force")[:-1],
-        imu_angular_velocity=_centred(sensor("imu/rate")),
-        imu_orientation_xyzw=_xyzw(sensor("imu/orientation")[:-1]),
+        imu_angular_velocity=centred(sensor("imu/rate")),
+        imu_orientation_xyzw=xyzw(sensor("imu/orientation")[:-1]),
         joint_names=tuple(model.joint(joint).name for joint in range(1, model.njnt)),
         joint_positions=positions[:, 7:],
         joint_velocities=velocities[:, 6:],
         joint_efforts=log["qfrc_actuator"][:-1, 6:],
     )
-
-
-def _centred(velocities: Array) -> Array:
-    """Semi-implicit Euler's velocity is that of the step before a pose, so it is half a step late."""
-    return np.asarray((velocities[:-1] + velocities[1:]) / 2)
-
-
-def _xyzw(quaternions_wxyz: Array) -> Array:
-    return np.roll(quaternions_wxyz, -1, axis=1)
