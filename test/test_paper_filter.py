@@ -8,7 +8,7 @@ from walker import A3, A3_ODD_FRAMES, A3_TORSO_IMU, START_NS, walk
 
 from focus_odometry.errors import FocusError
 from focus_odometry.estimation import paper_filter
-from focus_odometry.estimation.baselines import LoadGate, foot_loads
+from focus_odometry.estimation.baselines import LoadGate, TorqueThreshold, foot_loads
 from focus_odometry.estimation.frame import FRAME_PERIOD
 from focus_odometry.estimation.methods import make_estimator
 from focus_odometry.estimation.paper_estimator import PaperEstimator
@@ -178,6 +178,12 @@ def test_the_load_gate_has_hysteresis():
         contact = gate.contacts(np.array(load), contact)
         seen.append(bool(contact))
     assert seen == [False, True, True, False, False]
+
+
+def test_a_robot_that_starts_at_rest_stands_on_both_feet_whatever_the_touchdown_load():
+    gate = TorqueThreshold(A3.build(), LoadGate(touchdown_load=0.9, release_ratio=0.3))
+    frame = frames_of(walk(1.0, start_at=10.0))[0]
+    assert gate.weights(frame, frame.orientation).tolist() == [1.0, 1.0]
 
 
 @pytest.mark.parametrize("efforts", [None, np.zeros(12)])

@@ -26,11 +26,12 @@ def test_the_search_finds_a_known_minimum_within_its_ranges():
     assert best == pytest.approx((0.002, 3.0, 10.0), rel=0.2)
 
 
-def test_standing_keeps_the_torque_threshold_under_half_the_weight():
+def test_standing_keeps_the_release_load_under_half_the_weight():
     standing = walk(4.0, start_at=10.0)
     standing = replace(standing, imu_accelerations=standing.imu_accelerations + 0.1)
     tuned = tune_one([[walk(4.0)], [standing]], Budget(1, 4.0, 4, 16), Models(), "torque_threshold")
-    assert dict(zip(CANDIDATES[tuned.name].value_names, tuned.values, strict=True))["touchdown_load"] < 0.5
+    values = dict(zip(CANDIDATES[tuned.name].value_names, tuned.values, strict=True))
+    assert values["touchdown_load"] * values["release_ratio"] < 0.5
 
 
 @pytest.mark.parametrize("name", ["lowest_foot", "gtsam_load"])

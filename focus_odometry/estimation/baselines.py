@@ -66,7 +66,8 @@ class TorqueThreshold:
         self._robot = robot
         self._gate = gate
         self._lowest_foot = LowestFoot(robot, HeightGate(0.0))
-        self._contacts: Array = np.zeros(2, dtype=bool)
+        # A robot that starts at rest may never reach the touchdown load.
+        self._contacts: Array = np.ones(2, dtype=bool)
         self._efforts_seen = False
         self._time_without_efforts = 0.0
 

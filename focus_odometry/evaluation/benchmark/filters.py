@@ -20,7 +20,7 @@ def gate_weights(case: Case, gate: Gate) -> Array:
     if isinstance(gate, HeightGate):
         return gate.contacts(case.foot_heights.T[..., None]).swapaxes(0, 1).astype(float)
     assert case.foot_loads is not None
-    contacts = [np.zeros((2, 1), dtype=bool)]
+    contacts = [np.ones((2, 1), dtype=bool)]
     for loads in case.foot_loads:
         contacts.append(gate.contacts(loads[:, None], contacts[-1]))
     return np.array(contacts[1:], dtype=float)

@@ -13,8 +13,8 @@ RANGES = {
     "foot_velocity": (3e-3, 10.0),
     "gyro": (1e-5, 1e-2),
     "accelerometer": (3e-3, 1.0),
-    "touchdown_load": (0.1, 0.9),
-    "release_ratio": (0.2, 1.0),
+    "touchdown_load": (0.15, 1.2),
+    "release_ratio": (0.1, 1.0),
     "height_margin": (1e-4, 0.03),
     "error_scale": (0.01, 0.5),
 }
