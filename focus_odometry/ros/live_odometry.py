@@ -10,10 +10,10 @@ from std_srvs.srv import Trigger
 
 from focus_odometry.errors import FocusError
 from focus_odometry.estimation.estimate import Estimate
-from focus_odometry.estimation.messages import IMU_TYPES, JOINT_TYPES, imu_sample, joint_sample
+from focus_odometry.estimation.messages import IMU_TYPES, JOINT_TYPES
 from focus_odometry.estimation.odometry import Odometry
 from focus_odometry.estimation.status import Level, Notice
-from focus_odometry.parameters import Parameters
+from focus_odometry.parameters import SIM_TIME, Parameters
 from focus_odometry.ros.conflicts import ConflictWatch
 from focus_odometry.ros.diagnostics import Diagnostics
 from focus_odometry.ros.outputs import Outputs
@@ -35,13 +35,12 @@ class LiveOdometry:
         self._conflicts = ConflictWatch(node, self._outputs)
         node.create_service(Trigger, "~/reset", self._reset)
         node.create_subscription(PoseWithCovarianceStamped, "set_pose", self._set_pose, 10)
-        on_imu = self._handler(imu_sample, self._odometry.add_imu)
-        on_joints = self._handler(joint_sample, self._odometry.add_joints)
+        on_imu, on_joints = self._handler(self._odometry.add_imu), self._handler(self._odometry.add_joints)
         self.inputs = (
             SensorInput(node, "imu_topic", parameters.imu_topic, IMU_TYPES, on_imu),
             SensorInput(node, "joint_states_topic", parameters.joint_states_topic, JOINT_TYPES, on_joints),
         )
-        self._uses_sim_time: bool = node.get_parameter("use_sim_time").value
+        self._uses_sim_time: bool = node.get_parameter(SIM_TIME).value
         diagnostics.log(
             Notice(
                 Level.OK,
@@ -61,13 +60,10 @@ class LiveOdometry:
             problems.append(NO_CLOCK)
         self._diagnostics.publish(problems, status)
 
-    def _handler(
-        self, to_sample: Callable[[Any], Any], add: Callable[[Any, int], list[Estimate]]
-    ) -> Callable[[Any], None]:
-        def on_message(message: Any) -> None:
+    def _handler(self, add: Callable[[Any, int], list[Estimate]]) -> Callable[[Any], None]:
+        def on_sample(sample: Any) -> None:
             taken_ns = time.monotonic_ns()
             self._pacer.samples += 1
-            sample = to_sample(message)
             if not sample.stamp_ns:
                 self._is_timed_by_arrival = True
             estimates = add(sample, self._clock.now().nanoseconds if self._uses_sim_time else time.time_ns())
@@ -77,7 +73,7 @@ class LiveOdometry:
             if estimates and not self._is_timed_by_arrival:
                 self._pacer.note_frame(estimates[-1].stamp_ns, taken_ns)
 
-        return on_message
+        return on_sample
 
     def _reset(self, _: Any, response: Any) -> Any:
         self._odometry.reset()

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor
+from rclpy.parameter import Parameter
 
-from focus_odometry.parameters import PATH_PARAMETERS, SPECS, Parameters, Spec, Value
+from focus_odometry.parameters import PATH_PARAMETERS, SIM_TIME, SPECS, Parameters, Spec, Value
 from focus_odometry.parameters_file import find_config, is_ros_own, read_parameter_file
 from focus_odometry.ros.names import frame_prefix, full_name
 
@@ -26,6 +27,8 @@ def declare_parameters(node: Any) -> Parameters:
     config = str(given.pop("config", ""))
     namespace = node.get_namespace()
     values = read_parameter_file(find_config(config), full_name(namespace, node.get_name())) if config else {}
+    if values.get(SIM_TIME):
+        node.set_parameters([Parameter(SIM_TIME, value=True)])
     for name in PATH_PARAMETERS:
         if given.get(name):
             given[name] = _beside_params_file(str(given[name]))

@@ -7,6 +7,9 @@ from typing import Any
 
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
+from focus_odometry.estimation.messages import joint_sample
+from focus_odometry.estimation.serialized import CDR_READERS
+
 # Best-effort matches every publisher. The depth holds 4 s at 1 kHz, so that a stalled node loses nothing.
 SENSOR_QOS = QoSProfile(depth=4000, reliability=ReliabilityPolicy.BEST_EFFORT)
 SILENCE = 2.0
@@ -16,10 +19,10 @@ class SensorInput:
     """It listens for the first of `types` until the topic's publishers turn out to send another."""
 
     def __init__(
-        self, node: Any, parameter: str, topic: str, types: Sequence[str], on_message: Callable[[Any], None]
+        self, node: Any, parameter: str, topic: str, types: Sequence[str], on_sample: Callable[[Any], None]
     ) -> None:
         self._node, self._parameter, self._topic, self._types = node, parameter, topic, types
-        self._on_message = on_message
+        self._on_sample = on_sample
         self.name: str = node.resolve_topic_name(topic)
         self._type = types[0]
         self._subscription = self._subscribe()
@@ -71,11 +74,14 @@ class SensorInput:
         return {publisher.topic_type for publisher in self._node.get_publishers_info_by_topic(topic)}
 
     def _subscribe(self) -> Any:
-        return self._node.create_subscription(_message_class(self._type), self._topic, self._receive, SENSOR_QOS)
+        is_raw = self._type in CDR_READERS
+        to_sample = CDR_READERS[self._type] if is_raw else joint_sample  # The A3's own type.
 
-    def _receive(self, message: Any) -> None:
-        self._has_heard = True
-        self._on_message(message)
+        def receive(message: Any) -> None:
+            self._has_heard = True
+            self._on_sample(to_sample(message))
+
+        return self._node.create_subscription(_message_class(self._type), self._topic, receive, SENSOR_QOS, raw=is_raw)
 
 
 def _message_class(type_name: str) -> Any:

@@ -5,7 +5,6 @@ Nothing here depends on the machine's speed: every wait is for an event.
 
 import contextlib
 import itertools
-import os
 import signal
 import subprocess
 import time
@@ -46,9 +45,7 @@ class Workspace(NamedTuple):
 
 
 def build_workspace(folder, *options):
-    subprocess.run(
-        ["colcon", "build", "--base-paths", CHECKOUT, *options], cwd=folder, check=True, stdout=subprocess.DEVNULL
-    )
+    subprocess.check_output(["colcon", "build", "--base-paths", CHECKOUT, *options], cwd=folder)
     sourced = subprocess.check_output(["sh", "-c", ". install/local_setup.sh && env -0"], cwd=folder, text=True)
     environment = dict(line.split("=", 1) for line in sourced.split("\0") if line)
     return Workspace(folder / "install/focus_odometry/lib/focus_odometry", environment)
@@ -75,7 +72,7 @@ class Program:
         self._log_path = log_path
         with log_path.open("w") as log:
             self.process = subprocess.Popen(
-                command, env=environment, cwd=log_path.parent, stdout=log, stderr=log, start_new_session=True
+                command, env=environment, cwd=log_path.parent, stdin=subprocess.DEVNULL, stdout=log, stderr=log
             )
 
     @property
@@ -83,12 +80,11 @@ class Program:
         return self._log_path.read_text()
 
     def interrupt(self):
-        """Ctrl-C, which a terminal sends to the whole group. Returns the exit status."""
-        if self.process.poll() is None:
-            os.killpg(self.process.pid, signal.SIGINT)
+        """Ctrl-C. Returns the exit status."""
+        self.process.send_signal(signal.SIGINT)
         with contextlib.suppress(subprocess.TimeoutExpired):
             return self.process.wait(TIMEOUT)
-        os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.kill()
         return self.process.wait()
 
 
@@ -186,12 +182,11 @@ class Driver:
         """As fast as the node answers. Returns the messages on odom that came meanwhile."""
         count = len(self.odometry)
 
+        def answered_ns():
+            return stamp_ns(self.odometry[-1]) if len(self.odometry) > count else samples[0].stamp_ns
+
         def wait_until_answered(wanted_ns):
-            self._bench.wait_for(
-                lambda: (
-                    (stamp_ns(self.odometry[-1]) if len(self.odometry) > count else samples[0].stamp_ns) >= wanted_ns
-                )
-            )
+            self._bench.wait_for(lambda: answered_ns() >= wanted_ns)
 
         for sample in samples:
             wait_until_answered(sample.stamp_ns - LARGEST_LEAD_NS)

@@ -85,9 +85,8 @@ def test_parameters_are_described_read_only_and_read_from_a_file_as_saved_on_win
     bench.start_node("--params-file", folder / "own.yaml")
     bench.report(lambda report: "imu messages" in report.values)
 
-    offset, urdf = bench.call(
-        GetParameters, "/focus_odometry/get_parameters", names=["joint_clock_offset", "urdf"]
-    ).values
+    names = ["joint_clock_offset", "urdf"]
+    offset, urdf = bench.call(GetParameters, "/focus_odometry/get_parameters", names=names).values
     assert (offset.double_value, Path(urdf.string_value)) == (2.0, folder / "own.urdf")
     descriptors = bench.call(DescribeParameters, "/focus_odometry/describe_parameters", names=list(SPECS)).descriptors
     for descriptor, spec in zip(descriptors, SPECS.values(), strict=True):
@@ -117,7 +116,8 @@ def test_other_publishers_of_the_outputs_are_named(bench):
 
 
 def test_on_simulated_time_a_missing_clock_is_named_and_ages_follow_the_clock(bench):
-    bench.start_node(use_sim_time=True)
+    (bench.folder / "sim.yaml").write_text("/**: {ros__parameters: {use_sim_time: true}}")
+    bench.start_node(config="sim.yaml")
     bench.report_saying("nothing has come on /clock")
     samples, tick = list(short_walk().samples()), Clock()
     clock = bench.publisher(Clock, "/clock")
