@@ -28,7 +28,7 @@ class EndlessWalk:
         self._imu_period_ns, self._joint_period_ns = SECOND_NS // imu_rate, SECOND_NS // joint_rate
         self._first_ns = max(self._imu[0].stamp_ns, self._joints[0].stamp_ns)
         last_ns = min(self._imu[-1].stamp_ns, self._joints[-1].stamp_ns)
-        self._pass_ns = (last_ns - self._first_ns) // SECOND_NS * SECOND_NS
+        self.pass_ns = (last_ns - self._first_ns) // SECOND_NS * SECOND_NS
 
     def episode(self, seconds: float, start_ns: int = 0) -> Episode:
         """It has no ground truth but its first instant."""
@@ -58,7 +58,7 @@ class EndlessWalk:
 
     def from_now(self) -> Iterator[ImuSample | JointSample]:
         """For ever, stamped by the system clock. A restarted caller finds that the robot has walked on."""
-        round_ns = 2 * self._pass_ns
+        round_ns = 2 * self.pass_ns
         one_round = list(self.episode(round_ns / SECOND_NS).samples())
         now_ns = time.time_ns()
         for start_ns in itertools.count(now_ns // round_ns * round_ns, round_ns):
@@ -67,8 +67,8 @@ class EndlessWalk:
                     yield sample._replace(stamp_ns=start_ns + sample.stamp_ns)
 
     def _at(self, times_ns: Array, stamps_ns: tuple[int, ...], values: Array | tuple[Array, ...]) -> Array:
-        within_pass_ns = self._pass_ns - np.abs(times_ns % (2 * self._pass_ns) - self._pass_ns)
+        within_pass_ns = self.pass_ns - np.abs(times_ns % (2 * self.pass_ns) - self.pass_ns)
         return np.asarray(interp1d(np.array(stamps_ns) - self._first_ns, values, axis=0)(within_pass_ns))
 
     def _direction(self, times_ns: Array) -> Array:
-        return np.where(times_ns % (2 * self._pass_ns) < self._pass_ns, 1.0, -1.0)[:, None]
+        return np.where(times_ns % (2 * self.pass_ns) < self.pass_ns, 1.0, -1.0)[:, None]
