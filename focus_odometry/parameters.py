@@ -14,6 +14,8 @@ from focus_odometry.resources import resource_path
 Value = str | bool | float
 
 PATH_PARAMETERS = ("urdf", "model")
+# ROS's own switch, which a parameter file may hold for the node.
+SIM_TIME = "use_sim_time"
 # From the naming rules at design.ros2.org/articles/topic_and_service_names.html.
 TOPIC_NAME = re.compile(r"(~/|/)?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 # Wider than the distance between any two clocks that a ROS stamp can hold.
@@ -101,7 +103,7 @@ class Parameters:
 
     def updated(self, values: Mapping[str, object], folder: Path = Path()) -> "Parameters":
         """A copy with `values` set. Relative paths among them are looked for in `folder`, then in the package."""
-        changes: dict[str, Any] = {name: _checked(name, value) for name, value in values.items()}
+        changes: dict[str, Any] = {name: _checked(name, value) for name, value in values.items() if name != SIM_TIME}
         for name in PATH_PARAMETERS:
             if changes.get(name):
                 changes[name] = str(find_file(changes[name], name, folder))
@@ -151,9 +153,12 @@ def find_file(name: str, what: str, folder: Path = Path()) -> Path:
 
 def read_text(path: Path) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig", errors="replace")
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
     except OSError as error:
         raise FocusError(f"Cannot read '{path}': {error.strerror}.") from None
+    if "\0" in text:
+        raise FocusError(f"'{path}' is not UTF-8 text. Save it as that.")
+    return text
 
 
 def _checked(name: str, value: object) -> Value:
@@ -162,7 +167,7 @@ def _checked(name: str, value: object) -> Value:
         raise FocusError(f"There is no parameter '{name}'. {suggest(name, SPECS)}")
     spec = SPECS[name]
     if isinstance(spec.default, bool):
-        return _checked_switch(name, value)
+        return checked_switch(name, value)
     if spec.limits:
         return _checked_number(name, value, *spec.limits)
     if not isinstance(value, str | Path):
@@ -180,7 +185,7 @@ def _checked(name: str, value: object) -> Value:
     return text
 
 
-def _checked_switch(name: str, value: object) -> bool:
+def checked_switch(name: str, value: object) -> bool:
     word = str(value).strip().lower()
     if word not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
         raise FocusError(f"{name} must be true or false, not {value!r}.")

@@ -8,14 +8,14 @@ from typing import Any
 import yaml
 
 from focus_odometry.errors import FocusError, suggest
-from focus_odometry.parameters import PATH_PARAMETERS, SPECS, Parameters, find_file, read_text
+from focus_odometry.parameters import PATH_PARAMETERS, SIM_TIME, SPECS, Parameters, checked_switch, find_file, read_text
 from focus_odometry.resources import resource_path
 
 NODE_NAME = "focus_odometry"
 DEFAULT_CONFIG = "config/a3_ultra.yaml"
 SECTION_KEY = "ros__parameters"
 # Every ROS node has these.
-ROS_OWN_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides")
+ROS_OWN_PARAMETERS = (SIM_TIME, "start_type_description_service", "qos_overrides")
 
 # In a section shared with other nodes, a name this like one of ours is a slip, not theirs.
 NEAR_MISS = 0.88
@@ -43,9 +43,10 @@ def read_parameter_file(path: Path, node: str | None = None) -> Section:
 
     `node` is the full name, such as /robot1/focus_odometry. It chooses among several robots' sections.
     """
+    text = read_text(path)
     try:
         # The base loader leaves every value as text, so that a frame called `no` or `1` keeps its name.
-        document = yaml.load(read_text(path), Loader=_Loader)
+        document = yaml.load(text, Loader=_Loader)
         values = _own_values(list(_sections(document, "")), node)
     except yaml.YAMLError as error:
         raise FocusError(f"'{path}' is not valid YAML: {' '.join(str(error).split())}") from None
@@ -115,6 +116,8 @@ def _own_values(sections: list[tuple[str, Section]], node: str | None) -> Sectio
         for key, value in values.items():
             if key in SPECS:
                 merged[key] = value
+            elif key == SIM_TIME:
+                merged[key] = checked_switch(key, value)
             elif not is_ros_own(key) and (not is_shared or is_near_miss(key)):
                 raise FocusError(f"There is no parameter '{key}'. {suggest(key, SPECS)}")
     return merged

@@ -8,7 +8,7 @@ from focus_odometry.estimation.rotations import about_z, from_quaternion, to_qua
 
 
 def base_footprint(estimate: Estimate) -> tuple[Array, Array]:
-    """Its position and quaternion in the base frame: level, with the base's yaw, between the feet, at the lower sole."""
+    """Its position and quaternion, from the base: level, with the base's yaw, between the feet, at the lower sole."""
     rotation = from_quaternion(*estimate.orientation_xyzw.tolist())
     left, right = estimate.foot_positions
     origin = (left + right) / 2

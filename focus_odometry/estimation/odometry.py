@@ -21,6 +21,8 @@ from focus_odometry.estimation.samples import ImuSample, JointSample
 from focus_odometry.estimation.status import Level, Notice, Status
 from focus_odometry.parameters import Parameters
 
+# While no estimates come, looking for the reason costs too much to do for every message.
+MESSAGES_BETWEEN_VERDICTS = 25
 LOG_LEVELS = {Level.OK: logging.INFO, Level.WARN: logging.WARNING, Level.ERROR: logging.ERROR}
 
 
@@ -63,7 +65,8 @@ class Odometry:
     def add_joints(self, sample: JointSample, received_ns: int | None = None) -> list[Estimate]:
         """As `add_imu`."""
         self.intake.add_joints(sample, time.time_ns() if received_ns is None else received_ns)
-        return self.take_estimates()
+        is_due = self._estimates or self.intake.joints.received % MESSAGES_BETWEEN_VERDICTS == 0
+        return self.take_estimates() if is_due else []
 
     def finish(self) -> list[Estimate]:
         """The last estimates of a recording."""

@@ -44,3 +44,6 @@ class Status:
     """The feet that are trusted: both, left, right, none, or unknown before the first estimate."""
     step_time_s: float
     """The estimator's recent mean time for one frame."""
+
+    def describe_dropped(self) -> str:
+        return ", ".join(f"{count} ({cause})" for cause, count in self.dropped.items())

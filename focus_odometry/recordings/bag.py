@@ -67,6 +67,10 @@ class Bag:
     def count(self, topics: Collection[str]) -> int:
         return sum(channel.messages for channel in self._channels if channel.topic in topics)
 
+    def topics_of(self, types: Collection[str]) -> list[str]:
+        """Those that have messages of one of `types`."""
+        return sorted(topic for topic, kind in self.topics.items() if kind in types and self.count([topic]))
+
     def find_topic(self, name: str, types: Collection[str], parameter: str) -> str:
         """The bag's spelling of a topic, which must have messages of one of `types`."""
         topic = next((topic for topic in self.topics if topic.lstrip("/") == name.lstrip("/")), None)
@@ -79,7 +83,7 @@ class Bag:
         else:
             return topic
         kinds = " or ".join(types)
-        fitting = sorted(topic for topic, kind in self.topics.items() if kind in types and self.count([topic]))
+        fitting = self.topics_of(types)
         if not fitting:
             raise FocusError(f"{problem}, and {parameter} needs {kinds}, of which the bag has none.")
         raise FocusError(f"{problem}. Set {parameter} to one of its {kinds} topics: {', '.join(fitting)}")

@@ -23,7 +23,7 @@ def new_bag(
 ) -> Iterator[tuple[Path, WriteMessage]]:
     """Gives the folder to be, and the way to write. It becomes `path` only if the block succeeds.
 
-    `mark` and `labels` go into the metadata. Only a bag with that mark, and nothing but `other_files` added, is replaced.
+    `mark` and `labels` go into the metadata. Only a bag with that mark, and at most `other_files`, is replaced.
     """
 
     def is_earlier_output(folder: Path) -> bool:

@@ -27,8 +27,7 @@ def replay(
         finally:
             for warning in bag.warnings:
                 on_notice(Notice(Level.WARN, warning))
-    if dropped := odometry.status().dropped:
-        counts = ", ".join(f"{count} ({cause})" for cause, count in dropped.items())
+    if counts := odometry.status().describe_dropped():
         on_notice(Notice(Level.WARN, f"Dropped: {counts}."))
 
 

@@ -12,6 +12,7 @@ from focus_odometry.estimation.intake.imu_stream import ImuStream
 from focus_odometry.estimation.intake.joint_stream import JointStream
 from focus_odometry.estimation.intake.journal import Fault, Journal
 from focus_odometry.estimation.intake.readings import SECOND_NS, JointReading
+from focus_odometry.estimation.intake.stream import SILENCE_NS
 from focus_odometry.estimation.robot import Robot
 from focus_odometry.estimation.samples import ImuSample, JointSample
 from focus_odometry.estimation.status import Level, Notice
@@ -63,6 +64,7 @@ class Intake:
         self.joints.finish()
         self._gate.finish()
         self._is_finished = True
+        self._warn_of_uncovered_time()
         self._final_fault = self._clocks.fault_of_whole_recording(self._gate.legs_agree)
 
     @property
@@ -75,6 +77,18 @@ class Intake:
             or self.imu.fault(self._is_finished)
             or self.joints.fault(self._is_finished)
         )
+
+    def _warn_of_uncovered_time(self) -> None:
+        for stream, other in ((self.imu, self.joints), (self.joints, self.imu)):
+            if stream.first_stamp_ns is not None and other.first_stamp_ns is not None:
+                for missing_ns, how in (
+                    (stream.first_stamp_ns - other.first_stamp_ns, "begins {:.1f} s after"),
+                    (other.last_stamp_ns - stream.last_stamp_ns, "ends {:.1f} s before"),
+                ):
+                    if missing_ns > SILENCE_NS:
+                        when = how.format(missing_ns / SECOND_NS)
+                        text = f"The usable input on '{stream.topic}' {when} that on '{other.topic}'."
+                        self.journal.notify(Notice(Level.WARN, f"{text} There are no poses for that time."))
 
     def _take_imu(self, sample: ImuSample) -> None:
         if self._jumped is ImuSample:

@@ -28,9 +28,8 @@ UNEQUAL = "arrays of unequal length"
 class _Layout:
     """What one list of names holds for us."""
 
-    names: list[str]
+    names: tuple[str, ...]
     columns: list[int]
-    zeros: ZeroJoints | None = None
     lapses: list[int] = field(default_factory=lambda: [LAPSES, LAPSES])
     """For velocities and efforts: the messages since they were last whole."""
 
@@ -52,7 +51,7 @@ class JointStream(Stream[JointReading]):
         self._stamps = ZeroStamps(self._stamped, journal, offset_ns, parameters.stamp_source == "receive")
         self._parts = JointParts(self._timeline.add, len(robot.joint_names), int(robot.leg_joints[0].argmax()))
         self._layouts: dict[tuple[str, ...], _Layout] = {}
-        self._zero_filters: dict[tuple[str, ...], ZeroJoints] = {}
+        self._zeros = ZeroJoints(self._stamps.add, self._drop, journal, self.topic, robot)
         self._unseen = set(robot.joint_names)
         self._other_names: set[str] = set()
 
@@ -60,7 +59,7 @@ class JointStream(Stream[JointReading]):
         self._arrived(received_ns)
         names = tuple(sample.names)
         layout = self._layouts.get(names) or self._new_layout(names)
-        if layout.zeros is None:
+        if not layout.names:
             return
         if len(sample.positions) != len(names):
             self._drop(UNEQUAL)
@@ -81,7 +80,7 @@ class JointStream(Stream[JointReading]):
         if self._in_degrees:
             positions = [value / DEGREES_PER_RADIAN for value in positions]
             velocities = [value / DEGREES_PER_RADIAN for value in velocities]
-        layout.zeros.add(JointSample(sample.stamp_ns, layout.names, positions, velocities, efforts), received_ns)
+        self._zeros.add(JointSample(sample.stamp_ns, layout.names, positions, velocities, efforts), received_ns)
 
     def _stamped(self, sample: JointSample, received_ns: int) -> None:
         self.delay_ns = received_ns - sample.stamp_ns
@@ -96,19 +95,13 @@ class JointStream(Stream[JointReading]):
     def _new_layout(self, names: tuple[str, ...]) -> _Layout:
         if len(self._layouts) >= MOST_LAYOUTS:
             self._layouts.clear()
-        if len(self._zero_filters) >= MOST_LAYOUTS:
-            self._zero_filters.clear()
+            self._zeros.forget()
         if len(self._other_names) < MOST_OTHER_NAMES:
             self._other_names.update(name for name in names if name not in self._index)
-        ours = [name for name in self._joint_names if name in names]
+        ours = tuple(name for name in self._joint_names if name in names)
         self._unseen.difference_update(ours)
-        layout = _Layout(ours, [names.index(name) for name in ours])
-        if ours:
-            # A second publisher lists the joints in its own order, so the filter goes by which joints they are.
-            new_filter = ZeroJoints(self._stamps.add, self._drop, self._journal, self.topic)
-            layout.zeros = self._zero_filters.setdefault(tuple(ours), new_filter)
-        self._layouts[names] = layout
-        return layout
+        self._layouts[names] = _Layout(ours, [names.index(name) for name in ours])
+        return self._layouts[names]
 
     def _why_unusable(self) -> str:
         missing = [name for name in self._joint_names if name in self._unseen]

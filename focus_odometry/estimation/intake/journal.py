@@ -1,5 +1,6 @@
 """Where the intake's stages say what they dropped and what the user should know."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 from focus_odometry.estimation.status import Level, Notice
 
 REFUSED_FRAMES = "frames: refused"
+OR_ELSE = ", or else "
 
 
 class Fault(NamedTuple):
@@ -17,6 +19,11 @@ class Fault(NamedTuple):
     text: str
     lasting: bool = True
     """False if later input may yet show the settings to be right, as when a lying robot gets up."""
+
+    @property
+    def advice(self) -> list[str]:
+        """The NAME:=VALUE assignments that `text` proposes first."""
+        return re.findall(r"\w+:=[\w/^.-]*\w", self.text.partition(OR_ELSE)[0])
 
 
 class Journal:

@@ -35,7 +35,9 @@ class Spacing(Generic[Reading]):
     Equal stamps come from a coarse clock, so the samples are spread forward, where there is room.
     """
 
-    def __init__(self, emit: Callable[[Reading], None], drop: Drop, first_stamps_ns: Sequence[int], floor_ns: float):
+    def __init__(
+        self, emit: Callable[[Reading], None], drop: Drop, first_stamps_ns: Sequence[int], floor_ns: float
+    ) -> None:
         """`first_stamps_ns` are sorted and show the period. Every stamp given out is after `floor_ns`."""
         self._emit: Callable[[Reading], None] = emit
         self._drop = drop
@@ -142,12 +144,10 @@ class Spacing(Generic[Reading]):
 
 
 def _first_period(stamps_ns: Sequence[int]) -> float:
-    """The usual step; or, in a stream of bursts, the mean step from one burst's start to another's."""
+    """The mean step over whole bursts, or without the one gap. Too short a guess does less harm than too long."""
     steps = [after - before for before, after in itertools.pairwise(stamps_ns)]
-    mean, usual = statistics.fmean(steps), statistics.median(steps)
-    starts = [index + 1 for index, step in enumerate(steps) if step >= mean]
-    if usual > BURST_STEP * mean or (len(starts) == 1 and usual):
-        return min(mean, usual)
+    mean, longest = statistics.fmean(steps), max(steps)
+    starts = [index + 1 for index, step in enumerate(steps) if 2 * step >= longest]
     if len(starts) == 1:
-        return mean
-    return (stamps_ns[starts[-1]] - stamps_ns[starts[0]]) / (starts[-1] - starts[0])
+        return (sum(steps) - longest) / (len(steps) - 1) or mean
+    return min(2 * mean, (stamps_ns[starts[-1]] - stamps_ns[starts[0]]) / (starts[-1] - starts[0]))

@@ -51,9 +51,11 @@ def joint_leap(before: JointReading, after: JointReading, seconds: float) -> flo
 
 
 class Spikes(Generic[Reading]):
-    """Only a leap waits, for at most `LONGEST_SPIKE` samples. One that stays is let through, for the checks to judge."""
+    """Only a leap waits, for at most `LONGEST_SPIKE` samples. One that stays is left to the checks."""
 
-    def __init__(self, emit: Callable[[Reading], None], drop: Drop, leap: Callable[[Reading, Reading, float], float]):
+    def __init__(
+        self, emit: Callable[[Reading], None], drop: Drop, leap: Callable[[Reading, Reading, float], float]
+    ) -> None:
         self._emit: Callable[[Reading], None] = emit
         self._drop = drop
         self._leap: Callable[[Reading, Reading, float], float] = leap

@@ -1,9 +1,11 @@
 """Dropping the all-zero states of a second publisher, usually joint_state_publisher."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 
 from focus_odometry.estimation.intake.journal import Journal
 from focus_odometry.estimation.intake.readings import Drop
+from focus_odometry.estimation.robot import Robot
 from focus_odometry.estimation.samples import JointSample
 
 # A simulated robot can really stand at exactly zero. Then nothing else comes for this long,
@@ -16,41 +18,60 @@ CAUSE = "all zero, from a second publisher"
 
 
 class ZeroJoints:
-    """One for each set of joints that comes in a message of its own."""
+    """Each set of joints that comes in a message of its own is followed apart. Its names must be a tuple."""
 
-    def __init__(self, emit: Callable[[JointSample, int], None], drop: Drop, journal: Journal, topic: str) -> None:
+    def __init__(
+        self, emit: Callable[[JointSample, int], None], drop: Drop, journal: Journal, topic: str, robot: Robot
+    ) -> None:
         self._emit = emit
         self._drop = drop
         self._journal = journal
         self._topic = topic
-        self._last_real: JointSample | None = None
-        self._zeros: list[tuple[JointSample, int]] = []
-        self._zeros_are_real = False
+        # Where the limits exclude zero, joint_state_publisher sends their middle.
+        limits = zip(robot.lower_limits.tolist(), robot.upper_limits.tolist(), strict=True)
+        self._idle = [0.0 if lower <= 0.0 <= upper else (lower + upper) / 2 for lower, upper in limits]
+        self._last_real: dict[Sequence[str], Sequence[float]] = {}
+        self._waiting: dict[Sequence[str], list[tuple[JointSample, int]]] = defaultdict(list)
+        self._really_zero: set[Sequence[str]] = set()
 
     def add(self, sample: JointSample, received_ns: int) -> None:
-        if any(sample.positions):
-            if self._zeros:
-                self._reject(len(self._zeros))
-                self._zeros.clear()
-            self._last_real, self._zeros_are_real = sample, False
+        names, positions = sample.names, sample.positions
+        if any(positions) and positions != self._idle:
+            if self._waiting and names in self._waiting:
+                self._reject(len(self._waiting.pop(names)))
+            self._really_zero.discard(names)
+            self._last_real[names] = positions
             self._emit(sample, received_ns)
-        elif self._zeros_are_real:
-            self._emit(sample, received_ns)
-        elif self._last_real is not None and max(map(abs, self._last_real.positions)) > NEAR_ZERO:
+        elif self._contradicts_real_state(sample):
             self._reject(1)
+        elif names in self._really_zero:
+            self._emit(sample, received_ns)
         else:
-            self._zeros.append((sample, received_ns))
-            span_ns = abs(sample.stamp_ns - self._zeros[0][0].stamp_ns)
-            if len(self._zeros) >= (ALONE_SAMPLES if span_ns >= ALONE_NS else MOST_WAITING):
-                self._zeros_are_real = True
-                for zero in self._zeros:
+            waiting = self._waiting[names]
+            waiting.append((sample, received_ns))
+            span_ns = abs(sample.stamp_ns - waiting[0][0].stamp_ns)
+            if len(waiting) >= (ALONE_SAMPLES if span_ns >= ALONE_NS else MOST_WAITING):
+                self._really_zero.add(names)
+                for zero in self._waiting.pop(names):
                     self._emit(*zero)
-                self._zeros.clear()
+
+    def forget(self) -> None:
+        self._last_real.clear()
+        self._waiting.clear()
+        self._really_zero.clear()
+
+    def _contradicts_real_state(self, sample: JointSample) -> bool:
+        claimed = dict(zip(sample.names, sample.positions, strict=True))
+        return any(
+            abs(position - claimed.get(name, position)) > NEAR_ZERO
+            for names, positions in self._last_real.items()
+            for name, position in zip(names, positions, strict=True)
+        )
 
     def _reject(self, count: int) -> None:
         self._drop(CAUSE, count)
         # Zeros once, before the first real state, are only a driver starting up.
-        if self._last_real is not None:
+        if self._last_real:
             self._journal.warn_once(
                 CAUSE,
                 f"All-zero joint states are mixed into '{self._topic}' and are dropped. "

@@ -64,9 +64,9 @@ class JointLimitCheck(Check):
             return Verdict.DOUBT
         if self._started_straight and np.abs(positions[-1]).max() > STRAIGHT:
             shake = rms(window.accelerations - window.mean_acceleration)
-            if rms(window.gyro_turns) < QUIET_TURN * FRAME_PERIOD and shake < QUIET_ACCELERATION:
-                if np.abs(positions[0]).max() < STRAIGHT:
-                    return Verdict.DOUBT
+            is_quiet = rms(window.gyro_turns) < QUIET_TURN * FRAME_PERIOD and shake < QUIET_ACCELERATION
+            if is_quiet and np.abs(positions[0]).max() < STRAIGHT:
+                return Verdict.DOUBT
             self._started_straight = False
         return Verdict.PASS
 

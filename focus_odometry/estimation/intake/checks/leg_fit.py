@@ -16,14 +16,16 @@ def telling(imu_spans: Array) -> Array:
     return np.asarray(lengths(imu_spans) > SLOWEST_TELLING_TURN * SPAN_SECONDS)
 
 
-def leg_misfit(imu_spans: Array, leg_spans: Array, fewest: int) -> float:
-    """The share of the IMU's turning that neither foot explains, from 0 to 1; 1 with under `fewest` telling spans.
+def unexplained(imu_spans: Array, leg_spans: Array) -> Array:
+    """For each span, the share of the IMU's turn that neither foot explains.
 
-    Each span counts for at most 1, so that flight, slip and a rolling foot do not swamp the rest.
+    It is at most 1, so that flight, slip and a rolling foot do not swamp the rest.
     """
+    shares = lengths(leg_spans - imu_spans[..., None, :]).min(axis=-1) / (lengths(imu_spans) + 1e-12)
+    return np.asarray(np.minimum(shares * shares, UNEXPLAINED))
+
+
+def leg_misfit(imu_spans: Array, leg_spans: Array, fewest: int) -> float:
+    """The mean of that over the telling spans; 1 with under `fewest` of them."""
     chosen = telling(imu_spans)
-    if chosen.sum() < fewest:
-        return UNEXPLAINED
-    imu = imu_spans[chosen]
-    shares = lengths(leg_spans[chosen] - imu[:, None]).min(axis=1) / lengths(imu)
-    return float(np.minimum(shares * shares, UNEXPLAINED).mean())
+    return float(unexplained(imu_spans[chosen], leg_spans[chosen]).mean()) if chosen.sum() >= fewest else UNEXPLAINED

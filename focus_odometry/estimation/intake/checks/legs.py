@@ -1,108 +1,120 @@
 """Do the legs and the gyro tell of the same turns, at the same time and about the same axes?"""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.frame import FRAME_PERIOD
+from focus_odometry.estimation.frame import FRAME_PERIOD, FRAME_PERIOD_NS
 from focus_odometry.estimation.intake.checks.check import Check, Verdict
-from focus_odometry.estimation.intake.checks.leg_fit import GOOD_FIT, leg_misfit, telling
-from focus_odometry.estimation.intake.checks.window import Window, lengths, spans, turns_between
+from focus_odometry.estimation.intake.checks.leg_fit import GOOD_FIT, leg_misfit, telling, unexplained
+from focus_odometry.estimation.intake.checks.window import Window, spans, turns_between
 from focus_odometry.estimation.intake.conventions import DEGREES_PER_RADIAN
 from focus_odometry.estimation.intake.journal import Fault
 from focus_odometry.estimation.intake.offset import offset_fault
+from focus_odometry.estimation.rotations import about_z
 
-# Telling spans: enough to doubt, and enough to refuse.
+# The rivals of the settings. First, lags of the joints in frames: past these, the next step looks the same.
+LAGS = np.arange(-25, 26)
+AS_SET = len(LAGS) // 2
+# Drivers and filters lag by less than this, and the estimator allows for it.
+SHORTEST_WRONG_LAG = 4
+# Then other axes for the gyro, as forward, left and up. A tilted mount is told by gravity instead.
+TURNS = (-135, -90, -45, 45, 90, 135, 180)
+MOUNTS = [
+    *((f"turned by about {abs(angle)} degrees", about_z(math.radians(angle))) for angle in TURNS),
+    *(("mirrored", np.diag(signs)) for signs in ((-1, 1, 1), (1, -1, 1), (1, 1, -1), (-1, -1, -1))),
+]
+IS_RIVAL = np.append(np.abs(LAGS) >= SHORTEST_WRONG_LAG, [True] * len(MOUNTS))
+
+# Telling spans: enough to doubt, enough to decide, and as many as are remembered.
 FEWEST_TO_DOUBT = 15
-FEWEST_TO_REFUSE = 55
-# Another explanation must leave this much less unexplained than the settings do, as a ratio and outright.
-DECISIVE_RATIO = 3.0
-DECISIVE_MARGIN = 0.25
-# Drivers and filters lag by up to two frames. Longer than these lags, the next step looks the same.
-SHORTEST_LAG_FRAMES = 4
-LONGEST_LAG_FRAMES = 25
-SMALLEST_MISALIGNMENT = math.radians(25)
-# The turns must have a second direction, at least this strong beside the first, to show a rotation.
-SECOND_DIRECTION = 0.1
+FEWEST_TO_DECIDE = 55
+REMEMBERED = 300
+# Rolling and wobbling feet leave up to this share unexplained, on sound data.
+WORST_SOUND_MISFIT = 0.65
+# By how much a rival must beat the settings: at least the first, and the second over the root of the spans.
+SMALLEST_MARGIN = 0.15
+CHANCE_MARGIN = 2.4
 
 
 class LegCheck(Check):
-    """Feet that slip, roll or hang explain nothing, so a fault needs another explanation that fits well."""
+    """Feet that slip, roll or hang explain nothing, so a fault needs a rival that fits plainly better."""
 
     agrees = False
-    """Whether the legs have ever plainly matched the gyro."""
+    """Whether the settings have ever plainly beaten every rival."""
     _fault: Fault | None = None
+    _reviewed_ns = 0
+    _tally = np.zeros((2, len(IS_RIVAL)))
+    """For each of `LAGS` and `MOUNTS`: the sum of the misfits, and the count of telling spans."""
 
     def review(self, window: Window) -> Verdict | Fault:
         gyro = spans(window.gyro_turns)
-        count = int(telling(gyro).sum())
-        if count < FEWEST_TO_DOUBT:
-            return self._fault or Verdict.PASS
-        legs = spans(window.leg_turns)
-        misfit = leg_misfit(gyro, legs, FEWEST_TO_DOUBT)
-        if misfit < GOOD_FIT:
-            self._fault = None
-            self.agrees = self.agrees or count >= FEWEST_TO_REFUSE
+        new = min(len(gyro), (window.frames[-1].stamp_ns - self._reviewed_ns) // FRAME_PERIOD_NS)
+        self._reviewed_ns = window.frames[-1].stamp_ns
+        if new and telling(gyro[-new:]).any():
+            self._tally = self._tally + self._count(gyro, spans(window.leg_turns), new)
+            self._tally *= REMEMBERED / max(REMEMBERED, self._tally[1, AS_SET])
+        sums, counts = self._tally
+        if counts[AS_SET] < FEWEST_TO_DOUBT:
             return Verdict.PASS
-        explanations = [self._lag(gyro, legs)]
-        if not self.agrees:
-            explanations += [self._mounting(gyro, legs), self._joint_unit(window, gyro)]
-        best, fault = min(explanations, key=lambda each: each[0])
-        if fault and best < min(GOOD_FIT, misfit / DECISIVE_RATIO, misfit - DECISIVE_MARGIN):
-            if count >= FEWEST_TO_REFUSE and window.is_full:
-                self._fault = fault
-            elif not self.agrees:
-                return self._fault or Verdict.DOUBT
+        misfits = np.where(counts >= FEWEST_TO_DOUBT, sums / np.maximum(counts, 1.0), 1.0)
+        if self.agrees:
+            # Clocks drift, but an IMU stays on its mount.
+            misfits[len(LAGS) :] = 1.0
+        best, own = int(misfits.argmin()), misfits[~IS_RIVAL].min()
+        count = min(counts[best], counts[AS_SET])
+        needed = max(SMALLEST_MARGIN, CHANCE_MARGIN / math.sqrt(max(count, FEWEST_TO_DECIDE)))
+        if misfits[best] > WORST_SOUND_MISFIT:
+            self._fault = self._fault or self._joint_unit(window, gyro)
+        elif not IS_RIVAL[best]:
+            self._fault = None
+            is_plain = misfits[IS_RIVAL].min() - own > SMALLEST_MARGIN / 2
+            self.agrees = self.agrees or bool(is_plain and counts.min() >= FEWEST_TO_DECIDE)
+        elif misfits[AS_SET] - misfits[best] > needed and count >= FEWEST_TO_DECIDE:
+            self._fault = self._lag_fault(misfits, best) if best < len(LAGS) else self._mount_fault(best - len(LAGS))
+        elif misfits[AS_SET] - misfits[best] > SMALLEST_MARGIN and not self.agrees:
+            return self._fault or Verdict.DOUBT
         return self._fault or Verdict.PASS
 
-    def _lag(self, gyro: Array, legs: Array) -> tuple[float, Fault | None]:
-        reach = min(LONGEST_LAG_FRAMES, len(gyro) // 3)
-        lags = range(-reach, reach + 1)
-        misfits = [
-            leg_misfit(
-                gyro[max(0, -lag) : len(gyro) - max(0, lag)],
-                legs[max(0, lag) : len(legs) + min(0, lag)],
-                FEWEST_TO_DOUBT,
-            )
-            for lag in lags
-        ]
-        best = int(np.argmin(misfits))
-        if abs(lags[best]) < SHORTEST_LAG_FRAMES or best in (0, len(lags) - 1):
-            return misfits[best], None
-        # The lowest point of the parabola through the best three.
-        before, lowest, after = misfits[best - 1 : best + 2]
-        lag = lags[best] + (before - after) / (2 * (before - 2 * lowest + after) + 1e-12)
-        return lowest, offset_fault(lag * FRAME_PERIOD, self._parameters.joint_clock_offset, lasting=True)
+    @cached_property
+    def _mounts(self) -> Array:
+        upright = self._robot.upright_axes
+        return np.asarray(upright @ np.array([axes for _, axes in MOUNTS]) @ upright.T)
 
-    def _mounting(self, gyro: Array, legs: Array) -> tuple[float, Fault | None]:
-        """The orthogonal Procrustes fit, to the foot that turns as far as the gyro, and then to the one that fits."""
-        chosen = telling(gyro)
-        turns, feet, rows = gyro[chosen], legs[chosen], np.arange(chosen.sum())
-        errors = np.abs(lengths(feet) - lengths(turns)[:, None])
-        for _ in range(3):
-            weights = 1.0 / (lengths(turns) ** 2 + 10 * errors.min(axis=1) ** 2)
-            left, strengths, right = np.linalg.svd((feet[rows, errors.argmin(axis=1)] * weights[:, None]).T @ turns)
-            if strengths[2] < SECOND_DIRECTION**2 * strengths[0]:
-                left[:, 2] *= np.linalg.det(left @ right)
-            rotation = left @ right
-            errors = lengths(feet - (turns @ rotation.T)[:, None])
-        angle = math.acos(np.clip((rotation.trace() - 1) / 2, -1.0, 1.0))
-        if angle < SMALLEST_MISALIGNMENT or strengths[1] < SECOND_DIRECTION * strengths[0]:
-            return 1.0, None
-        how = "mirrored" if np.linalg.det(rotation) < 0 else f"turned by about {math.degrees(angle):.0f} degrees"
-        text = (
+    def _count(self, gyro: Array, legs: Array, new: int) -> Array:
+        """Each pair of spans counts once, when the later of the two is new."""
+        now = np.arange(len(gyro) - new, len(gyro))
+        gyro_rows, leg_rows = now - np.maximum(LAGS, 0)[:, None], now + np.minimum(LAGS, 0)[:, None]
+        turns = np.concatenate([gyro[gyro_rows.clip(0)], gyro[now] @ self._mounts])
+        leg_rows = np.concatenate([leg_rows, np.tile(now, (len(MOUNTS), 1))])
+        counted = telling(turns) & (leg_rows >= 0)
+        counted[: len(LAGS)] &= gyro_rows >= 0
+        return np.array([unexplained(turns, legs[leg_rows.clip(0)]) * counted, counted]).sum(axis=2)
+
+    def _lag_fault(self, misfits: Array, best: int) -> Fault:
+        lag = float(LAGS[best])
+        if 0 < best < len(LAGS) - 1:
+            # The lowest point of the parabola through the best three.
+            before, lowest, after = misfits[best - 1 : best + 2]
+            lag += (before - after) / (2 * (before - 2 * lowest + after) + 1e-12)
+        return offset_fault(lag * FRAME_PERIOD, self._parameters.joint_clock_offset, lasting=True)
+
+    def _mount_fault(self, mount: int) -> Fault:
+        how, _ = MOUNTS[mount]
+        return Fault(
+            "mounting",
             f"By the legs' motion, the gyro's axes are {how} from those of '{self._parameters.imu_frame}'. "
-            "Set imu_frame to a link with the sensor's axes, or correct the URDF."
+            "Set imu_frame to a link with the sensor's axes, or correct the URDF.",
         )
-        return leg_misfit(gyro @ rotation.T, legs, FEWEST_TO_DOUBT), Fault("mounting", text)
 
-    def _joint_unit(self, window: Window, gyro: Array) -> tuple[float, Fault | None]:
+    def _joint_unit(self, window: Window, gyro: Array) -> Fault | None:
         """Radians taken for degrees leave the legs straight and still while the body turns."""
         positions = window.joint_positions * DEGREES_PER_RADIAN
         if self._parameters.joint_unit == "rad" or np.abs(positions).max() > math.pi:
-            return 1.0, None
+            return None
         soles = np.array([self._robot.poses(each).foot_rotations for each in positions])
-        legs = spans(turns_between(soles.swapaxes(-1, -2)))
-        fault = Fault("joint unit", "The joints move 57 times too little: set joint_unit:=rad")
-        return leg_misfit(gyro, legs, FEWEST_TO_DOUBT), fault
+        if leg_misfit(gyro, spans(turns_between(soles.swapaxes(-1, -2))), FEWEST_TO_DECIDE) > 2 * GOOD_FIT:
+            return None
+        return Fault("joint unit", "The joints move 57 times too little: set joint_unit:=rad")

@@ -21,7 +21,7 @@ from focus_odometry.estimation.intake.checks.window import (
     turns_between,
 )
 from focus_odometry.estimation.intake.conventions import CONVENTIONS, ORDERS, orientation_map
-from focus_odometry.estimation.intake.journal import Fault
+from focus_odometry.estimation.intake.journal import OR_ELSE, Fault
 from focus_odometry.estimation.rotations import from_quaternion, to_quaternion
 
 UP = np.array((0.0, 0.0, 1.0))
@@ -168,7 +168,8 @@ class OrientationCheck(Check):
         looks = " or ".join(
             "w-first" if "wxyz" in choice else "NED" if "ned" in choice else "ROS's" for choice in choices
         )
-        text = f"The IMU's orientation contradicts gravity or the gyro, and looks {looks}: set {', or else '.join(choices)}"
+        advice = OR_ELSE.join(choices)
+        text = f"The IMU's orientation contradicts gravity or the gyro, and looks {looks}: set {advice}"
         return Fault(
             "orientation" if is_moving else "orientation at rest", text, lasting=is_moving and len(choices) == 1
         )
