@@ -123,7 +123,7 @@ class FocusFilter:
         self.velocity += motion.velocity_step
         self._feet -= step
         self._state[REPORT_HEADING] += self._state[REPORT_DRIFT] * FRAME_PERIOD
-        self._propagate_covariance(frame, step)
+        self._linearise(step)
 
         leg_velocities = (poses.foot_positions - self._poses.foot_positions).dot(self.rotation.T) / FRAME_PERIOD
         self._observation[:6, JOINT_LAG] = [
@@ -134,6 +134,7 @@ class FocusFilter:
 
     def correct(self, frame: Frame, motion: Motion, footing: Footing) -> Array:
         """Returns how far the correction moved the position."""
+        self._propagate_covariance(frame, footing.imu_gain)
         # The pivot stays put, so a rolling sole's origin moves around it.
         self._feet -= (motion.foot_rotation_steps @ footing.pivots[:, :, None])[:, :, 0]
         (left_side, left_up, left_yaw), (right_side, right_up, right_yaw) = (footing.noises * NOISE_GAINS).tolist()
@@ -188,7 +189,7 @@ class FocusFilter:
         noise = FREE if frame.imu_period > IMU_GAP else math.hypot(REPORT_HEADING_NOISE, late)
         return wrap_angle(heading - self._state[REPORT_HEADING]), REPORT_HEADING_WALK * math.sqrt(FRAME_PERIOD), noise
 
-    def _propagate_covariance(self, frame: Frame, step: Array) -> None:
+    def _linearise(self, step: Array) -> None:
         transition, turned = self._transition, self.rotation * -FRAME_PERIOD
         transition[POSITION, ATTITUDE] = skew(step).T
         transition[ATTITUDE, GYRO_BIAS] = turned
@@ -197,9 +198,11 @@ class FocusFilter:
         transition[HEADINGS, GYRO_BIAS] = -turned[2]
         transition[: FEET.stop, ACCELEROMETER_BIAS] = _ACCELERATION_REACH.dot(turned)
 
+    def _propagate_covariance(self, frame: Frame, imu_gain: float) -> None:
+        transition = self._transition
         # The IMU's noise acts as a bias that lasts one frame.
         velocity_noise, rotation_noise = imu_noise(frame)
-        scales = [rotation_noise / FRAME_PERIOD] * 3 + [velocity_noise / FRAME_PERIOD] * 3
+        scales = [rotation_noise / FRAME_PERIOD] * 3 + [imu_gain * velocity_noise / FRAME_PERIOD] * 3
         noise_reach = transition[:, BIASES] * scales
         noise_reach[BIASES] = 0.0
         covariance = transition.dot(self.covariance).dot(transition.T)

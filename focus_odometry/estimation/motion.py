@@ -16,7 +16,7 @@ GRAVITY_POSITION_STEP = 0.5 * FRAME_PERIOD * GRAVITY_VELOCITY_STEP
 VELOCITY_NOISE_FLOOR = 4e-4  # m/s
 ROTATION_NOISE_FLOOR = 4e-6  # rad
 # Scatter that sampling did not resolve adds up as white noise would, times these.
-VELOCITY_ROUGHNESS_GAIN = 1.0
+VELOCITY_ROUGHNESS_GAIN = 0.4
 ROTATION_ROUGHNESS_GAIN = 0.5
 # Over one frame of a gap, a walking robot's unseen acceleration and turning give about this.
 GAP_VELOCITY_NOISE = 0.06  # m/s

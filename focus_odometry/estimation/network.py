@@ -49,6 +49,8 @@ class Footing(NamedTuple):
     """2 x 3: how far the kinematics make that point move all the same: sideways, up, and in yaw."""
     noises: Array
     """2 x 3: the same as the filter should weigh it, since errors that persist harm more."""
+    imu_gain: float
+    """The accelerometer's noise, as a multiple of what the scatter of its samples suggests."""
 
 
 class FocusNetwork:
@@ -64,6 +66,6 @@ class FocusNetwork:
 
     def step(self, inputs: Array) -> Footing:
         self._inputs["features"][0] = inputs
-        footing, self._inputs["cache"] = self._session.run(self._outputs, self._inputs)
-        footing = footing.astype(float)
-        return Footing(footing[0], footing[1], footing[2])
+        outputs, self._inputs["cache"] = self._session.run(self._outputs, self._inputs)
+        of_feet = outputs[:-1].astype(float).reshape(3, 2, 3)
+        return Footing(of_feet[0], of_feet[1], of_feet[2], outputs.item(-1))

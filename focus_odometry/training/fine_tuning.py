@@ -31,7 +31,7 @@ from focus_odometry.training.chunks import Chunks
 from focus_odometry.training.examples import Example, advanced_poses, focus_example, imu_path
 from focus_odometry.training.export import export_focus, import_focus
 from focus_odometry.training.focus_loss import CHUNK_FRAMES, drift_loss, pivot_errors
-from focus_odometry.training.focus_network import PIVOT_UNIT, FocusModule
+from focus_odometry.training.focus_network import FocusModule
 from focus_odometry.training.loop import fit
 from focus_odometry.training.recipes import Schedule
 
@@ -41,6 +41,8 @@ HELD_BACK_SHARE = 0.25
 PIECE_FRAMES = 4 * CHUNK_FRAMES
 # How firmly the outputs are held to the starting network's.
 STAY_WEIGHT = 0.3
+# Changes of these sizes cost alike, in the order of `Outputs`.
+LEEWAYS = (0.01, 0.3, 1.0, 1.0)
 
 
 @dataclass
@@ -82,13 +84,13 @@ def fine_tune(recordings: list[Recording], start: Path, output: Path, schedule: 
 
 
 def _loss(module: FocusModule, original: FocusModule, batch: dict[str, Tensor]) -> dict[str, Tensor]:
-    (pivots, log_errors, log_noises), before = module(batch["inputs"]), original(batch["inputs"])
-    changes = torch.stack(
-        ((pivots - before[0]) / (0.2 * PIVOT_UNIT), 3.0 * (log_errors - before[1]), log_noises - before[2])
-    )
+    outputs, before = module(batch["inputs"]), original(batch["inputs"])
+    changes = [
+        ((new - old) / leeway).square().mean() for new, old, leeway in zip(outputs, before, LEEWAYS, strict=True)
+    ]
     return {
-        "drift": drift_loss(batch, pivot_errors(batch, pivots), log_noises),
-        "stay": STAY_WEIGHT * changes.square().mean(),
+        "drift": drift_loss(batch, pivot_errors(batch, outputs.pivots), outputs),
+        "stay": STAY_WEIGHT * torch.stack(changes).mean(),
     }
 
 

@@ -4,12 +4,12 @@ import torch
 from torch import Tensor
 
 from focus_odometry.estimation.frame import FRAME_PERIOD
-from focus_odometry.training.focus_network import REACH, FocusModule
+from focus_odometry.training.focus_network import REACH, FocusModule, Outputs, steepened
 from focus_odometry.training.reflection import reflected_outputs
 from focus_odometry.training.smoother import fused_errors
 
 # About five seconds. A chunk starts with an empty cache, as a run does.
-CHUNK_FRAMES = 18 * REACH
+CHUNK_FRAMES = 28 * REACH
 # Student's t with few degrees of freedom: a rare slip should not widen every planted foot's error.
 DEGREES_OF_FREEDOM = 4.0
 # No encoder resolves less than this in a frame, in metres or radians.
@@ -18,18 +18,21 @@ RESOLUTION = 1e-5
 DRIFT_SPANS = (10, 50, 200)
 # Errors count in full up to about this (m, over one second), and ever less beyond.
 DRIFT_KNEE = 1.5e-3
-DRIFT_WEIGHT = 2.0
+# Small, since its gradient is far noisier than the likelihood's, which does most of the teaching.
+DRIFT_WEIGHT = 0.15
 # The same for the turn rate that the feet imply over a chunk, in rad/s.
 TURN_KNEE = 3e-4
-TURN_WEIGHT = 0.3
+TURN_WEIGHT = 0.02
 # Keeps the filter's noises near the calibrated errors where the drift does not care.
-GAIN_WEIGHT = 2e-3
-# Beyond a foot's size, a pivot only explains away a swinging leg.
-LARGEST_PIVOT = (0.2, 0.08, 0.02)
+GAIN_WEIGHT = 5e-4
+# Beyond a foot's size, a pivot only explains away a swinging leg. But it may lie as high as the
+# knee: a joint with play makes the sole seem to turn about that joint.
+LARGEST_PIVOT = (0.2, 0.08, 0.5)
+PIVOT_WEIGHT = 50.0
 
 
 def focus_loss(module: FocusModule, batch: dict[str, Tensor]) -> dict[str, Tensor]:
-    pivots, log_errors, log_noises = reflected_outputs(module, batch["inputs"])
+    pivots, log_errors, log_noises, log_imu_gain = outputs = reflected_outputs(module, batch["inputs"])
     errors = pivot_errors(batch, pivots)
     turns = batch["foot_turns"]
     squares = torch.stack((errors[..., :2].square().mean(-1), errors[..., 2].square(), turns.square()), dim=-1)
@@ -40,10 +43,11 @@ def focus_loss(module: FocusModule, batch: dict[str, Tensor]) -> dict[str, Tenso
     turn_rate = (turn_weights * turns).sum((1, 2)) / (turn_weights.sum((1, 2)) + 1.0) / FRAME_PERIOD
     return {
         "likelihood": likelihood.mean() - log_errors.new_tensor(RESOLUTION).log(),
-        "drift": DRIFT_WEIGHT * drift_loss(batch, errors, log_noises),
+        "drift": DRIFT_WEIGHT * drift_loss(batch, errors, outputs),
         "turn": TURN_WEIGHT * (turn_rate / TURN_KNEE).square().log1p().mean(),
-        "gain": GAIN_WEIGHT * (log_noises - log_errors.detach()).square().mean(),
-        "pivot": (pivots.abs() - pivots.new_tensor(LARGEST_PIVOT)).relu().mean() / LARGEST_PIVOT[2],
+        "gain": GAIN_WEIGHT
+        * ((log_noises - steepened(log_errors.detach()).clamp(max=0.0)).square().mean() + log_imu_gain.square().mean()),
+        "pivot": PIVOT_WEIGHT * (pivots.abs() - pivots.new_tensor(LARGEST_PIVOT)).relu().mean(),
     }
 
 
@@ -52,9 +56,9 @@ def pivot_errors(batch: dict[str, Tensor], pivots: Tensor) -> Tensor:
     return batch["foot_errors"] + (batch["foot_rotation_steps"] * pivots[..., None, :]).sum(-1)
 
 
-def drift_loss(batch: dict[str, Tensor], errors: Tensor, log_noises: Tensor) -> Tensor:
+def drift_loss(batch: dict[str, Tensor], errors: Tensor, outputs: Outputs) -> Tensor:
     """The error in displacement of a filter that weighs the feet as the network says."""
-    path = fused_errors(batch, errors, log_noises).cumsum(dim=1)
+    path = fused_errors(batch, errors, outputs.log_noises, outputs.log_imu_gain).cumsum(dim=1)
     losses = []
     for span in DRIFT_SPANS:
         squares = (path[:, span:] - path[:, :-span]).square() / (DRIFT_KNEE**2 * span * FRAME_PERIOD)

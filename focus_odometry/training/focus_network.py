@@ -1,6 +1,7 @@
 """The `focus` network: a causal Transformer whose window can be streamed exactly."""
 
 import math
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -9,13 +10,24 @@ from focus_odometry.estimation.features import FEATURE_COUNT
 from focus_odometry.training.transformer import Layer, Normalisation
 
 WIDTH, LAYERS, HEADS, FEED_FORWARD = 80, 3, 4, 160
-# Each layer looks this many frames back: 42 in all, and with the features' own 8, a window of 50.
-REACH = 14
+# Each layer looks this many frames back: 27 in all, and with the features' own 23, a window of 50.
+REACH = 9
 # An output of 0 means this much: metres for the pivot; metres or radians a frame for the errors.
 PIVOT_UNIT = 0.05
 ERROR_UNIT = 5e-4
+LASTING_ERROR = 1e-3
 # From a robot at rest to a foot that says nothing.
 LOG_ERROR_RANGE = (math.log(5e-6), math.log(1.0))
+LOG_IMU_GAIN_RANGE = (math.log(0.03), math.log(30.0))
+
+
+class Outputs(NamedTuple):
+    """The fields of `Footing`, for each frame of a batch."""
+
+    pivots: Tensor
+    log_errors: Tensor
+    log_noises: Tensor
+    log_imu_gain: Tensor
 
 
 class BandedLayer(Layer):
@@ -50,6 +62,11 @@ class BandedLayer(Layer):
         return self.finish(token, attended.view(1, -1)), seen
 
 
+def steepened(log_errors: Tensor) -> Tensor:
+    """A large error is a slide or a swing, which lasts and does not average out. Its noise grows with its cube."""
+    return log_errors + 2.0 * (log_errors - math.log(LASTING_ERROR)).relu()
+
+
 def _blocks(rows: Tensor) -> Tensor:
     return torch.unflatten(rows, 2, (-1, REACH))
 
@@ -62,21 +79,24 @@ class FocusModule(nn.Module):
             nn.Linear(FEATURE_COUNT, FEED_FORWARD), nn.ReLU(), nn.Linear(FEED_FORWARD, WIDTH)
         )
         self.layers = nn.ModuleList(BandedLayer() for _ in range(LAYERS))
-        self.head = nn.Sequential(nn.LayerNorm(WIDTH), nn.Linear(WIDTH, WIDTH), nn.ReLU(), nn.Linear(WIDTH, 18))
+        self.head = nn.Sequential(nn.LayerNorm(WIDTH), nn.Linear(WIDTH, WIDTH), nn.ReLU(), nn.Linear(WIDTH, 19))
 
-    def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Batch x time x features, time a multiple of `REACH`.
-
-        Gives the fields of `Footing`, each batch x time x 2 x 3, the last two as logarithms.
-        """
+    def forward(self, inputs: Tensor) -> Outputs:
+        """Batch x time x features, time a multiple of `REACH`."""
         tokens = self.embedding(self.normalisation(inputs))
         for layer in self.layers:
             tokens = layer(tokens)
-        pivots, errors, gains = self.head(tokens).unflatten(-1, (3, 2, 3)).unbind(-3)
+        outputs = self.head(tokens)
+        pivots, errors, gains = outputs[..., :-1].unflatten(-1, (3, 2, 3)).unbind(-3)
         log_errors = errors + math.log(ERROR_UNIT)
         # The gain alone answers to the filter, so that the errors stay calibrated.
-        log_noises = log_errors.detach() + gains
-        return PIVOT_UNIT * pivots, log_errors.clamp(*LOG_ERROR_RANGE), log_noises.clamp(*LOG_ERROR_RANGE)
+        log_noises = steepened(log_errors.detach()) + gains
+        return Outputs(
+            PIVOT_UNIT * pivots,
+            log_errors.clamp(*LOG_ERROR_RANGE),
+            log_noises.clamp(*LOG_ERROR_RANGE),
+            outputs[..., -1].clamp(*LOG_IMU_GAIN_RANGE),
+        )
 
 
 class StreamingModule(nn.Module):
@@ -96,7 +116,8 @@ class StreamingModule(nn.Module):
             assert isinstance(layer, BandedLayer)
             token, layer_seen = layer.stream(token, cache[2 * HEADS * index : 2 * HEADS * (index + 1)])
             seen.append(layer_seen)
-        outputs = self.network.head(token).view(3, 2, 3)
-        pivots, errors, gains = outputs[:1], outputs[1:2], outputs[2:]
-        logs = torch.cat((errors, errors + gains)) + math.log(ERROR_UNIT)
-        return torch.cat((PIVOT_UNIT * pivots, logs.clamp(*LOG_ERROR_RANGE).exp())), torch.cat(seen)[:, 1:]
+        pivots, errors, gains, imu_gain = self.network.head(token)[0].split(6)
+        log_errors = errors + math.log(ERROR_UNIT)
+        logs = torch.cat((log_errors, steepened(log_errors) + gains))
+        sizes = torch.cat((logs.clamp(*LOG_ERROR_RANGE), imu_gain.clamp(*LOG_IMU_GAIN_RANGE))).exp()
+        return torch.cat((PIVOT_UNIT * pivots, sizes)), torch.cat(seen)[:, 1:]

@@ -8,17 +8,18 @@ from focus_odometry.estimation.focus_filter import START_ACCELEROMETER_BIAS
 from focus_odometry.estimation.frame import FRAME_PERIOD
 
 
-def fused_errors(batch: dict[str, Tensor], errors: Tensor, log_noises: Tensor) -> Tensor:
+def fused_errors(batch: dict[str, Tensor], errors: Tensor, log_noises: Tensor, log_imu_gain: Tensor) -> Tensor:
     """Batch x time x 3: the error of each frame's displacement, after the feet and the IMU are fused.
 
     With the attitude given, a Kalman filter ends where least squares over the same frames does.
     So one linear solve for each axis stands in for it, and gradients pass through. The unknowns are
     the displacements' errors and an accelerometer bias. Lengths are in millimetres, for conditioning.
     """
-    foot_weights = (-2.0 * log_noises[..., (0, 0, 1)].double()).exp() * 1e-6 * batch["joints_seen"][..., None, None]
+    per_axis = torch.cat((log_noises[..., :1], log_noises[..., :2]), dim=-1)
+    foot_weights = (-2.0 * per_axis.double()).exp() * 1e-6 * batch["joints_seen"][..., None, None]
     foot_sums = (foot_weights * errors * -1e3).sum(dim=2).transpose(1, 2)
     foot_totals = foot_weights.sum(dim=2).transpose(1, 2) + 1e-6
-    imu_weights = (batch["imu_noise"][:, None, 1:].double() * (FRAME_PERIOD * 1e3)).pow(-2)
+    imu_weights = ((batch["imu_noise"] * log_imu_gain.exp())[:, None, 1:].double() * (FRAME_PERIOD * 1e3)).pow(-2)
     imu_errors = batch["imu_errors"][:, 1:].transpose(1, 2) * 1e3
 
     def spread(values: Tensor) -> Tensor:
