@@ -48,7 +48,8 @@ class Odometry:
         self.parameters = parameters
         self.robot = make_robot(parameters, urdf)
         self._model = parameters.model_path()
-        self.intake = Intake(parameters, self.robot, self._step, self.reset, on_notice)
+        self._frames: list[Frame] = []
+        self.intake = Intake(parameters, self.robot, self._frames.append, self._restart, on_notice)
         self._health = Health(self.intake)
         self._estimates: list[Estimate] = []
         self.estimator_fault: Fault | None = None
@@ -60,12 +61,12 @@ class Odometry:
         `received_ns` is when it arrived, by default now. It stands in for zero stamps, and shows a clock offset.
         """
         self.intake.add_imu(sample, time.time_ns() if received_ns is None else received_ns)
-        return self.take_estimates() if self._estimates else []
+        return self.take_estimates() if self._frames else []
 
     def add_joints(self, sample: JointSample, received_ns: int | None = None) -> list[Estimate]:
         """As `add_imu`."""
         self.intake.add_joints(sample, time.time_ns() if received_ns is None else received_ns)
-        is_due = self._estimates or self.intake.joints.received % MESSAGES_BETWEEN_VERDICTS == 0
+        is_due = self._frames or self.intake.joints.received % MESSAGES_BETWEEN_VERDICTS == 0
         return self.take_estimates() if is_due else []
 
     def finish(self) -> list[Estimate]:
@@ -105,9 +106,19 @@ class Odometry:
 
     def take_estimates(self) -> list[Estimate]:
         """Those that have not been returned yet, for a caller that feeds `intake` itself."""
+        self._step_frames()
         self._health.announce(self.fault)
         estimates, self._estimates = self._estimates, []
         return estimates
+
+    def _restart(self) -> None:
+        self._step_frames()
+        self.reset()
+
+    def _step_frames(self) -> None:
+        for frame in self._frames:
+            self._step(frame)
+        self._frames.clear()
 
     def _step(self, frame: Frame) -> None:
         started = time.perf_counter()

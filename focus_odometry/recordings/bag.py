@@ -4,11 +4,12 @@ import contextlib
 import functools
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typestore
+from rosbags.typesys.store import Typestore
 
 from focus_odometry.errors import FocusError
 from focus_odometry.recordings.bag_files import is_bag, storage_files, unpacked
@@ -17,6 +18,8 @@ from focus_odometry.recordings.bag_storage import Channel, IntactStorage, RawMes
 from focus_odometry.recordings.zstd import zstd
 
 __all__ = ["Bag", "is_bag"]
+
+Decode = Callable[[bytes], Any]
 
 # A CDR message starts with a zero byte, so this marks one that was compressed.
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
@@ -88,9 +91,15 @@ class Bag:
             raise FocusError(f"{problem}, and {parameter} needs {kinds}, of which the bag has none.")
         raise FocusError(f"{problem}. Set {parameter} to one of its {kinds} topics: {', '.join(fitting)}")
 
-    def messages(self, topics: Collection[str]) -> Iterator[tuple[str, int, Any]]:
-        """Topic, time of recording in nanoseconds and message, in order. Other topics are not decoded."""
-        decoders = {channel.topic: self._decoder(channel) for channel in self._channels if channel.topic in topics}
+    def messages(
+        self, topics: Collection[str], cdr_readers: Mapping[str, Decode] | None = None
+    ) -> Iterator[tuple[str, int, Any]]:
+        """Topic, time of recording in nanoseconds and message, in order. Other topics are not decoded.
+
+        In a ROS 2 bag, `cdr_readers` decode the types that they are listed under, into whatever they like.
+        """
+        chosen = (channel for channel in self._channels if channel.topic in topics)
+        decoders = {channel.topic: self._decoder(channel, cdr_readers or {}) for channel in chosen}
         undecodable: Counter[str] = Counter()
         for topic, received_ns, data in self._raw_messages(topics):
             try:
@@ -139,29 +148,30 @@ class Bag:
             elif file in self._cut_files:
                 self._warn(f"'{file}' is cut short or damaged, and ended before the first message.")
 
-    def _decoder(self, channel: Channel) -> Callable[[bytes], Any]:
-        is_ros1 = any(file.suffix == ".bag" for file in self.files)
-        store = get_typestore(Stores.ROS1_NOETIC if is_ros1 else Stores.ROS2_HUMBLE)
+    def _decoder(self, channel: Channel, cdr_readers: Mapping[str, Decode]) -> Decode:
         name = channel.type_name
-        if name not in store.fielddefs:
-            definition = channel.definition or KNOWN_DEFINITIONS.get(name)
-            if not definition:
-                raise FocusError(f"The bag does not define {name}, the type of '{channel.topic}'.")
-            try:
-                types = get_types_from_msg(definition, name)
-                store.register({key: fields for key, fields in types.items() if key not in store.fielddefs})
-            except TypesysError:
-                raise FocusError(f"The bag's definition of {name} cannot be read.") from None
-        if is_ros1:
-            return functools.partial(store.deserialize_ros1, typename=name)
-
-        def decode(data: bytes) -> Any:
-            if data[0] and data[:4] == ZSTD_MAGIC:
-                data = zstd.decompress(data)
-            return store.deserialize_cdr(data, name)
-
-        return decode
+        if any(file.suffix == ".bag" for file in self.files):
+            return functools.partial(_typestore(Stores.ROS1_NOETIC, channel).deserialize_ros1, typename=name)
+        read = cdr_readers.get(name) or functools.partial(
+            _typestore(Stores.ROS2_HUMBLE, channel).deserialize_cdr, typename=name
+        )
+        return lambda data: read(zstd.decompress(data) if data[0] and data[:4] == ZSTD_MAGIC else data)
 
     def _warn(self, text: str) -> None:
         if text not in self.warnings:
             self.warnings.append(text)
+
+
+def _typestore(distribution: Stores, channel: Channel) -> Typestore:
+    """One that knows the channel's type."""
+    store, name = get_typestore(distribution), channel.type_name
+    if name not in store.fielddefs:
+        definition = channel.definition or KNOWN_DEFINITIONS.get(name)
+        if not definition:
+            raise FocusError(f"The bag does not define {name}, the type of '{channel.topic}'.")
+        try:
+            types = get_types_from_msg(definition, name)
+            store.register({key: fields for key, fields in types.items() if key not in store.fielddefs})
+        except TypesysError:
+            raise FocusError(f"The bag's definition of {name} cannot be read.") from None
+    return store

@@ -7,6 +7,7 @@ from tqdm import tqdm
 from focus_odometry.errors import FocusError
 from focus_odometry.estimation.messages import IMU_TYPES, JOINT_TYPES, imu_sample, joint_sample
 from focus_odometry.estimation.samples import ImuSample, JointSample
+from focus_odometry.estimation.serialized import CDR_READERS
 from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.bag import Bag
 
@@ -26,10 +27,13 @@ class BagInput:
     def samples(self, progress: str | None = None) -> Iterator[Received]:
         """`progress` labels a progress bar, which shows only on a terminal."""
         topics, imu_topic = (self.imu_topic, self.joint_topic), self.imu_topic
-        messages, total = self._bag.messages(topics), self._bag.count(topics)
+        messages, total = self._bag.messages(topics, CDR_READERS), self._bag.count(topics)
         with tqdm(messages, progress, total, unit=" messages", leave=False, disable=None if progress else True) as bar:
             for topic, received_ns, message in bar:
-                yield imu_sample(message) if topic == imu_topic else joint_sample(message), received_ns
+                if isinstance(message, (ImuSample, JointSample)):
+                    yield message, received_ns
+                else:
+                    yield imu_sample(message) if topic == imu_topic else joint_sample(message), received_ns
 
 
 def _recorded_urdf(bag: Bag, parameters: Parameters) -> str:

@@ -21,6 +21,8 @@ SCHEMA, CHANNEL, MESSAGE, CHUNK = 3, 4, 5, 6
 RECORD_HEAD = struct.Struct("<BQ")
 MESSAGE_HEAD = struct.Struct("<HIQQ")
 CHUNK_HEAD_BYTES = 28
+DECOMPRESSORS = {"zstd": zstd.ZstdDecompressor, "lz4": lz4.frame.LZ4FrameDecompressor}
+PIECE_BYTES = 4096
 
 
 class CutMcap:
@@ -41,8 +43,7 @@ class CutMcap:
 
     def _messages(self) -> Iterator[tuple[int, int, bytes]]:
         schemas = {0: ("", "")}
-        damage = (struct.error, KeyError, RuntimeError, zstd.ZstdError)
-        with self._file.open("rb") as stream, contextlib.suppress(*damage):
+        with self._file.open("rb") as stream, contextlib.suppress(struct.error, KeyError):
             if stream.read(len(MCAP_MAGIC)) != MCAP_MAGIC:
                 return
             for opcode, body in _records(stream, self._file.stat().st_size):
@@ -105,11 +106,14 @@ def _chunk_content(body: bytes) -> bytes:
     (compression,) = _strings(body, CHUNK_HEAD_BYTES, count=1)
     # The name has a 4-byte length before it and the content an 8-byte one.
     content = body[CHUNK_HEAD_BYTES + 4 + len(compression) + 8 :]
-    if compression == "zstd":
-        return zstd.ZstdDecompressor().decompress(content)
-    if compression == "lz4":
-        return bytes(lz4.frame.LZ4FrameDecompressor().decompress(content))
-    return content
+    if compression not in DECOMPRESSORS:
+        return content
+    # Piece by piece, since a call that meets the damage gives nothing.
+    decompressor, pieces = DECOMPRESSORS[compression](), []
+    with contextlib.suppress(zstd.ZstdError, RuntimeError, EOFError):
+        for start in range(0, len(content), PIECE_BYTES):
+            pieces.append(decompressor.decompress(content[start : start + PIECE_BYTES]))
+    return b"".join(pieces)
 
 
 def _strings(body: bytes, offset: int, count: int) -> list[str]:

@@ -32,10 +32,10 @@ def replay(
 
 
 def replay_samples(samples: Iterable[Received], odometry: Odometry) -> Iterator[Estimate]:
-    has_estimates = False
+    count = 0
     for _ in play(samples, odometry.intake):
         estimates = odometry.take_estimates()
-        has_estimates = has_estimates or bool(estimates)
-        if not has_estimates and odometry.estimator_fault:
+        count += len(estimates)
+        if odometry.estimator_fault and 2 * count < odometry.intake.frame_count:
             raise Refusal(odometry.estimator_fault)
         yield from estimates

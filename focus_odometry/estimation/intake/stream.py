@@ -7,7 +7,7 @@ from focus_odometry.estimation.intake.checks.rates import MINIMUM_RATE_HZ
 from focus_odometry.estimation.intake.journal import Fault, Journal
 from focus_odometry.estimation.intake.readings import SECOND_NS, Reading
 from focus_odometry.estimation.intake.spikes import Spikes
-from focus_odometry.estimation.intake.timeline import Timeline
+from focus_odometry.estimation.intake.timeline import NEW_TIMELINE_NS, Timeline
 from focus_odometry.estimation.status import StreamStatus
 
 SILENCE_NS = 2 * SECOND_NS
@@ -51,11 +51,11 @@ class Stream(Generic[Reading]):
         return StreamStatus(self.received, timeline.rate_hz, age_s, age_ns >= SILENCE_NS, timeline.longest_gap_s)
 
     def fault(self, final: bool) -> Fault | None:
-        """Why messages come but no readings do. `final` asks without waiting."""
+        """Why messages come but no readings do. `final` says that no more will come."""
         if self._unusable_since_ns is None:
             return None
-        is_overdue = self.received_ns - self._unusable_since_ns >= SILENCE_NS
-        if not is_overdue and not (final and self.first_stamp_ns is None):
+        waited_ns = self.received_ns - self._unusable_since_ns
+        if waited_ns < (2 * NEW_TIMELINE_NS if final and self.first_stamp_ns is None else SILENCE_NS):
             return None
         return Fault(f"{self._name} unusable", self._why_unusable(), lasting=False)
 
