@@ -12,8 +12,8 @@ from focus_odometry.simulation.leg_kinematics import X, Z
 
 # With its centre of pressure this near an end of the sole, a foot stands on that edge alone.
 EDGE_WIDTH = 0.003
-# A foot that bears less than this share of the weight does not stand: if it slides, it is dragged.
-STANDING_LOAD = 0.15
+# In MuJoCo a dragged toe skips along the ground, in touches shorter and faster than these.
+SCRAPE_TIME, SCRAPE_SPEED = 0.05, 0.2
 # Slower than this, in m/s, a foot only settles into soft ground.
 SLIDING_SPEED = 0.02
 
@@ -25,15 +25,14 @@ class ContactMeasures:
     climb: float
     flight_share: float
     longest_flight: float
-    one_foot_share: float
     longest_on_one_foot: float
     heel_share: float
     """Of the time that a foot touches the ground."""
     toe_share: float
     slip: float
-    """Metres a minute that standing feet slide."""
-    drag: float
-    """Metres a minute that lightly loaded feet slide."""
+    """Metres a minute that the feet slide."""
+    scrapes: float
+    """Times a minute that a foot in motion touches the ground and goes on."""
     peak_load: float
     """The most on one foot, in body weights, leaving out the highest thousandth of the time."""
 
@@ -50,15 +49,19 @@ def measure_contacts(truth: Truth) -> ContactMeasures:
         climb=float(truth.positions[-1, Z] - truth.positions[0, Z]),
         flight_share=float(np.mean(feet_down == 0)),
         longest_flight=step * _longest_run(feet_down == 0),
-        one_foot_share=float(np.mean(feet_down == 1)),
         longest_on_one_foot=step * _longest_run(feet_down == 1),
         heel_share=float(np.mean(along < EDGE_WIDTH - A3.heel)),
         toe_share=float(np.mean(along > A3.toe - EDGE_WIDTH)),
-        slip=float((sliding * (loads >= STANDING_LOAD)).sum(axis=1).mean()),
-        drag=float((sliding * (loads < STANDING_LOAD)).sum(axis=1).mean()),
+        slip=float(sliding.sum(axis=1).mean()),
+        scrapes=sum(_scrapes(speeds, step) for speeds in truth.slip_speeds.T) * 60 / (step * len(touching)),
         peak_load=float(np.quantile(loads.max(axis=1), 0.999)),
     )
 
 
 def _longest_run(flags: Array) -> int:
     return int(np.bincount(ndimage.label(flags)[0])[1:].max(initial=0))
+
+
+def _scrapes(slip_speeds: Array, step: float) -> int:
+    touches = (slip_speeds[rows] for rows in ndimage.find_objects(ndimage.label(slip_speeds)[0]))
+    return sum(len(touch) * step < SCRAPE_TIME and bool(touch.min() > SCRAPE_SPEED) for touch in touches)

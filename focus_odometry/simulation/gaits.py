@@ -17,7 +17,7 @@ ACCELERATION = 1.0
 # A swing longer than a step means flight; a runner at rest falls back to this share.
 WALKING_SWING_SHARE = 0.8
 FULL_FLIGHT_SPEED = 1.0
-DRAG_DEPTH = 0.006
+DRAG_DEPTH = 0.012
 # Ground before the first rise and after the last.
 APPROACH = 0.7
 RUN_OUT = 3.0

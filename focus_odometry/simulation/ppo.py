@@ -99,7 +99,7 @@ class Learner(nn.Module):
         gain = torch.minimum(ratio * advantages, ratio.clamp(1 - CLIP_RATIO, 1 + CLIP_RATIO) * advantages).mean()
         loss = (self._value(inputs) - returns).square().mean() - gain - 2 * ENTROPY_WEIGHT * self.log_noise.sum()
         self.optimiser.zero_grad()
-        loss.backward()
+        torch.autograd.backward(loss)
         nn.utils.clip_grad_norm_(self.parameters(), 1.0)
         self.optimiser.step()
         self.log_noise.data.clamp_(min=math.log(LEAST_NOISE))

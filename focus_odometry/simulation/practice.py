@@ -34,15 +34,15 @@ TICKS_WITH_ONE_CLIP = 4000
 PUSH_INTERVAL = 4.0
 PUSH_SPEED = 0.13
 PRACTICE_SHARES = {
-    "walk": 5, "shuffle": 1.2, "heel_toe": 2.5, "toe_drag": 1.5, "run": 3, "ramp": 1.5, "stairs": 4, "stand": 0.8,
-    "sway": 0.8, "jump": 1.5, "hop": 2, "one_leg": 1.5, "kick": 1.5, "pivot": 1.5, "dance": 1.2,
+    "walk": 5, "shuffle": 1.2, "heel_toe": 2.5, "toe_drag": 4, "run": 3, "ramp": 1.5, "stairs": 4, "stand": 0.8,
+    "sway": 0.8, "jump": 1.5, "hop": 2, "one_leg": 2, "kick": 1.5, "pivot": 1.5, "dance": 1.2,
     "travelling_dance": 1.5, "stamp": 1, "skim": 1,
 }  # fmt: skip
 # The critic alone knows these: friction, payload and its offset, contact time and the servos' error.
 SECRETS = 5
 
 
-def experience_type(robots: int) -> np.dtype:  # type: ignore[type-arg]
+def experience_type(robots: int) -> "np.dtype[np.void]":
     """One tick of a batch. After a robot has `ended`, the next tick is of a fresh start."""
     return np.dtype(
         [
@@ -132,10 +132,12 @@ class Practice:
         posture = 0.7 * near(turned[:, 0], 0.14) + 0.3 * near(sizes[:, 0, SPIN], 0.7)
         feet = near(level, 0.05) + 0.8 * near(height, 0.02) + near(turned, 0.13) + 0.4 * near(sizes[..., VELOCITY], 0.3)
         wanted, touching = self._cues["touching"], self._tracker.touching
-        contact = (wanted == touching).mean(axis=1)
+        # Flight and a dragged toe are risky: unpaid, the policy learns to do without them.
         flight = ~(wanted | touching).any(axis=1)
+        drag = (self._cues["dragging"] & touching).any(axis=1)
+        contact = (wanted == touching).mean(axis=1) + 1.5 * flight + 3 * drag
         effort = 0.08 * style.smoothness * (actions - before) ** 2 + 0.015 * actions**2
-        total = travel + style.posture * posture + style.footwork * feet[:, 1:].mean(axis=1) + contact + 1.5 * flight
+        total = travel + style.posture * posture + style.footwork * feet[:, 1:].mean(axis=1) + contact
         return np.asarray(0.01 * (total - effort.sum(axis=(1, 2))))
 
     def _new_robot(self, index: int) -> _Robot:
@@ -167,6 +169,6 @@ class Practice:
         if self._age[index] > TICKS_WITH_ONE_CLIP:
             self._robots[index], self._age[index] = self._new_robot(index), 0
         robot = self._robots[index]
-        tick = self._ticks[index] = self._rng.integers(ticks(CLIP_SECONDS - 4))
+        tick = self._ticks[index] = int(self._rng.integers(ticks(CLIP_SECONDS - 4)))
         place(robot.model, robot.data, robot.reference, tick, scale=1.0)
         self._tracker.start(index, robot.reference, tick)

@@ -44,7 +44,8 @@ def practice_pool(style: Style, robots: int, workers: int, seed: tuple[int, ...]
         def collect(policy: Policy, noise: Array) -> tuple[dict[str, Array], dict[str, float]]:
             if not jobs:
                 begin(policy, noise)
-            practised, falls = (sum(counts, Counter()) for counts in zip(*(job.result() for job in jobs), strict=True))
+            counts = zip(*(job.result() for job in jobs), strict=True)
+            practised, falls = (sum(own, Counter[str]()) for own in counts)
             fields = {name: np.concatenate(list(experience[name]), axis=1) for name in experience.dtype.names or ()}
             begin(policy, noise)
             return fields, {kind: falls[kind] / count for kind, count in practised.items()}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import mujoco
 import numpy as np
+from numpy.random import Generator
 
 from focus_odometry.arrays import Array
 from focus_odometry.simulation.body import Body
@@ -49,9 +50,7 @@ class Take:
     """From a measurement to the servos' new targets, as a share of a tick."""
 
 
-def perform(
-    take: Take, policy: Policy, seconds: float, labels: dict[str, str], rng: np.random.Generator
-) -> Trace | None:
+def perform(take: Take, policy: Policy, seconds: float, labels: dict[str, str], rng: Generator) -> Trace | None:
     """None if the robot falls."""
     body, timestep = take.body, take.physics.timestep
     substeps = round(TICK * body.time_scale / timestep)

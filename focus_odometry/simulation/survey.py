@@ -21,7 +21,7 @@ COLUMNS = {
     "heel_share": ("heel only", ".0%"),
     "toe_share": ("toe only", ".0%"),
     "slip": ("slip, m/min", ".2f"),
-    "drag": ("drag, m/min", ".2f"),
+    "scrapes": ("scrapes a minute", ".0f"),
     "peak_load": ("peak load, weights", ".1f"),
 }
 

@@ -47,6 +47,7 @@ CUE = np.dtype(
         ("action_scale", "f4", (1, 6)),
         ("follow", "f4", 2),
         ("touching", "?", 2),
+        ("dragging", "?", 2),
         ("shift", "f4", 3),
         ("turn", "f4"),
         ("trunk_preview", "f4", len(_TRUNK_PREVIEW)),
@@ -78,6 +79,7 @@ def cue_sheet(reference: Reference, body: Body, gains: Gains, on_terrain: bool) 
     cues["action_scale"] = ACTION_SCALE * np.sqrt(Gains(1, 1, 1).proportional() / gains.proportional())
     cues["follow"] = reference.loads * (0 if on_terrain else FOLLOW_RATE)
     cues["touching"] = reference.touching
+    cues["dragging"] = reference.touching & (reference.loads == 0)
     cues["shift"] = ((ahead(base, 0.02) - base) @ to_world)[:, 0]
     cues["turn"] = ahead(reference.heading, 0.02) - reference.heading
 

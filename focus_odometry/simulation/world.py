@@ -39,7 +39,7 @@ class Gains:
         return np.asarray(DAMPING * self.damping * np.sqrt(self._factors()))
 
     def _factors(self) -> Array:
-        return self.stiffness * np.array([1, 1, 1, 1, self.ankle, self.ankle])
+        return np.asarray(self.stiffness * np.array([1, 1, 1, 1, self.ankle, self.ankle]))
 
 
 @dataclass(frozen=True)
