@@ -14,9 +14,9 @@ from focus_odometry.simulation.workers import core_count
     type=click.Path(file_okay=False, path_type=Path),
     help="Folder for the controllers and checkpoints. Name it again to resume.",
 )
-@click.option("--steps", default=80_000_000, type=click.IntRange(min=1), help="Control steps for the common policy.")
-@click.option("--style-steps", default=5_000_000, type=click.IntRange(min=1), help="Further steps for each style.")
-@click.option("--robots", default=1280, type=click.IntRange(1, 16384), help="How many practise side by side.")
+@click.option("--steps", default=10_000_000, type=click.IntRange(min=1), help="Control steps for the common policy.")
+@click.option("--style-steps", default=800_000, type=click.IntRange(min=1), help="Further steps for each style.")
+@click.option("--robots", default=256, type=click.IntRange(1, 16384), help="How many practise side by side.")
 @click.option("--jobs", default=core_count, show_default="all cores", type=click.IntRange(min=1), help="Processes.")
 @click.option("--seed", default=0, type=click.IntRange(min=0))
 def command(output: Path, steps: int, style_steps: int, robots: int, jobs: int, seed: int) -> None:

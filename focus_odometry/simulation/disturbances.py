@@ -33,6 +33,16 @@ def wander(shape: tuple[int, ...], seconds: float, rng: np.random.Generator) -> 
     return np.asarray(noise / noise.std())
 
 
+def fits(count: int, rng: np.random.Generator) -> Array:
+    """From 0 to 1 for each tick: fits of up to a second, every few seconds."""
+    strength, start = np.zeros(count), ticks(rng.uniform(1, 4))
+    while start < count:
+        end = start + ticks(rng.uniform(0.3, 1.0))
+        strength[start:end] = rng.uniform(0.4, 1.0)
+        start = end + ticks(rng.uniform(1, 3))
+    return strength
+
+
 class Patches:
     """Slippery patches, a stride or two across, over about a third of the ground."""
 

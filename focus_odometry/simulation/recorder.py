@@ -12,7 +12,7 @@ from focus_odometry.simulation.body import Body
 from focus_odometry.simulation.choreography import TICK
 from focus_odometry.simulation.clips import Clip
 from focus_odometry.simulation.controller import Policy
-from focus_odometry.simulation.disturbances import Crane, Patches, shoves, wander
+from focus_odometry.simulation.disturbances import Crane, Patches, fits, shoves, wander
 from focus_odometry.simulation.readings import read_trace
 from focus_odometry.simulation.reference import plan
 from focus_odometry.simulation.trace import Trace
@@ -46,12 +46,16 @@ class Take:
     patch_friction: float | None = None
     crane: bool = False
     action_noise: float = 0.0
+    fit_noise: float = 0.0
+    """Further action noise, in fits, to make the robot stumble."""
+    shortest: float = math.inf
+    """A take that falls after this many seconds is kept, up to the fall."""
     latency: float = 0.0
     """From a measurement to the servos' new targets, as a share of a tick."""
 
 
 def perform(take: Take, policy: Policy, seconds: float, labels: dict[str, str], rng: Generator) -> Trace | None:
-    """None if the robot falls."""
+    """None if the robot falls too soon."""
     body, timestep = take.body, take.physics.timestep
     substeps = round(TICK * body.time_scale / timestep)
     first = round(take.lead_in / timestep)
@@ -68,6 +72,8 @@ def perform(take: Take, policy: Policy, seconds: float, labels: dict[str, str], 
 
     pushes = model.body_mass.sum() * shoves(count, take.shove, rng)
     noise = take.action_noise * wander((count, 2, 6), rng.uniform(0.005, 0.06), rng)
+    if take.fit_noise:
+        noise += take.fit_noise * fits(count, rng)[:, None, None] * wander(noise.shape, rng.uniform(0.005, 0.05), rng)
     patches = Patches(model, body, take.patch_friction, rng) if take.patch_friction else None
     crane = Crane(model, body, count, rng) if take.crane else None
 
@@ -79,7 +85,10 @@ def perform(take: Take, policy: Policy, seconds: float, labels: dict[str, str], 
         angles, rates = qpos[7:].reshape(1, 2, 6), qvel[6:].reshape(1, 2, 6) * body.time_scale
         observations = tracker.observe(cue, sensors[None, :MEASUREMENT_SIZE] * to_a3, angles, rates)
         if grip < 1 and has_fallen(tracker.errors)[0]:
-            return None
+            if (tick * substeps - first) * timestep < take.shortest:
+                return None
+            kept, positions = slice(first, tick * substeps), positions[: tick * substeps]
+            break
         targets = tracker.act(cue, policy(observations) + noise[tick])[0]
         data.qfrc_applied[:6] = [*pushes[tick], 0, 0, 0, 0]
         if patches:

@@ -19,10 +19,13 @@ from focus_odometry.simulation.world import Gains, random_physics
 A3_TIMESTEP = 0.002
 MAX_ATTEMPTS = 40
 A3_SHARE = 0.55
+STUMBLING_SHARE = 0.3
+# Longer than a chunk of training, in seconds.
+SHORTEST_MIXED = 7.0
 
 
 def record(suite: str, split: str, seed: int, seconds: float) -> Trace:
-    """The same arguments give the same trace, always of the full length.
+    """The same arguments give the same trace. Only one of `mixed` may end early, in a fall.
 
     After a fall, another clip of the same kind is drawn. The label `falls` counts those.
     """
@@ -84,5 +87,7 @@ def _mixed_take(kind: str, split: str, gains: Gains, rng: Generator) -> Take:
         patch_friction=sometimes(0.15 * may_slip, 0.08, 0.25) or None,
         crane=kind == CRANE,
         action_noise=sometimes(0.5, 0.01, 0.15),
+        fit_noise=sometimes(STUMBLING_SHARE * (kind not in (CRANE, "stand")), 0.3, 1.1),
+        shortest=SHORTEST_MIXED,
         latency=sometimes(0.4, 0, 0.6),
     )

@@ -32,7 +32,7 @@ CRANE = "crane"
 MIXED_SHARES = {
     "walk": 26, "shuffle": 9, "stamp": 4, "skim": 5, "heel_toe": 7, "toe_drag": 4, "run": 6, "ramp": 4, "stairs": 5,
     "stand": 3, "sway": 4, "jump": 2.5, "hop": 3, "one_leg": 2, "kick": 2, "pivot": 3, "dance": 4.5,
-    "travelling_dance": 4.5, CRANE: 1.5,
+    "travelling_dance": 4.5, CRANE: 3,
 }  # fmt: skip
 SUITE_NAMES = (MIXED, *A3_SUITES)
 
