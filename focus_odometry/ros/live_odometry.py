@@ -1,6 +1,7 @@
 """`Odometry` between its topics and services."""
 
 import dataclasses
+import functools
 import time
 from collections.abc import Callable
 from typing import Any
@@ -27,7 +28,8 @@ class LiveOdometry:
     def __init__(
         self, node: Any, parameters: Parameters, urdf: str | None, diagnostics: Diagnostics, pacer: Pacer
     ) -> None:
-        self._odometry = Odometry(parameters, urdf, on_notice=diagnostics.log)
+        self._new_odometry = functools.partial(Odometry, parameters, urdf, on_notice=diagnostics.log)
+        self._odometry = self._new_odometry()
         self._diagnostics, self._pacer = diagnostics, pacer
         self._clock = node.get_clock()
         self._is_timed_by_arrival = parameters.stamp_source == "receive"
@@ -35,7 +37,7 @@ class LiveOdometry:
         self._conflicts = ConflictWatch(node, self._outputs)
         node.create_service(Trigger, "~/reset", self._reset)
         node.create_subscription(PoseWithCovarianceStamped, "set_pose", self._set_pose, 10)
-        on_imu, on_joints = self._handler(self._odometry.add_imu), self._handler(self._odometry.add_joints)
+        on_imu, on_joints = self._handler(Odometry.add_imu), self._handler(Odometry.add_joints)
         self.inputs = (
             SensorInput(node, "imu_topic", parameters.imu_topic, IMU_TYPES, on_imu),
             SensorInput(node, "joint_states_topic", parameters.joint_states_topic, JOINT_TYPES, on_joints),
@@ -60,13 +62,14 @@ class LiveOdometry:
             problems.append(NO_CLOCK)
         self._diagnostics.publish(problems, status)
 
-    def _handler(self, add: Callable[[Any, int], list[Estimate]]) -> Callable[[Any], None]:
+    def _handler(self, add: Callable[[Odometry, Any, int], list[Estimate]]) -> Callable[[Any], None]:
         def on_sample(sample: Any) -> None:
             taken_ns = time.monotonic_ns()
             self._pacer.samples += 1
             if not sample.stamp_ns:
                 self._is_timed_by_arrival = True
-            estimates = add(sample, self._clock.now().nanoseconds if self._uses_sim_time else time.time_ns())
+            received_ns = self._clock.now().nanoseconds if self._uses_sim_time else time.time_ns()
+            estimates = add(self._odometry, sample, received_ns)
             for estimate in estimates:
                 self._outputs.publish(estimate)
             # A rest would falsify the times of arrival.
@@ -76,9 +79,14 @@ class LiveOdometry:
         return on_sample
 
     def _reset(self, _: Any, response: Any) -> Any:
-        self._odometry.reset()
-        response.success, response.message = True, "The odometry starts afresh at the origin."
-        self._diagnostics.log(Notice(Level.OK, response.message))
+        """The checks start afresh too: what they made of the input so far may be the reason for the reset."""
+        try:
+            self._odometry = self._new_odometry()
+        except FocusError as error:
+            response.success, response.message = False, f"The odometry was not reset. {error}"
+        else:
+            response.success, response.message = True, "The odometry starts afresh at the origin."
+        self._diagnostics.log(Notice(Level.OK if response.success else Level.WARN, response.message))
         return response
 
     def _set_pose(self, message: Any) -> None:

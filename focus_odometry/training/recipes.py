@@ -12,8 +12,8 @@ class Schedule:
     seed: int = 0
 
 
-# Of the suite `mixed`. The paper's network sees only the A3 Ultra's share.
-TRAINING_HOURS, VALIDATION_HOURS = 20.0, 0.5
+# Of the suite `mixed`, less what falls cut off. The paper's network sees only the A3 Ultra's share.
+TRAINING_HOURS, VALIDATION_HOURS = 12.0, 0.5
 EPISODE_SECONDS = 30
 # `contact` is the paper's network trained on contact alone, for the benchmark's ablation.
 SCHEDULES = {

@@ -74,6 +74,7 @@ def test_reset_and_set_pose_move_the_pose_and_nothing_else_does(bench):
     assert Rotation.from_quat(poses[placed, 3:]).as_euler("ZYX")[0] == pytest.approx(np.pi / 2)
     assert poses[restarted - 1, 1] == pytest.approx(-3.0, abs=0.15)
     np.testing.assert_allclose(poses[restarted, :2], 0.0, atol=0.02)
+    bench.report(lambda report: 90 < int(report.values["estimates"]) <= 100)
 
 
 def test_parameters_are_described_read_only_and_read_from_a_file_as_saved_on_windows(bench):

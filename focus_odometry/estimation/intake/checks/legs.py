@@ -36,7 +36,7 @@ REMEMBERED = 300
 WORST_SOUND_MISFIT = 0.65
 # By how much a rival must beat the settings: at least the first, and the second over the root of the spans.
 SMALLEST_MARGIN = 0.15
-CHANCE_MARGIN = 2.4
+CHANCE_MARGIN = 2.8
 
 
 class LegCheck(Check):
@@ -66,16 +66,19 @@ class LegCheck(Check):
         best, own = int(misfits.argmin()), misfits[~IS_RIVAL].min()
         count = min(counts[best], counts[AS_SET])
         needed = max(SMALLEST_MARGIN, CHANCE_MARGIN / math.sqrt(max(count, FEWEST_TO_DECIDE)))
+        # A few wobbles within the gears' play can favour any rival, though not by a good fit.
+        is_enough = count >= FEWEST_TO_DECIDE * (1 if misfits[best] < GOOD_FIT else 2)
         if misfits[best] > WORST_SOUND_MISFIT:
             self._fault = self._fault or self._joint_unit(window, gyro)
         elif not IS_RIVAL[best]:
             self._fault = None
             is_plain = misfits[IS_RIVAL].min() - own > SMALLEST_MARGIN / 2
             self.agrees = self.agrees or bool(is_plain and counts.min() >= FEWEST_TO_DECIDE)
-        elif misfits[AS_SET] - misfits[best] > needed and count >= FEWEST_TO_DECIDE:
+        elif misfits[AS_SET] - misfits[best] > needed and is_enough:
             self._fault = self._lag_fault(misfits, best) if best < len(LAGS) else self._mount_fault(best - len(LAGS))
         elif misfits[AS_SET] - misfits[best] > SMALLEST_MARGIN and not self.agrees:
-            return self._fault or Verdict.DOUBT
+            # Waiting settles nothing once the robot has come to rest.
+            return self._fault or (Verdict.DOUBT if telling(gyro[-FEWEST_TO_DOUBT:]).any() else Verdict.PASS)
         return self._fault or Verdict.PASS
 
     @cached_property
