@@ -39,20 +39,27 @@ def _coarse_products() -> Iterator[None]:
         torch.set_float32_matmul_precision(before)
 
 
+def _optimisers(module: nn.Module) -> list[torch.optim.Optimizer]:
+    """Muon (Jordan et al., 2024) for the matrices but the output's, and Adam for the rest."""
+    *hidden, _ = (part.weight for part in module.modules() if isinstance(part, nn.Linear))
+    rest = [parameter for parameter in module.parameters() if all(parameter is not matrix for matrix in hidden)]
+    return [
+        torch.optim.Muon(hidden, weight_decay=WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.Adam(rest, betas=(0.9, 0.98), fused=True),
+    ]
+
+
 @_coarse_products()
 def fit(module: nn.Module, loss: Loss, chunks: Chunks, schedule: Schedule, checkpoint: Path | None = None) -> None:
-    groups = [
-        {"params": [p for p in module.parameters() if p.ndim == 2], "weight_decay": WEIGHT_DECAY},
-        {"params": [p for p in module.parameters() if p.ndim != 2], "weight_decay": 0.0},
-    ]
-    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+    optimisers = _optimisers(module)
     run, first_step = asdict(schedule) | {"hours": chunks.hours}, 0
     if checkpoint and checkpoint.exists():
         saved = torch.load(checkpoint, map_location="cpu")
         if saved["run"] != run:
             raise FocusError(f"{checkpoint} is of a run with other data or settings. Remove it to start afresh.")
         module.load_state_dict(saved["module"])
-        optimiser.load_state_dict(saved["optimiser"])
+        for optimiser, state in zip(optimisers, saved["optimisers"], strict=True):
+            optimiser.load_state_dict(state)
         first_step = saved["step"]
 
     module.train()
@@ -60,18 +67,18 @@ def fit(module: nn.Module, loss: Loss, chunks: Chunks, schedule: Schedule, check
     for step in progress:
         # Seeded by the step, a resumed run goes on as an unbroken one would.
         torch.manual_seed(schedule.seed * schedule.steps + step)
-        for group in optimiser.param_groups:
-            group["lr"] = _learning_rate(schedule, step)
         total = torch.stack(list(loss(chunks.draw(schedule.batch)).values())).sum()
-        optimiser.zero_grad()
+        module.zero_grad()
         torch.autograd.backward(total)
         nn.utils.clip_grad_norm_(module.parameters(), 1.0)
-        optimiser.step()
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = _learning_rate(schedule, step)
+            optimiser.step()
         if checkpoint and ((step + 1) % CHECKPOINT_STEPS == 0 or step + 1 == schedule.steps):
             progress.set_postfix(loss=total.item())
-            state = {"run": run, "step": step + 1, "module": module.state_dict(), "optimiser": optimiser.state_dict()}
+            states = [optimiser.state_dict() for optimiser in optimisers]
             with atomic_file(checkpoint) as temporary:
-                torch.save(state, temporary)
+                torch.save({"run": run, "step": step + 1, "module": module.state_dict(), "optimisers": states}, temporary)
     module.eval()
 
 
