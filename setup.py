@@ -36,7 +36,7 @@ setup(
         "tqdm",
     ],
     extras_require={
-        "train": ["mujoco>=3.3.5", "onnx", "onnxscript", "torch>=2.5"],
+        "train": ["mujoco>=3.3.5", "onnx", "onnxscript", "torch>=2.9"],
         "benchmark": ["gtsam>=4.3", "mujoco>=3.3.5"],
         # ROS binaries are built against NumPy 1, and newer Pinocchio wheels would replace it.
         "numpy1": ["numpy<2", "pin<3"],
