@@ -4,6 +4,10 @@ from dataclasses import dataclass
 
 from focus_odometry.arrays import Array
 
+# Below this neither foot gives the filter anything, and no jump lasts this many frames.
+USELESS_WEIGHT = 0.1
+LONGEST_FLIGHT_FRAMES = 50
+
 
 @dataclass(slots=True)
 class Estimate:

@@ -7,19 +7,22 @@ import numpy as np
 
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.base_motion import BaseMotion, ImuState, starting_pose
-from focus_odometry.estimation.estimate import Estimate
+from focus_odometry.estimation.estimate import LONGEST_FLIGHT_FRAMES, USELESS_WEIGHT, Estimate
 from focus_odometry.estimation.features import Features
 from focus_odometry.estimation.floor import FloorAnchor
 from focus_odometry.estimation.focus_filter import FocusFilter
 from focus_odometry.estimation.frame import JOINT_GAP, Frame
 from focus_odometry.estimation.motion import advance_joints
-from focus_odometry.estimation.network import FocusNetwork
+from focus_odometry.estimation.network import FocusNetwork, Footing
 from focus_odometry.estimation.robot import Poses, Robot
 from focus_odometry.estimation.rotations import levelling
+from focus_odometry.estimation.stillness import Stillness
 from focus_odometry.estimation.uncertainty import Uncertainty
 
 # A foot whose kinematics err by this much in a frame (5 cm/s) has the weight 0.5.
 HALF_TRUST_ERROR = 1e-3
+# On the IMU alone, a robot on a crane would soon seem to race away. So its soles count as nearly still, to this.
+CARRIED_NOISE = 0.02
 # The most that corrections may move the pose in one frame, in metres: `odom` never jumps (REP-105).
 LARGEST_CORRECTION = 0.01
 # The accelerometer shows gravity at the start if it is this near the lower sole's normal.
@@ -33,10 +36,12 @@ class FocusEstimator:
         self._features = Features(robot)
         self._base = BaseMotion(robot)
         self._floor = FloorAnchor()
+        self._stillness = Stillness()
         self._uncertainty = Uncertainty()
         self._filter: FocusFilter | None = None
         self._joints_before = np.zeros(len(robot.joint_names))
         self._withheld = np.zeros(3)
+        self._unsupported_frames = 0
 
     @property
     def joint_lag(self) -> float:
@@ -52,18 +57,30 @@ class FocusEstimator:
             poses = self._robot.poses(advance_joints(frame.joint_positions, self._joints_before, ekf.joint_lag))
             motion = ekf.predict(frame, poses)
             footing = self._network.step(self._features.step(frame, motion))
+            weights = self._weigh(frame, footing)
+            if self._is_carried:
+                np.minimum(footing.noises[:, :2], CARRIED_NOISE, out=footing.noises[:, :2])
+            self._stillness.steady(footing, motion.foot_rotation_steps)
             self._withhold(ekf.correct(frame, motion, footing))
-            weights = [1.0 / (1.0 + (error / HALF_TRUST_ERROR) ** 2) for error, _, _ in footing.errors.tolist()]
-            if frame.joint_period > JOINT_GAP:
-                weights = [0.0, 0.0]
             self._floor.step(ekf.position.tolist(), motion, weights)
         self._joints_before = frame.joint_positions
 
         position = ekf.position - self._withheld
         position[2] += self._floor.height_correction
-        covariances = self._uncertainty.step(frame, ekf, weights, self._withheld)
+        covariances = self._uncertainty.step(frame, ekf, weights, self._withheld, self._is_carried)
         state = ImuState(position, ekf.rotation, ekf.velocity, frame.angular_velocity - ekf.gyro_bias, *covariances)
         return self._base.estimate(frame, poses, state, np.array(weights))
+
+    @property
+    def _is_carried(self) -> bool:
+        return self._unsupported_frames > LONGEST_FLIGHT_FRAMES
+
+    def _weigh(self, frame: Frame, footing: Footing) -> list[float]:
+        weights = [1.0 / (1.0 + (error / HALF_TRUST_ERROR) ** 2) for error, _, _ in footing.errors.tolist()]
+        if frame.joint_period > JOINT_GAP:
+            weights = [0.0, 0.0]
+        self._unsupported_frames = self._unsupported_frames + 1 if max(weights) < USELESS_WEIGHT else 0
+        return weights
 
     def _start(self, frame: Frame) -> tuple[FocusFilter, Poses]:
         poses = self._robot.poses(frame.joint_positions)

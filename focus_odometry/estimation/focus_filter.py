@@ -15,6 +15,7 @@ from focus_odometry.estimation.motion import Motion, frame_motion, imu_noise
 from focus_odometry.estimation.network import Footing
 from focus_odometry.estimation.robot import Poses
 from focus_odometry.estimation.rotations import from_rotation_vector, levelling, skew, wrap_angle, yaw_of
+from focus_odometry.estimation.surprise import Surprise
 
 POSITION, ATTITUDE, VELOCITY = slice(0, 3), slice(3, 6), slice(6, 9)
 # What is observed: the offsets from the IMU to the soles, the soles' headings, and the heading of
@@ -47,10 +48,12 @@ FOOT_HEADING_NOISE = 3e-4
 REPORT_HEADING_NOISE = 2e-3
 # A report that comes this late errs by the turn rate times it.
 REPORT_DELAY = 0.005
-# The network's noises are multiplied by these: sideways, up, in yaw.
-NOISE_GAINS = np.array((1.0, 1.0, 1.0))
-# Past this many deviations, a landmark is taken to have moved.
-SURPRISE = 4.0
+# A stepping robot twists its soles the same way in every stance, which would pass for a gyro bias. So their
+# headings count up to this many times less once either sole may move by more than this, in metres a frame.
+STEPPING_TWIST, RESTING_NOISE = 10.0, 2e-4
+# Only a lasting turn tells the accelerometer's bias from a tilt. The sway of a gait seems to as well, but the
+# legs' errors keep time with it. So the bias is seen through a rotation averaged over this many frames.
+SWAY_FRAMES = 30
 # A slower leg shows no lag, only its encoders' noise, which would pass for lag. In m/s.
 LAG_SPEED = 0.1
 LONGEST_LAG = 0.04
@@ -73,6 +76,8 @@ class FocusFilter:
         self._velocity_and_feet = self._state[VELOCITY.start : FEET.stop].reshape(3, 3)
         self.position[:] = position
         self._has_report = False
+        self._surprise = Surprise()
+        self._usual_rotation = rotation.copy()
 
         deviations = np.zeros(SIZE)
         deviations[POSITION] = deviations[YAW] = START_POSITION
@@ -137,8 +142,9 @@ class FocusFilter:
         self._propagate_covariance(frame, footing.imu_gain)
         # The pivot stays put, so a rolling sole's origin moves around it.
         self._feet -= (motion.foot_rotation_steps @ footing.pivots[:, :, None])[:, :, 0]
-        (left_side, left_up, left_yaw), (right_side, right_up, right_yaw) = (footing.noises * NOISE_GAINS).tolist()
-        wander = [left_side, left_side, left_up, right_side, right_side, right_up, left_yaw, right_yaw]
+        (left_side, left_up, left_yaw), (right_side, right_up, right_yaw) = footing.noises.tolist()
+        twist = min(1.0 + (max(left_side, right_side) / RESTING_NOISE) ** 3, STEPPING_TWIST)
+        wander = [left_side, left_side, left_up, right_side, right_side, right_up, twist * left_yaw, twist * right_yaw]
         if frame.joint_period > JOINT_GAP:
             wander = [FREE] * 8
         report_innovation, report_wander, report_noise = self._observe_report(frame)
@@ -154,12 +160,10 @@ class FocusFilter:
 
         covariance, observation = self.covariance, self._observation
         landmark_variances = covariance.ravel()[:: SIZE + 1][OBSERVED]
-        landmark_variances += [
-            max(moved * moved, (innovation / SURPRISE) ** 2 - known - noise * noise)
-            for moved, innovation, known, noise in zip(
-                wander, innovations, landmark_variances.tolist(), noises, strict=True
-            )
-        ]
+        known = [variance + noise * noise for variance, noise in zip(landmark_variances.tolist(), noises, strict=True)]
+        landmark_variances += self._surprise.landmark_variances(wander, innovations, known)
+        if self._surprise.filter_error:
+            covariance.ravel()[:: SIZE + 1] += _SELF_DOUBT * (self._surprise.filter_error / FRAME_PERIOD) ** 2
         projected = observation.dot(covariance)
         innovation_covariance = projected.dot(observation.T)
         innovation_covariance.ravel()[:: len(noises) + 1] += [noise * noise for noise in noises]
@@ -196,15 +200,16 @@ class FocusFilter:
         levers = self._velocity_and_feet.dot(self._cross_products).reshape(9, 3)
         transition[VELOCITY.start : FEET.stop, GYRO_BIAS] = levers.dot(turned)
         transition[HEADINGS, GYRO_BIAS] = -turned[2]
-        transition[: FEET.stop, ACCELEROMETER_BIAS] = _ACCELERATION_REACH.dot(turned)
+        self._usual_rotation += (self.rotation - self._usual_rotation) / SWAY_FRAMES
+        transition[: FEET.stop, ACCELEROMETER_BIAS] = _ACCELERATION_REACH.dot(self._usual_rotation * -FRAME_PERIOD)
 
     def _propagate_covariance(self, frame: Frame, imu_gain: float) -> None:
         transition = self._transition
-        # The IMU's noise acts as a bias that lasts one frame.
         velocity_noise, rotation_noise = imu_noise(frame)
-        scales = [rotation_noise / FRAME_PERIOD] * 3 + [imu_gain * velocity_noise / FRAME_PERIOD] * 3
-        noise_reach = transition[:, BIASES] * scales
+        # The IMU's noise acts as a bias that lasts one frame, and alike on all axes.
+        noise_reach = transition[:, BIASES] * (rotation_noise / FRAME_PERIOD)
         noise_reach[BIASES] = 0.0
+        noise_reach[: FEET.stop, 3:] = _ACCELERATION_REACH * (imu_gain * velocity_noise)
         covariance = transition.dot(self.covariance).dot(transition.T)
         covariance += noise_reach.dot(noise_reach.T)
         covariance.ravel()[:: SIZE + 1] += self._process_variances
@@ -221,6 +226,10 @@ class FocusFilter:
             self.covariance[index] = self.covariance[:, index] = 0.0
             self.covariance[index, index] = deviation**2
 
+
+# The variances that a lost filter adds in a frame, for each (m/s)^2 by which it is off.
+_SELF_DOUBT = np.zeros(SIZE)
+_SELF_DOUBT[VELOCITY], _SELF_DOUBT[ATTITUDE.start : YAW], _SELF_DOUBT[ACCELEROMETER_BIAS] = 0.1, 1e-3, 1e-2
 
 # How an error in the velocity gained over a frame reaches the position, attitude, velocity and both feet.
 _ACCELERATION_REACH = np.kron(

@@ -1,6 +1,6 @@
 """Summing up the input and the estimates as one level with a reason."""
 
-from focus_odometry.estimation.estimate import Estimate
+from focus_odometry.estimation.estimate import LONGEST_FLIGHT_FRAMES, USELESS_WEIGHT, Estimate
 from focus_odometry.estimation.frame import FRAME_PERIOD, Frame
 from focus_odometry.estimation.intake.intake import Intake
 from focus_odometry.estimation.intake.journal import Fault
@@ -9,9 +9,6 @@ from focus_odometry.estimation.status import Level, Notice, Status
 
 SUPPORT = {(True, True): "both", (True, False): "left", (False, True): "right", (False, False): "none"}
 TRUSTED_WEIGHT = 0.5
-# Below this neither foot gives the filter anything, and no jump lasts this many frames.
-USELESS_WEIGHT = 0.1
-LONGEST_FLIGHT_FRAMES = 50
 # Long enough for a monitor at 1 Hz to show a gap.
 GAP_SHOWN_FRAMES = 150
 STALE_S = 0.5

@@ -26,7 +26,9 @@ class Uncertainty:
         self._drift = 0.0
         self._gyro_noise = 0.0
 
-    def step(self, frame: Frame, ekf: FocusFilter, weights: list[float], withheld: Array) -> tuple[Array, Array]:
+    def step(
+        self, frame: Frame, ekf: FocusFilter, weights: list[float], withheld: Array, is_carried: bool
+    ) -> tuple[Array, Array]:
         """The pose's and the twist's covariance, as `ImuState` holds them."""
         speed = math.hypot(*ekf.velocity.tolist())
         self._drift += speed * FRAME_PERIOD * (LOOSE_DRIFT + max(weights) * (FIRM_DRIFT - LOOSE_DRIFT))

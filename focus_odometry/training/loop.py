@@ -78,7 +78,9 @@ def fit(module: nn.Module, loss: Loss, chunks: Chunks, schedule: Schedule, check
             progress.set_postfix(loss=total.item())
             states = [optimiser.state_dict() for optimiser in optimisers]
             with atomic_file(checkpoint) as temporary:
-                torch.save({"run": run, "step": step + 1, "module": module.state_dict(), "optimisers": states}, temporary)
+                torch.save(
+                    {"run": run, "step": step + 1, "module": module.state_dict(), "optimisers": states}, temporary
+                )
     module.eval()
 
 
