@@ -64,3 +64,15 @@ def test_a_cut_message_is_never_read(read, message):
     for length in range(2, len(data)):
         with pytest.raises(struct.error):
             read(data[:length])
+
+
+def test_joint_names_are_not_taken_from_an_earlier_message():
+    for names in (["hip", "knee"], ["hip", "keel"], ["hip"], ["hip", "knee", "toe"], []):
+        message = joint_message("", names, (2, 2, 2))
+        data = serialized(message, True)
+        for length in range(2, len(data)):
+            joints_from_cdr(serialized(joint_message("", ["other"], (1, 1, 1)), True))
+            with pytest.raises(struct.error):
+                joints_from_cdr(data[:length])
+            assert joints_from_cdr(data) == joint_sample(message)
+        assert joints_from_cdr(serialized(joint_message("", names[::-1], (2, 2, 2)), True)).names == names[::-1]

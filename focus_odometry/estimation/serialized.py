@@ -37,25 +37,45 @@ def imu_from_cdr(data: bytes) -> ImuSample:
     return ImuSample(seconds * 1_000_000_000 + nanoseconds, values[8:], values[5:8], orientation)
 
 
-def joints_from_cdr(data: bytes) -> JointSample:
-    layout = LAYOUTS[data[1]]
+class _JointReader:
+    """Decodes the names only when their bytes change: they take longer than all the numbers."""
+
+    def __init__(self) -> None:
+        self._known: tuple[bytes, list[str]] = bytes(4), []
+
+    def __call__(self, data: bytes) -> JointSample:
+        layout = LAYOUTS[data[1]]
+        seconds, nanoseconds, length = layout.header.unpack_from(data)
+        start = _aligned(FRAME_ID_START + length, 4)
+        block, names = self._known
+        offset = start + len(block)
+        if bytes(data[start:offset]) != block:
+            names, offset = _names(data, start, layout)
+            self._known = bytes(data[start:offset]), names
+        arrays = []
+        for _ in range(3):
+            (count,), offset = layout.length.unpack_from(data, offset), offset + 4
+            if count:
+                offset = _aligned(offset, 8)
+            arrays.append(list(struct.unpack_from(f"{layout.order}{count}d", data, offset)))
+            offset += 8 * count
+        return JointSample(seconds * 1_000_000_000 + nanoseconds, names.copy(), *arrays)
+
+
+joints_from_cdr = _JointReader()
+
+
+def _names(data: bytes, offset: int, layout: _Layout) -> tuple[list[str], int]:
+    """Also where the field after them starts."""
     length_at = layout.length.unpack_from
-    seconds, nanoseconds, length = layout.header.unpack_from(data)
-    offset = _aligned(FRAME_ID_START + length, 4)
     (count,), offset = length_at(data, offset), offset + 4
     names = []
     for _ in range(count):
         end = offset + 4 + length_at(data, offset)[0]
         names.append(str(data[offset + 4 : end - 1], "utf-8", "replace"))
         offset = end + -end % 4
-    arrays = []
-    for _ in range(3):
-        (count,), offset = length_at(data, offset), offset + 4
-        if count:
-            offset = _aligned(offset, 8)
-        arrays.append(list(struct.unpack_from(f"{layout.order}{count}d", data, offset)))
-        offset += 8 * count
-    return JointSample(seconds * 1_000_000_000 + nanoseconds, names, *arrays)
+    length_at(data, offset)  # Raises if the message is cut within them, which must not be remembered.
+    return names, offset
 
 
 def _aligned(offset: int, size: int) -> int:
