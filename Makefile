@@ -62,6 +62,7 @@ $(ROS_VENV)/setup.sh: $(ROS_VENV)/.installed $(wildcard test/ros/underlay/*.cmak
 	PATH="$(ROS_PREFIX)/bin:$$PATH" AMENT_PREFIX_PATH="$(ROS_PREFIX)" CMAKE_PREFIX_PATH="$(ROS_PREFIX)" \
 	colcon --log-base $(ROS_VENV)/underlay/log build --merge-install --base-paths test/ros/underlay \
 		--build-base $(ROS_VENV)/underlay/build --install-base $(ROS_VENV)/underlay/install \
-		--cmake-args -DBUILD_TESTING=OFF -DPython3_EXECUTABLE="$(ROS_PREFIX)/bin/python" --no-warn-unused-cli
+		--cmake-args -DBUILD_TESTING=OFF -DPython3_EXECUTABLE="$(ROS_PREFIX)/bin/python" --no-warn-unused-cli \
+		> $(ROS_VENV)/underlay.log 2>&1 || { cat $(ROS_VENV)/underlay.log; false; }
 	printf '%s\n' '. "$(ROS_PREFIX)/bin/activate"' 'export AMENT_PREFIX_PATH="$(ROS_PREFIX)"' \
 		'. "$(ROS_PREFIX)/underlay/install/local_setup.sh"' > $@

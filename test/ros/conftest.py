@@ -12,11 +12,19 @@ from focus_odometry.ros.isolation import isolated_environment
 MAY_SKIP = "test_launch.py"
 
 
-@pytest.hookimpl(hookwrapper=True, tryfirst=True)
-def pytest_runtest_makereport(item):
-    report = (yield).get_result()
-    if report.skipped and os.environ.get("FOCUS_REQUIRE_ROS") and os.path.basename(item.location[0]) != MAY_SKIP:
+def fail_if_skipped(report):
+    if report.skipped and os.environ.get("FOCUS_REQUIRE_ROS") and os.path.basename(report.fspath) != MAY_SKIP:
         report.outcome, report.longrepr = "failed", f"A ROS test may not be skipped here: {report.longrepr}"
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_make_collect_report():
+    fail_if_skipped((yield).get_result())
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    fail_if_skipped((yield).get_result())
 
 
 @pytest.fixture(scope="session")

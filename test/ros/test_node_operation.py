@@ -17,6 +17,7 @@ from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 from walker import A3, walk
 
+from focus_odometry.estimation.messages import stamp_ns
 from focus_odometry.estimation.status import Level
 from focus_odometry.parameters import SPECS
 from focus_odometry.ros.fields import fill_quaternion, fill_stamp, fill_vector
@@ -125,7 +126,10 @@ def test_on_simulated_time_a_missing_clock_is_named_and_ages_follow_the_clock(be
     bench.node.create_timer(0.05, lambda: clock.publish(tick))
     fill_stamp(tick.clock, samples[0].stamp_ns)
     bench.report(lambda report: "/clock" not in report.message)
-    assert len(Driver(bench).walk(samples)) > 190
+    driver = Driver(bench)
+    assert len(driver.walk(samples)) > 190
+    # Only then has the last sample arrived, and its age counts from the old time.
+    bench.wait_for(lambda: stamp_ns(driver.odometry[-1]) == samples[-1].stamp_ns)
     fill_stamp(tick.clock, samples[0].stamp_ns + 250_000_000)
     bench.report(lambda report: report.values["imu age (s)"] == "0.250")
 

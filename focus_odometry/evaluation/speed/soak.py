@@ -22,6 +22,7 @@ def soak_table(seconds: float | None) -> str:
         node = rig.node()
         for number, (share, mute) in enumerate(tqdm(LIVES, desc="Soaking", leave=False, disable=None), 1):
             feeder, logs = rig.feed(IMU_RATE, JOINT_RATE, 1, *(("--mute", mute) if mute else ()))
+            rig.wait_until(lambda: len(rig.odometry()))  # A short first life could end within the node's first checks.
             rig.run_for(share * seconds)
             rig.kill(feeder)
             rig.run_for(DRAIN_SECONDS)
