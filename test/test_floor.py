@@ -11,9 +11,11 @@ def height_after(rises, slope=0.0, weight=1.0):
     """Walk with 0.4 m steps, each of which the filter takes to rise by the next of `rises`."""
     anchor, height = FloorAnchor(), 0.0
     soles = np.tile(Rotation.from_rotvec((0, -slope, 0)).as_matrix(), (2, 1, 1))
-    motion = SimpleNamespace(foot_offsets=np.array([(0, 0.1, -0.8), (0, -0.1, -0.8)]), foot_rotations=soles)
     for step, rise in enumerate([0.0, 0.0, *rises]):
         height += rise
+        offsets = np.array([(0, 0.1, -0.8), (0, -0.1, -0.8)])
+        offsets[1 - step % 2, 2] += 0.05
+        motion = SimpleNamespace(foot_offsets=offsets, foot_rotations=soles)
         for _ in range(25):
             anchor.step([0.4 * step, 0.0, height], motion, [weight * (step % 2 == foot) for foot in (0, 1)])
     return height + anchor.height_correction
@@ -35,3 +37,11 @@ def test_a_gentle_ramp_is_followed():
 
 def test_a_foot_that_is_not_trusted_anchors_nothing():
     assert height_after([0.004] * 10, weight=0.3) == pytest.approx(0.04)
+
+
+def test_a_sole_that_pauses_in_the_air_is_no_floor():
+    anchor = FloorAnchor()
+    for lift in np.tile([0.0, 0.04, 0.04, 0.02, 0.02, 0.0], 30):
+        offsets = np.array([(0, 0.1, -0.8), (0, -0.1, lift - 0.8)])
+        anchor.step([0, 0, 0.8], SimpleNamespace(foot_offsets=offsets, foot_rotations=np.array([np.eye(3)] * 2)), [1, 1])
+    assert anchor.height_correction == 0.0

@@ -23,14 +23,16 @@ class FloorAnchor:
         self._floors: list[tuple[float, float, float] | None] = [None, None]
 
     def step(self, position: list[float], motion: Motion, weights: list[float]) -> None:
-        for foot, weight in enumerate(weights):
-            if weight < PLANTED_WEIGHT or motion.foot_rotations[foot, 2, 2] < math.cos(LEVEL):
-                continue
-            x, y, z = (a + b for a, b in zip(position, motion.foot_offsets[foot].tolist(), strict=True))
-            z += self.height_correction
-            floor_x, floor_y, floor = self._floors[foot] or (x, y, z)
-            if abs(z - floor) < SAME_FLOOR + CREEP * math.hypot(x - floor_x, y - floor_y):
-                self.height_correction -= PULL * (z - floor)
-            else:
-                floor = z
-            self._floors[foot] = (x, y, floor)
+        # At the top of a slow step the other sole is still and level too, and is trusted, but is on no floor.
+        offsets = motion.foot_offsets.tolist()
+        foot = int(offsets[1][2] < offsets[0][2])
+        if weights[foot] < PLANTED_WEIGHT or motion.foot_rotations[foot, 2, 2] < math.cos(LEVEL):
+            return
+        x, y, z = (a + b for a, b in zip(position, offsets[foot], strict=True))
+        z += self.height_correction
+        floor_x, floor_y, floor = self._floors[foot] or (x, y, z)
+        if abs(z - floor) < SAME_FLOOR + CREEP * math.hypot(x - floor_x, y - floor_y):
+            self.height_correction -= PULL * (z - floor)
+        else:
+            floor = z
+        self._floors[foot] = (x, y, floor)

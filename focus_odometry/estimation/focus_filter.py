@@ -11,7 +11,7 @@ import numpy as np
 
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.frame import FRAME_PERIOD, GRAVITY, IMU_GAP, JOINT_GAP, Frame
-from focus_odometry.estimation.motion import Motion, frame_motion, imu_noise
+from focus_odometry.estimation.motion import GRAVITY_POSITION_STEP, Motion, frame_motion, imu_noise
 from focus_odometry.estimation.network import Footing
 from focus_odometry.estimation.robot import Poses
 from focus_odometry.estimation.rotations import from_rotation_vector, levelling, skew, wrap_angle, yaw_of
@@ -50,7 +50,7 @@ REPORT_HEADING_NOISE = 2e-3
 REPORT_DELAY = 0.005
 # A stepping robot twists its soles the same way in every stance, which would pass for a gyro bias. So their
 # headings count up to this many times less once either sole may move by more than this, in metres a frame.
-STEPPING_TWIST, RESTING_NOISE = 10.0, 2e-4
+RESTING_TWIST, STEPPING_TWIST, RESTING_NOISE = 1.0, 10.0, 2e-4
 # Only a lasting turn tells the accelerometer's bias from a tilt. The sway of a gait seems to as well, but the
 # legs' errors keep time with it. So the bias is seen through a rotation averaged over this many frames.
 SWAY_FRAMES = 30
@@ -143,7 +143,7 @@ class FocusFilter:
         # The pivot stays put, so a rolling sole's origin moves around it.
         self._feet -= (motion.foot_rotation_steps @ footing.pivots[:, :, None])[:, :, 0]
         (left_side, left_up, left_yaw), (right_side, right_up, right_yaw) = footing.noises.tolist()
-        twist = min(1.0 + (max(left_side, right_side) / RESTING_NOISE) ** 3, STEPPING_TWIST)
+        twist = min(RESTING_TWIST + (max(left_side, right_side) / RESTING_NOISE) ** 3, STEPPING_TWIST)
         wander = [left_side, left_side, left_up, right_side, right_side, right_up, twist * left_yaw, twist * right_yaw]
         if frame.joint_period > JOINT_GAP:
             wander = [FREE] * 8
@@ -195,7 +195,7 @@ class FocusFilter:
 
     def _linearise(self, step: Array) -> None:
         transition, turned = self._transition, self.rotation * -FRAME_PERIOD
-        transition[POSITION, ATTITUDE] = skew(step).T
+        transition[POSITION, ATTITUDE] = skew(step - GRAVITY_POSITION_STEP).T
         transition[ATTITUDE, GYRO_BIAS] = turned
         levers = self._velocity_and_feet.dot(self._cross_products).reshape(9, 3)
         transition[VELOCITY.start : FEET.stop, GYRO_BIAS] = levers.dot(turned)

@@ -38,4 +38,7 @@ class Stillness:
         for mean, now in ((self._pivots[foot], pivot), (self._noises[foot], noises)):
             mean += share * (now - mean)
             now[:] = mean
-        noises[:2] *= max(STILL_FRAMES / self._frames[foot], LEAST_SHARE)
+        fading = STILL_FRAMES / self._frames[foot]
+        noises[:2] *= max(fading, LEAST_SHARE)
+        # All of a still sole is at rest, and a pivot would only turn the gyro's drift into creep.
+        pivot *= fading
