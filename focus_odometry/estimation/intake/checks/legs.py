@@ -35,8 +35,11 @@ REMEMBERED = 300
 # Rolling and wobbling feet leave up to this share unexplained, on sound data.
 WORST_SOUND_MISFIT = 0.65
 # By how much a rival must beat the settings: at least the first, and the second over the root of the spans.
-SMALLEST_MARGIN = 0.15
+# Play in the gears lets a rival win by up to 0.17 on sound data, however long.
+SMALLEST_MARGIN = 0.24
 CHANCE_MARGIN = 2.8
+# By how much the settings must beat every rival to agree.
+PLAIN_MARGIN = 0.075
 
 
 class LegCheck(Check):
@@ -72,7 +75,7 @@ class LegCheck(Check):
             self._fault = self._fault or self._joint_unit(window, gyro)
         elif not IS_RIVAL[best]:
             self._fault = None
-            is_plain = misfits[IS_RIVAL].min() - own > SMALLEST_MARGIN / 2
+            is_plain = misfits[IS_RIVAL].min() - own > PLAIN_MARGIN
             self.agrees = self.agrees or bool(is_plain and counts.min() >= FEWEST_TO_DECIDE)
         elif misfits[AS_SET] - misfits[best] > needed and is_enough:
             self._fault = self._lag_fault(misfits, best) if best < len(LAGS) else self._mount_fault(best - len(LAGS))
