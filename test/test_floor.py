@@ -43,5 +43,7 @@ def test_a_sole_that_pauses_in_the_air_is_no_floor():
     anchor = FloorAnchor()
     for lift in np.tile([0.0, 0.04, 0.04, 0.02, 0.02, 0.0], 30):
         offsets = np.array([(0, 0.1, -0.8), (0, -0.1, lift - 0.8)])
-        anchor.step([0, 0, 0.8], SimpleNamespace(foot_offsets=offsets, foot_rotations=np.array([np.eye(3)] * 2)), [1, 1])
+        anchor.step(
+            [0, 0, 0.8], SimpleNamespace(foot_offsets=offsets, foot_rotations=np.array([np.eye(3)] * 2)), [1, 1]
+        )
     assert anchor.height_correction == 0.0

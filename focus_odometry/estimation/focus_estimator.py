@@ -13,7 +13,7 @@ from focus_odometry.estimation.floor import FloorAnchor
 from focus_odometry.estimation.focus_filter import FocusFilter
 from focus_odometry.estimation.frame import JOINT_GAP, Frame
 from focus_odometry.estimation.motion import advance_joints
-from focus_odometry.estimation.network import FocusNetwork, Footing
+from focus_odometry.estimation.network import FocusNetwork
 from focus_odometry.estimation.robot import Poses, Robot
 from focus_odometry.estimation.rotations import levelling
 from focus_odometry.estimation.stillness import Stillness
@@ -51,13 +51,15 @@ class FocusEstimator:
     def step(self, frame: Frame) -> Estimate:
         if self._filter is None or frame.skipped:
             ekf, poses = self._start(frame)
-            weights = [0.0, 0.0]
+            errors = [math.inf] * 2
+            weights = self._weigh(errors)
         else:
             ekf = self._filter
             poses = self._robot.poses(advance_joints(frame.joint_positions, self._joints_before, ekf.joint_lag))
             motion = ekf.predict(frame, poses)
             footing = self._network.step(self._features.step(frame, motion))
-            weights = self._weigh(frame, footing)
+            errors = footing.errors[:, 0].tolist() if frame.joint_period <= JOINT_GAP else [math.inf] * 2
+            weights = self._weigh(errors)
             if self._is_carried:
                 np.minimum(footing.noises[:, :2], CARRIED_NOISE, out=footing.noises[:, :2])
             self._stillness.steady(footing, motion.foot_rotation_steps)
@@ -67,7 +69,10 @@ class FocusEstimator:
 
         position = ekf.position - self._withheld
         position[2] += self._floor.height_correction
-        covariances = self._uncertainty.step(frame, ekf, weights, self._withheld, self._is_carried)
+        covariances = (
+            self._uncertainty.pose(ekf, weights, self._withheld, self._is_carried),
+            self._uncertainty.twist(frame, ekf, min(errors), self._is_carried),
+        )
         state = ImuState(position, ekf.rotation, ekf.velocity, frame.angular_velocity - ekf.gyro_bias, *covariances)
         return self._base.estimate(frame, poses, state, np.array(weights))
 
@@ -75,10 +80,8 @@ class FocusEstimator:
     def _is_carried(self) -> bool:
         return self._unsupported_frames > LONGEST_FLIGHT_FRAMES
 
-    def _weigh(self, frame: Frame, footing: Footing) -> list[float]:
-        weights = [1.0 / (1.0 + (error / HALF_TRUST_ERROR) ** 2) for error, _, _ in footing.errors.tolist()]
-        if frame.joint_period > JOINT_GAP:
-            weights = [0.0, 0.0]
+    def _weigh(self, errors: list[float]) -> list[float]:
+        weights = [1.0 / (1.0 + (error / HALF_TRUST_ERROR) ** 2) for error in errors]
         self._unsupported_frames = self._unsupported_frames + 1 if max(weights) < USELESS_WEIGHT else 0
         return weights
 

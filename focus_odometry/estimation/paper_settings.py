@@ -3,10 +3,12 @@
 from focus_odometry.estimation.baselines import HeightGate, LoadGate
 from focus_odometry.estimation.paper_filter import NominalNoise
 
-PAPER_NOISE = NominalNoise(position_drift=1e-4, foot_drift=5e-3, foot_position=3e-3, foot_velocity=0.03)
+PAPER_NOISE = NominalNoise(position_drift=0.000264, foot_drift=0.3, foot_position=0.0167, foot_velocity=0.305)
 
-TORQUE_THRESHOLD_NOISE = NominalNoise(position_drift=1e-4, foot_drift=5e-3, foot_position=3e-3, foot_velocity=0.03)
-TORQUE_THRESHOLD_GATE = LoadGate(touchdown_load=0.3, release_ratio=0.8)
+TORQUE_THRESHOLD_NOISE = NominalNoise(
+    position_drift=0.000296, foot_drift=0.289, foot_position=0.00127, foot_velocity=0.00977
+)
+TORQUE_THRESHOLD_GATE = LoadGate(touchdown_load=0.731, release_ratio=0.177)
 
-LOWEST_FOOT_NOISE = NominalNoise(position_drift=1e-4, foot_drift=5e-3, foot_position=3e-3, foot_velocity=0.03)
-LOWEST_FOOT_GATE = HeightGate(height_margin=1e-3)
+LOWEST_FOOT_NOISE = NominalNoise(position_drift=6.73e-05, foot_drift=0.029, foot_position=0.0424, foot_velocity=0.00364)
+LOWEST_FOOT_GATE = HeightGate(height_margin=0.00223)

@@ -1,52 +1,71 @@
-"""The covariances that `focus` publishes: the filter's, plus the errors that it does not model."""
+"""The covariances that `focus` publishes: the filter's, plus the errors that it does not model.
+
+The constants were chosen so that about 95 % of the errors on validation episodes fall inside the 95 % bound.
+"""
 
 import math
 
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.focus_filter import VELOCITY, FocusFilter
+from focus_odometry.estimation.focus_filter import GYRO_BIAS, VELOCITY, YAW, FocusFilter
 from focus_odometry.estimation.frame import FRAME_PERIOD, IMU_GAP, Frame
 
 # Errors of calibration and slip repeat with every step, so they add up in line with the way
 # travelled, not with its root. Shares of that way: on firm footing, and with no foot to trust.
 FIRM_DRIFT, LOOSE_DRIFT = 0.002, 0.01
-# The velocity errs by this much at rest (m/s), by this share of the speed, and by the acceleration
-# over this time (s), since no two clocks agree exactly.
-VELOCITY_FLOOR, VELOCITY_SHARE, TIMING = 1e-3, 0.004, 1e-3
-FILTER_VELOCITY_GAIN = 1.0
-# The gyro's noise is the roughness that this share of frames stays under; the rest is real motion.
-QUIET_SHARE = 0.3
-NOISE_TRACKING_STEP = 0.05
+# The same for the heading, in radians for each metre.
+HEADING_DRIFT = 3e-4
+# A robot that is carried may go this fast, in m/s, without the filter following.
+CARRIED_SPEED = 0.3
+
+# The network inflates the feet's noises against drift, so the filter's velocity variance is too large by this.
+FILTER_SHARE = 0.3
+# The velocity errs further by this share of the better foot's error, as averaged over these frames.
+FOOT_SHARE, FOOT_FRAMES = 0.3, 10
+# A foot that errs by more in a frame, in metres, is hardly used.
+LARGEST_FOOT_ERROR = 3e-3
+# And by this share of the accelerometer's scatter over one sample period.
+SCATTER_SHARE = 0.5
+
+# The gyro's noise is a multiple of the roughness that this share of frames stays under; the rest is real motion.
+QUIET_SHARE, QUIET_GAIN = 0.05, 1.35
+NOISE_TRACKING_STEP = 0.1
 ANGULAR_FLOOR, GAP_ANGULAR_NOISE = 1e-4, 0.5
 
 
 class Uncertainty:
     def __init__(self) -> None:
-        self._drift = 0.0
-        self._gyro_noise = 0.0
+        self._drift = self._way = self._foot_error = self._quiet_roughness = 0.0
 
-    def step(
-        self, frame: Frame, ekf: FocusFilter, weights: list[float], withheld: Array, is_carried: bool
-    ) -> tuple[Array, Array]:
-        """The pose's and the twist's covariance, as `ImuState` holds them."""
-        speed = math.hypot(*ekf.velocity.tolist())
-        self._drift += speed * FRAME_PERIOD * (LOOSE_DRIFT + max(weights) * (FIRM_DRIFT - LOOSE_DRIFT))
+    def pose(self, ekf: FocusFilter, weights: list[float], withheld: Array, is_carried: bool) -> Array:
+        """As `ImuState.pose_covariance`. Call it once a frame."""
+        way = math.hypot(*ekf.velocity.tolist()) * FRAME_PERIOD
+        self._way += way
+        self._drift += way * (LOOSE_DRIFT + max(weights) * (FIRM_DRIFT - LOOSE_DRIFT))
+        self._drift += is_carried * CARRIED_SPEED * FRAME_PERIOD
         pose = ekf.covariance[:6, :6].copy()
         pose.ravel()[:15:7] += self._drift**2 + withheld.dot(withheld)
+        pose[YAW, YAW] += (HEADING_DRIFT * self._way) ** 2
+        return pose
 
-        acceleration = 0.0
-        linear = VELOCITY_FLOOR**2 + (VELOCITY_SHARE * speed) ** 2 + (TIMING * acceleration) ** 2
+    def twist(self, frame: Frame, ekf: FocusFilter, foot_error: float, is_carried: bool) -> Array:
+        """As `ImuState.twist_covariance`. Call it once a frame, with the better foot's error."""
+        self._foot_error += (min(foot_error, LARGEST_FOOT_ERROR) - self._foot_error) / FOOT_FRAMES
+        scatter = SCATTER_SHARE * frame.acceleration_roughness * frame.imu_period
+        linear = math.hypot(FOOT_SHARE * self._foot_error / FRAME_PERIOD, scatter, is_carried * CARRIED_SPEED) ** 2
         angular = self._angular_noise(frame) ** 2
         twist = np.zeros((6, 6))
-        twist[:3, :3] = ekf.rotation.T.dot(ekf.covariance[VELOCITY, VELOCITY]).dot(ekf.rotation)
+        twist[:3, :3] = ekf.rotation.T.dot(ekf.covariance[VELOCITY, VELOCITY]).dot(ekf.rotation) * FILTER_SHARE
+        twist[3:, 3:] = ekf.covariance[GYRO_BIAS, GYRO_BIAS]
         twist.ravel()[::7] += (linear, linear, linear, angular, angular, angular)
-        return pose, twist
+        return twist
 
     def _angular_noise(self, frame: Frame) -> float:
         if frame.imu_period > IMU_GAP:
             return GAP_ANGULAR_NOISE
         roughness = max(frame.rotation_roughness, ANGULAR_FLOOR)
-        noise = self._gyro_noise or roughness
-        self._gyro_noise = noise * math.exp(NOISE_TRACKING_STEP * (QUIET_SHARE - (roughness < noise)))
-        return self._gyro_noise
+        quiet = self._quiet_roughness or roughness
+        self._quiet_roughness = quiet * math.exp(NOISE_TRACKING_STEP * (QUIET_SHARE - (roughness < quiet)))
+        # A slow gyro misses real motion between its samples.
+        return math.hypot(QUIET_GAIN * self._quiet_roughness, roughness * frame.imu_period / FRAME_PERIOD)
