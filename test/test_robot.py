@@ -12,6 +12,11 @@ def random_joints(robot, seed=0):
     return np.random.default_rng(seed).uniform(-0.3, 0.3, len(robot.joint_names))
 
 
+def with_link(parent, origin="", kind="fixed"):
+    joint = f'<joint name="j" type="{kind}"><parent link="{parent}"/><child link="new"/><origin {origin}/></joint>'
+    return A3.urdf.replace("</robot>", f'<link name="new"/>{joint}</robot>')
+
+
 def test_only_the_joints_between_the_frames_count():
     assert len(A3.build().joint_names) == 12
     with_waist = A3_TORSO_IMU.build()
@@ -39,6 +44,17 @@ def test_forward_comes_from_the_feet_not_from_the_base():
     robot = A3_ODD_FRAMES.build()
     poses = robot.poses(np.zeros(12))
     assert poses.base_rotation.T @ robot.upright_axes == pytest.approx(np.diag([-1, -1, 1]), abs=1e-6)
+
+
+@pytest.mark.parametrize("rpy", ["0 0.5 0", "0 0.9 0", "0 0 0.7", "2.5 -0.7 1.1", "1.570796327 0 0"])
+def test_a_base_that_is_askew_does_not_tilt_the_robot(rpy):
+    robot = replace(A3, urdf=with_link("pelvis_link", f'rpy="{rpy}"'), base_frame="new").build()
+    assert robot.upright_axes == pytest.approx(A3.build().upright_axes, abs=1e-6)
+
+
+def test_a_foot_may_have_a_toe():
+    with_toe = with_link("left_ankle_roll_Link", 'xyz="0.15 0 -0.06"', "continuous")
+    assert len(replace(A3, urdf=with_toe, left_foot_frame="left_ankle_roll_Link").build().joint_names) == 12
 
 
 def test_sole_axes_do_not_depend_on_the_frame_that_names_the_sole():
@@ -69,6 +85,13 @@ def test_an_ankle_link_finds_its_sole_from_the_collision_shapes():
         ({"left_foot_frame": "right_sole"}, "not on two legs"),
         ({"urdf": A3.urdf[:2000]}, "not valid XML"),
         ({"urdf": "<robot/>"}, "no links"),
+        ({"urdf": "<mujoco/>"}, "<mujoco>, not <robot>"),
+        ({"left_foot_frame": "left_knee_Link"}, "'left_knee_Link' is not a foot.*'left_ankle_roll_Link'"),
+        ({"right_foot_frame": "right_hip_yaw_Link"}, "right_foot_frame 'right_hip_yaw_Link' is not a foot"),
+        ({"urdf": with_link("left_sole", 'xyz="0 0 0.07"'), "left_foot_frame": "new"}, "same place on each foot"),
+        ({"urdf": with_link("left_sole", 'xyz="0 0 -800"'), "left_foot_frame": "new"}, "in metres"),
+        ({"urdf": with_link("left_sole").replace('child link="new"', 'child link="right_sole"')}, "second parent"),
+        ({"urdf": A3.urdf.replace('<axis xyz="0 1 0"', '<axis xyz="0 0 0"')}, "axis of zero length"),
         ({"urdf": A3.urdf.replace("</robot>", '<link name="loose"/></robot>')}, "not one tree"),
         ({"urdf": A3.urdf.replace('type="revolute"', 'type="floating"', 1)}, "floating"),
         ({"urdf": A3.urdf.replace('<axis xyz="0 1 0"', '<axis xyz="0,1,0"', 1)}, 'xyz="0,1,0"'),

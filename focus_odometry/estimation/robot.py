@@ -11,6 +11,14 @@ from focus_odometry.estimation.urdf_tree import UrdfTree
 
 # Closer than this at the zero pose, two soles do not say which way is left.
 MIN_STANCE_WIDTH = 0.01
+# In metres. A longer leg was exported in centimetres or millimetres.
+MAX_LEG_LENGTH = 5.0
+# From the hip, a toe's joint is less than this many times as far as the foot; an ankle is about twice the knee.
+MAX_REACH_BEYOND_FOOT = 1.5
+# Of a leg's length. An ankle is further than this above its sole.
+MAX_LEG_DIFFERENCE = 0.05
+# Of a cosine: axes that are this much less square to the legs are askew by 8 degrees or more.
+ASKEW = 0.01
 
 
 @dataclass(slots=True)
@@ -63,12 +71,17 @@ class Robot:
         self._imu, self._base, *foot_ids = (
             self._model.getFrameId(link, pin.FrameType.BODY) for link in (imu_frame, base_frame, *feet)
         )
-        upright = self._upright_axes(foot_ids)
+        pin.framesForwardKinematics(self._model, self._data, np.zeros(self._model.nq))
+        hips = [self._hip(*leg) for leg in zip(self.leg_joints, feet, strict=True)]
+        for parameter, foot, hip in zip(("left_foot_frame", "right_foot_frame"), feet, hips, strict=True):
+            self._require_foot(parameter, foot, hip, tree.links_beyond(imu_frame, foot))
+        upright = self._upright_axes(self._origin(left_foot_frame), self._origin(right_foot_frame), hips[0])
         self.upright_axes: Array = self._data.oMf[self._imu].rotation.T @ upright
         """Columns: the robot's forward, left and up at the zero pose, in the IMU's axes."""
         self._soles = [self._add_sole(tree, *foot, upright) for foot in zip(feet, foot_ids, strict=True)]
         self._data = self._model.createData()
         self._tracked = (*self._soles, self._base)
+        self._require_equal_legs(feet, hips)
 
     def poses(self, joint_positions: Array) -> Poses:
         model, data = self._model, self._data
@@ -102,19 +115,45 @@ class Robot:
             jacobians.append(to_imu_axes @ (pin.getFrameJacobian(model, data, frame, pin.WORLD) - of_imu))
         return np.array(jacobians)
 
-    def _upright_axes(self, foot_ids: list[int]) -> Array:
-        """Forward, left and up in the model's root, told from where the feet are at the zero pose."""
+    def _origin(self, link: str) -> Array:
+        return np.array(self._data.oMf[self._model.getFrameId(link, pin.FrameType.BODY)].translation)
+
+    def _hip(self, leg_joints: Array, foot: str) -> Array:
+        joints = np.array([self._data.oMi[int(index) + 1].translation for index in np.flatnonzero(leg_joints)])
+        return np.asarray(joints[np.linalg.norm(joints - self._origin(foot), axis=1).argmax()])
+
+    def _require_foot(self, parameter: str, foot: str, hip: Array, links_beyond: list[str]) -> None:
+        """Taken for a foot, a knee gives a smooth and wrong path that no later check notices."""
+        length = np.linalg.norm(self._origin(foot) - hip)
+        if length > MAX_LEG_LENGTH:
+            raise FocusError(f"The URDF's legs are {length:.0f} m long. Set urdf to a file in metres.")
+        for link in links_beyond:
+            if np.linalg.norm(self._origin(link) - hip) > MAX_REACH_BEYOND_FOOT * length:
+                raise FocusError(f"{parameter} '{foot}' is not a foot: the leg goes on to '{link}'. Name its sole.")
+
+    def _require_equal_legs(self, feet: tuple[str, str], hips: list[Array]) -> None:
         pin.framesForwardKinematics(self._model, self._data, np.zeros(self._model.nq))
-        left_foot, right_foot = (self._data.oMf[foot].translation for foot in foot_ids)
-        base = self._data.oMf[self._base].rotation
-        if np.linalg.norm(left_foot - right_foot) < MIN_STANCE_WIDTH:
+        soles = np.array([self._data.oMf[sole].translation for sole in self._soles])
+        left, right = np.linalg.norm(soles - hips, axis=1)
+        if abs(left - right) > MAX_LEG_DIFFERENCE * max(left, right):
+            raise FocusError(
+                f"The leg is {left:.2f} m long to '{feet[0]}' and {right:.2f} m to '{feet[1]}'. "
+                "Set left_foot_frame and right_foot_frame to the same place on each foot."
+            )
+
+    def _upright_axes(self, left_foot: Array, right_foot: Array, left_hip: Array) -> Array:
+        """Forward, left and up in the model's root, told from where the feet are at the zero pose."""
+        stance, leg = left_foot - right_foot, left_hip - left_foot
+        if np.linalg.norm(stance) < MIN_STANCE_WIDTH:
             raise FocusError("The soles coincide in the URDF. Check left_foot_frame and right_foot_frame.")
-        left = _nearest_axis(base, left_foot - right_foot)
-        hip = self._data.oMi[int(np.argmax(self.leg_joints[0])) + 1].translation
-        leg = hip - left_foot
-        # The base's z axis is up (REP-103), unless the legs plainly say otherwise.
-        says_up = base[:, 2] @ leg > 0.3 * np.linalg.norm(leg)
-        up = base[:, 2] if says_up else _nearest_axis(base, leg - left * (left @ leg))
+        axes = self._data.oMf[self._base].rotation
+        # A base frame may be askew, as a sensor's is. The URDF's root is then the better guide.
+        if _squareness(np.eye(3), stance, leg) > _squareness(axes, stance, leg) + ASKEW:
+            axes = np.eye(3)
+        left = _nearest_axis(axes, stance)
+        # The z axis is up (REP-103), unless the legs plainly say otherwise.
+        says_up = axes[:, 2] @ leg > 0.3 * np.linalg.norm(leg) and abs(axes[:, 2] @ left) < 0.5
+        up = axes[:, 2] if says_up else _nearest_axis(axes, leg - left * (left @ leg))
         return np.column_stack([np.cross(left, up), left, up])
 
     def _add_sole(self, tree: UrdfTree, link: str, frame_id: int, upright: Array) -> int:
@@ -130,6 +169,11 @@ class Robot:
         # Pinocchio 3 renamed `parent`.
         joint = frame.parentJoint if hasattr(frame, "parentJoint") else frame.parent
         return int(self._model.addFrame(pin.Frame(f"{link}/sole", joint, frame_id, placement, pin.FrameType.OP_FRAME)))
+
+
+def _squareness(axes: Array, *directions: Array) -> float:
+    """The sum of the cosines between each direction and the nearest of `axes`."""
+    return sum(float(np.abs(each @ axes).max() / np.linalg.norm(each)) for each in directions if each.any())
 
 
 def _nearest_axis(axes: Array, direction: Array) -> Array:

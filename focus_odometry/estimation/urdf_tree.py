@@ -24,10 +24,16 @@ class UrdfTree:
             raise FocusError(f"The URDF is not valid XML ({error}). Check the parameter urdf.") from None
         if any("xacro" in element.tag for element in root.iter()):
             raise FocusError("The URDF is a xacro file. Expand it with xacro and set urdf to the result.")
+        if root.tag != "robot":
+            raise FocusError(f"The URDF starts with <{root.tag}>, not <robot>. Convert an MJCF or SDF file to URDF.")
         self._links = {link.get("name", ""): link for link in root.findall("link")}
         if not self._links:
             raise FocusError("The URDF has no links. Check the parameter urdf.")
-        self._joint_above = {self._end(joint, "child"): joint for joint in root.findall("joint")}
+        self._joint_above: dict[str, Element] = {}
+        for joint in root.findall("joint"):
+            child = self._end(joint, "child")
+            if self._joint_above.setdefault(child, joint) is not joint:
+                raise FocusError(f"The URDF's joint '{joint.get('name')}' gives '{child}' a second parent. Remove one.")
 
     def require_link(self, link: str, parameter: str) -> None:
         if link not in self._links:
@@ -39,7 +45,7 @@ class UrdfTree:
 
     def moving_joints_between(self, first_link: str, second_link: str) -> set[str]:
         names = set()
-        for joint in set(self._joints_to_root(first_link)) ^ set(self._joints_to_root(second_link)):
+        for joint in self._joints_between(first_link, second_link):
             if joint.get("type") in ONE_AXIS_JOINTS:
                 names.add(joint.get("name", ""))
             elif joint.get("type") != "fixed":
@@ -48,6 +54,12 @@ class UrdfTree:
                     f"{joint.get('type')}, so no encoder gives it. Name frames on the robot itself."
                 )
         return names
+
+    def links_beyond(self, start: str, end: str) -> list[str]:
+        """The links of the moving joints that come after all those from `start` to `end`; the most remote first."""
+        moving = {link: joint for link, joint in self._joint_above.items() if joint.get("type") in ONE_AXIS_JOINTS}
+        chains = {link: self._joints_between(start, link).intersection(moving.values()) for link in (end, *moving)}
+        return sorted((link for link in moving if chains[link] > chains[end]), key=lambda link: -len(chains[link]))
 
     def pinocchio_model(self, moving_joints: set[str]) -> pin.Model:
         """The bare kinematic tree, with one coordinate for each of `moving_joints` and no others."""
@@ -62,7 +74,11 @@ class UrdfTree:
             SubElement(joint, "child", link=child)
             origin = source.find("origin")
             SubElement(joint, "origin", {key: _text(_numbers(origin, key, "0 0 0")) for key in ("xyz", "rpy")})
-            SubElement(joint, "axis", xyz=_text(_numbers(source.find("axis"), "xyz", "1 0 0")))
+            if name in moving_joints:
+                axis = _numbers(source.find("axis"), "xyz", "1 0 0")
+                if not axis.any():
+                    raise FocusError(f"The URDF's joint '{name}' has an axis of zero length. Give it a direction.")
+                SubElement(joint, "axis", xyz=_text(axis / np.linalg.norm(axis)))
             limit = None if source.get("type") == "continuous" else source.find("limit")
             lower, upper = _numbers(limit, "lower", str(-math.tau)), _numbers(limit, "upper", str(math.tau))
             SubElement(joint, "limit", lower=_text(lower), upper=_text(upper), effort="1", velocity="1")
@@ -80,7 +96,7 @@ class UrdfTree:
         """
         shapes = [_shape_points(collision) for collision in self._links[link].findall("collision")]
         points = np.concatenate([np.empty((0, 3)), *shapes]) @ sole_axes
-        if self._joint_above[link].get("type") == "fixed" or not len(points):
+        if link not in self._joint_above or self._joint_above[link].get("type") == "fixed" or not len(points):
             return np.zeros(3)
         depth = points[:, 2].min()
         sole = points[points[:, 2] < depth + SOLE_THICKNESS]
@@ -93,6 +109,9 @@ class UrdfTree:
         if link not in self._links:
             raise FocusError(f"The {which} '{link}' of joint '{joint.get('name')}' is not a link of the URDF.")
         return link
+
+    def _joints_between(self, first_link: str, second_link: str) -> set[Element]:
+        return set(self._joints_to_root(first_link)) ^ set(self._joints_to_root(second_link))
 
     def _joints_to_root(self, link: str) -> list[Element]:
         joints: list[Element] = []
