@@ -7,6 +7,10 @@ from collections.abc import Iterable
 class FocusError(Exception):
     """A fault in the user's input. The message is one line: the cause and what mends it."""
 
+    def __str__(self) -> str:
+        # A quoted value or file name may have line breaks of its own.
+        return " ".join(super().__str__().splitlines())
+
 
 def suggest(name: str, valid_names: Iterable[str]) -> str:
     """A sentence that offers the valid name nearest to a wrong one."""

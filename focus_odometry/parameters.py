@@ -1,7 +1,9 @@
 """Every setting, typed and validated in one place. The names are also the node's ROS parameters."""
 
 import dataclasses
+import itertools
 import math
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -18,6 +20,9 @@ PATH_PARAMETERS = ("urdf", "model")
 SIM_TIME = "use_sim_time"
 # From the naming rules at design.ros2.org/articles/topic_and_service_names.html.
 TOPIC_NAME = re.compile(r"(~/|/)?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
+# ROS allows any frame name, but one of ours with a space or a quotation mark is a slip in the file.
+OWN_FRAMES = ("odom_frame", "base_footprint_frame", "frame_prefix")
+NOT_IN_A_FRAME = re.compile(r"""[\s'"\u2018-\u201f]""")
 # Wider than the distance between any two clocks that a ROS stamp can hold.
 MAX_CLOCK_OFFSET = 5e9
 
@@ -94,12 +99,14 @@ class Parameters:
     def __post_init__(self) -> None:
         for name in SPECS:
             object.__setattr__(self, name, _checked(name, getattr(self, name)))
-        if self.odom_frame == self.base_frame:
-            raise FocusError(f"odom_frame and base_frame are both '{self.odom_frame}'. Give odom_frame its own name.")
-        if self.publish_base_footprint and self.base_footprint_frame in (self.odom_frame, self.base_frame):
+        odom, base, footprint = self.published_frames()
+        if odom == base:
+            raise FocusError(f"odom_frame and base_frame are both '{odom}'. Give odom_frame its own name.")
+        if self.publish_base_footprint and footprint in (odom, base):
             raise FocusError(f"base_footprint_frame '{self.base_footprint_frame}' is taken. Give it its own name.")
-        if self.imu_topic == self.joint_states_topic:
-            raise FocusError(f"imu_topic and joint_states_topic are both '{self.imu_topic}'. They need a topic each.")
+        for first, second in itertools.combinations(("imu_topic", "joint_states_topic", "odom_topic"), 2):
+            if (topic := getattr(self, first)) == getattr(self, second):
+                raise FocusError(f"{first} and {second} are both '{topic}'. They need a topic each.")
 
     def updated(self, values: Mapping[str, object], folder: Path = Path()) -> "Parameters":
         """A copy with `values` set. Relative paths among them are looked for in `folder`, then in the package."""
@@ -144,11 +151,25 @@ SPECS: dict[str, Spec] = {each.name: each.metadata["spec"] for each in dataclass
 
 def find_file(name: str, what: str, folder: Path = Path()) -> Path:
     """The file `name` in `folder`, or else among the shipped files."""
-    path = Path(name.removeprefix("file://")).expanduser()
-    for candidate in (folder / path, resource_path(str(path))):
-        if candidate.is_file():
-            return candidate.absolute()
-    raise FocusError(f"The {what} file '{folder / path}' does not exist.")
+    if is_in_a_package(name):
+        raise FocusError(f"The {what} file '{name}' is not looked for in ROS packages. Give its path.")
+    path = locate(name, folder)
+    if os.path.isdir(path):
+        raise FocusError(f"The {what} file '{path}' is a folder. Name the file in it.")
+    if not os.path.isfile(path):
+        raise FocusError(f"The {what} file '{path}' does not exist.")
+    return path.absolute()
+
+
+def is_in_a_package(name: str) -> bool:
+    return name.startswith("package://") or "$(" in name
+
+
+def locate(name: str, folder: Path) -> Path:
+    """As `find_file`, but a file that is in neither place is taken to belong in `folder`."""
+    path = Path(os.path.expanduser(name.removeprefix("file://")))
+    is_shipped = path.parts and not os.path.isfile(folder / path) and os.path.isfile(resource_path(str(path)))
+    return resource_path(str(path)) if is_shipped else folder / path
 
 
 def read_text(path: Path) -> str:
@@ -182,6 +203,8 @@ def _checked(name: str, value: object) -> Value:
         return text.lower()
     if name.endswith("_topic") and not TOPIC_NAME.fullmatch(text):
         raise FocusError(f"{name} '{text}' is not a valid topic name.")
+    if name in OWN_FRAMES and (NOT_IN_A_FRAME.search(text) or not (text.strip("/") or spec.may_be_empty)):
+        raise FocusError(f"{name} '{text}' is not a frame name. Use one without spaces or quotation marks.")
     return text
 
 

@@ -1,6 +1,7 @@
 """Parameters from a ROS parameter file and from NAME:=VALUE assignments."""
 
 import difflib
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,17 @@ from typing import Any
 import yaml
 
 from focus_odometry.errors import FocusError, suggest
-from focus_odometry.parameters import PATH_PARAMETERS, SIM_TIME, SPECS, Parameters, checked_switch, find_file, read_text
+from focus_odometry.parameters import (
+    PATH_PARAMETERS,
+    SIM_TIME,
+    SPECS,
+    Parameters,
+    checked_switch,
+    find_file,
+    is_in_a_package,
+    locate,
+    read_text,
+)
 from focus_odometry.resources import resource_path
 
 NODE_NAME = "focus_odometry"
@@ -34,8 +45,14 @@ def load_parameters(config: Path | str | None = None, assignments: Iterable[str]
 
 def find_config(name: str) -> Path:
     """A parameter file by its path, or a shipped one by its name, such as unitree_g1."""
-    shipped = resource_path(f"config/{name.removesuffix('.yaml')}.yaml")
-    return shipped if shipped.is_file() and not Path(name).exists() else find_file(name, "configuration")
+    shipped = {path.stem: path for path in sorted(resource_path(DEFAULT_CONFIG).parent.glob("*.yaml"))}
+    # A folder of that name, such as a robot's bag or its description, does not hide the shipped file.
+    if name.removesuffix(".yaml") in shipped and not os.path.isfile(name):
+        return shipped[name.removesuffix(".yaml")]
+    try:
+        return find_file(name, "configuration")
+    except FocusError as error:
+        raise FocusError(f"{error} The shipped ones are {', '.join(shipped)}.") from None
 
 
 def read_parameter_file(path: Path, node: str | None = None) -> Section:
@@ -49,14 +66,12 @@ def read_parameter_file(path: Path, node: str | None = None) -> Section:
         document = yaml.load(text, Loader=_Loader)
         values = _own_values(list(_sections(document, "")), node)
     except yaml.YAMLError as error:
-        raise FocusError(f"'{path}' is not valid YAML: {' '.join(str(error).split())}") from None
+        raise FocusError(f"'{path}' is not valid YAML: {_describe(error)}") from None
     except FocusError as error:
         raise FocusError(f"'{path}': {error}") from None
     for name in PATH_PARAMETERS:
-        if values.get(name) and isinstance(values[name], str):
-            beside = path.parent / Path(values[name]).expanduser()
-            shipped = resource_path(values[name])
-            values[name] = str(shipped if shipped.is_file() and not beside.is_file() else beside.absolute())
+        if values.get(name) and isinstance(values[name], str) and not is_in_a_package(values[name]):
+            values[name] = str(locate(values[name], path.parent).absolute())
     return values
 
 
@@ -73,6 +88,18 @@ class _Loader(yaml.BaseLoader):
                 raise FocusError(f"line {key.start_mark.line + 1} sets '{key.value}' a second time.")
         return super().construct_mapping(node, deep)
 
+    def construct_scalar(self, node: yaml.ScalarNode) -> str:
+        """YAML's null, which tools write for a value that is not set, is the empty text."""
+        is_null = not node.style and node.value in ("~", "null", "Null", "NULL")
+        return "" if is_null else str(super().construct_scalar(node))
+
+
+def _describe(error: yaml.YAMLError) -> str:
+    if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
+        return " ".join(str(error).split())
+    problem = ", ".join(filter(None, (error.context, error.problem)))
+    return f"line {error.problem_mark.line + 1}: {problem}. Indent evenly with spaces, and write 'name: value'."
+
 
 def _parse_assignment(text: str) -> tuple[str, str]:
     name, separator, value = text.partition(":=")
@@ -87,13 +114,16 @@ def _sections(tree: Any, node: str) -> Iterator[tuple[str, Section]]:
     """Each node's name and parameters. Namespaces may be nested keys."""
     if not isinstance(tree, dict):
         raise FocusError(f"Expected '{NODE_NAME}:' or '/**:', under it '{SECTION_KEY}:', and under that the values.")
-    if not node and tree.keys() & SPECS.keys():
+    has_sections = any(isinstance(branch, dict) and not is_ros_own(key) for key, branch in tree.items())
+    if not node and not has_sections and any(map(is_near_miss, tree)):
         yield "/**", tree
         return
     for key, branch in tree.items():
         if key == SECTION_KEY and (isinstance(branch, dict) or not branch):
             yield node or "/**", branch or {}
-        elif node and not isinstance(branch, dict):
+        elif key == SECTION_KEY:
+            raise FocusError(f"Under '{SECTION_KEY}:', write 'name: value' with a space, not {branch!r}.")
+        elif (node or key in SPECS) and not isinstance(branch, dict):
             raise FocusError(f"'{key}' must be indented under '{SECTION_KEY}:' (with two underscores).")
         else:
             yield from _sections(branch, f"{node}/{key.strip('/')}")

@@ -26,8 +26,13 @@ def test_the_shipped_file_gives_every_parameter_at_its_default():
     assert load_parameters().changes() == {"urdf": str(resource_path("urdf/a3_ultra.urdf"))}
 
 
-def test_a_shipped_file_by_its_name():
+def test_a_shipped_file_by_its_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "unitree_g1").mkdir()
     assert load_parameters("unitree_g1").base_frame == "pelvis"
+    for name in ("g1", ".", ""):
+        with pytest.raises(FocusError, match="shipped ones are a3_ultra, unitree_g1"):
+            load_parameters(name)
 
 
 @pytest.mark.parametrize(
@@ -38,6 +43,7 @@ def test_a_shipped_file_by_its_name():
         CLEAN.replace("50.0", "5e1"),
         CLEAN.replace("50.0", '"50.0"  # seconds'),
         CLEAN.replace("false", "False"),
+        CLEAN + "    model: ~\n    frame_prefix: null\n",
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         ("# Gr\u00fc\u00dfe\n" + CLEAN).encode("cp1252"),
         CLEAN.replace("/**", "focus_odometry"),
@@ -67,6 +73,17 @@ def test_files_as_people_save_them(tmp_path, text):
         (CLEAN + "    odom_frame: pelvis_link\n", "are both"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
         ("", "ros__parameters"),
+        ("metod: paper\n", "Did you mean 'method'"),
+        (CLEAN + "imu_topic: /imu\n", "'imu_topic' must be indented"),
+        ("/**:\n  ros__parameters:\n    method:=paper\n", "'name: value' with a space"),
+        (CLEAN.replace("paper", "|\n      two\n      lines"), "not 'two lines'"),
+        (CLEAN + "    urdf: .\n", "is a folder"),
+        (CLEAN + "    urdf: ~nobody_here/a.urdf\n", "does not exist"),
+        (CLEAN + "    urdf: package://robot/a.urdf\n", "not looked for in ROS packages"),
+        (CLEAN + "    odom_frame: /pelvis_link\n", "are both"),
+        (CLEAN + "    odom_frame: \u201codom\u201d\n", "not a frame name"),
+        (CLEAN + "    odom_frame: odom\n      base_frame:pelvis\n", "not a frame name"),
+        (CLEAN + "    odom_topic: /imu\n    imu_topic: /imu\n", "a topic each"),
     ],
 )
 def test_mistakes_are_named_in_one_line(tmp_path, text, words):
@@ -88,6 +105,7 @@ def test_assignments_override_the_file(tmp_path):
 def test_a_relative_path_is_beside_the_file(tmp_path):
     (tmp_path / "mine.urdf").write_text("<robot/>")
     assert load(tmp_path, CLEAN + "    urdf: mine.urdf\n").read_urdf() == "<robot/>"
+    assert load(tmp_path, CLEAN + f"    urdf: file://{tmp_path}/mine.urdf\n").read_urdf() == "<robot/>"
 
 
 def test_use_sim_time_is_kept_for_the_node(tmp_path):
