@@ -13,7 +13,7 @@ from click.testing import CliRunner
 from odometry_runs import run, walk_stream
 from sample_bags import IMU_TOPIC, write_bag
 
-from focus_odometry.cli.main import cli
+from focus_odometry.cli.main import cli, main
 from focus_odometry.errors import FocusError
 from focus_odometry.estimation.odometry import Odometry
 from focus_odometry.estimation.samples import JointSample
@@ -91,6 +91,11 @@ def test_warnings_and_drops_are_printed(tmp_path):
         (["-p", "imu_topic:=/imu"], IMU_TOPIC),
         (["-p", "base_frame:=pelvis"], "pelvis_link"),
         (["-o", "poses.json"], "unknown"),
+        (["-o", "-"], "unknown"),
+        (["-o", "new/deep/poses.tum", "-p", "joint_unit:=deg"], "joint_unit:=rad"),
+        (["-o", "kept.tum"], "read-only"),
+        (["--report", "elsewhen.tum"], "must end in .html"),
+        (["--report", "odom/page.html"], "would overwrite"),
         (["-o", "mine"], "not an earlier output"),
         (["--report", "old.tum"], "would overwrite"),
         (["--report", "page.html", "--reference", "old.tum"], "would overwrite"),
@@ -101,6 +106,7 @@ def test_a_refusal_leaves_the_folder_as_it_was(bag, tmp_path, monkeypatch, argum
     monkeypatch.chdir(tmp_path)
     (tmp_path / "old.tum").write_text("old")
     (tmp_path / "elsewhen.tum").write_text("".join(f"{second}.0 {second} 0 0 0 0 0 1\n" for second in range(9)))
+    (tmp_path / "kept.tum").touch(0o444)
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine" / "notes").write_text("mine")
     before = contents(tmp_path)
@@ -115,7 +121,7 @@ def test_the_bag_is_never_written_over(bag):
             invoke("replay", bag, option, path)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupt_leaves_the_output_as_it_was(bag, tmp_path, monkeypatch, number):
     (tmp_path / "old.tum").write_text("old")
     take = Odometry.take_estimates
@@ -126,11 +132,11 @@ def test_an_interrupt_leaves_the_output_as_it_was(bag, tmp_path, monkeypatch, nu
         return take(odometry)
 
     monkeypatch.setattr(Odometry, "take_estimates", interrupt_once_running)
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    previous = signal.signal(number, signal.default_int_handler if number == signal.SIGINT else signal.SIG_DFL)
     try:
         assert invoke("replay", bag, "-o", tmp_path / "old.tum").exit_code != 0
     finally:
-        signal.signal(signal.SIGINT, previous)
+        signal.signal(number, previous)
     assert contents(tmp_path) == {tmp_path / "old.tum": b"old"}
 
 
@@ -145,6 +151,12 @@ def test_the_process_refuses_in_one_line_and_imports_nothing_heavy(tmp_path):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "pinocchio" in imported
     assert imported.isdisjoint({"torch", "mujoco", "rclpy", "matplotlib", "scipy"})
+
+
+def test_a_path_that_the_system_refuses_is_one_line(monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["focus-odometry", "evaluate", "a" * 300, "--reference", "b.tum"])
+    with pytest.raises(SystemExit, match=r"^error: Cannot .*too long"):
+        main()
 
 
 def test_a_bags_frames(bag, tmp_path):

@@ -47,6 +47,10 @@ def main() -> None:
         cli(prog_name="focus-odometry")
     except FocusError as error:
         sys.exit(f"error: {error}")
+    except OSError as error:
+        if error.filename is None:
+            raise
+        sys.exit(f"error: Cannot use {error.filename!r}: {error.strerror}.")
     except ModuleNotFoundError as error:
         if error.name not in EXTRAS:
             raise

@@ -61,6 +61,9 @@ def command(
     targets = [*outputs, report] if report else list(outputs)
     inputs = [*bag_paths(bag), *(bag_paths(reference) if reference else ()), *parameters.files()]
     require_apart(targets, [*inputs, find_config(config)] if config else inputs)
+    # One slip between --report and --reference would otherwise replace the only copy of a motion capture.
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise FocusError(f"--report writes a web page, so '{report}' must end in .html. True poses go in --reference.")
     truth = read_trajectory(reference, reference_topic) if reference else None
 
     notices: list[Notice] = []

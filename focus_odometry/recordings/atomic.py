@@ -5,11 +5,14 @@ import signal
 import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import FrameType
 
 from focus_odometry.errors import FocusError
+
+# `kill`, and a terminal or an SSH connection that closes. Windows lacks the second.
+ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 @contextmanager
@@ -19,6 +22,9 @@ def atomic_file(path: Path) -> Iterator[Path]:
         raise FocusError(f"'{path}' is a folder. Name a file to write.")
     if path.exists() and not path.is_file():
         raise FocusError(f"'{path}' is not a regular file. Name a file to write.")
+    # A rename would pass over this protection.
+    if path.exists() and not path.stat().st_mode & 0o222:
+        raise FocusError(f"'{path}' is read-only. Choose another name.")
     with _staged(path) as (draft, target):
         yield draft
         os.replace(draft, target)
@@ -47,7 +53,8 @@ def atomic_folder(path: Path, may_replace: Callable[[Path], bool] = lambda _: Fa
 def require_apart(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     """Refuse an output that is an input or another output, or a folder that holds one."""
     taken = [path.resolve() for path in inputs]
-    for output in outputs:
+    # The deepest first, so that each folder is compared with the outputs inside it.
+    for output in sorted(outputs, key=lambda path: -len(path.resolve().parts)):
         target = output.resolve()
         for other in taken:
             if other.is_relative_to(target) or (target.exists() and other.exists() and target.samefile(other)):
@@ -59,26 +66,33 @@ def require_apart(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
 def _staged(path: Path) -> Iterator[tuple[Path, Path]]:
     """A draft in a hidden folder beside the target, so that renaming it is one step."""
     target = path.resolve()
+    new_folders = [folder for folder in target.parents if not os.path.exists(folder)]
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with _exit_on_sigterm(), tempfile.TemporaryDirectory(prefix=".partial-", dir=target.parent) as folder:
+        with _unwind_on_signals(), tempfile.TemporaryDirectory(prefix=".partial-", dir=target.parent) as folder:
             yield Path(folder) / path.absolute().name, target
     except OSError as error:
         raise FocusError(f"Cannot write '{path}': {error.strerror or error}.") from None
+    finally:
+        # Those that hold an output are not empty, and stay.
+        with suppress(OSError):
+            for new_folder in new_folders:
+                new_folder.rmdir()
 
 
 @contextmanager
-def _exit_on_sigterm() -> Iterator[None]:
-    """By default SIGTERM ends Python without unwinding, which would leave the draft behind."""
+def _unwind_on_signals() -> Iterator[None]:
+    """By default these end Python without unwinding, which would leave the draft behind."""
 
     def leave(number: int, _: FrameType | None) -> None:
         raise SystemExit(128 + number)
 
-    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
-        yield
-        return
-    signal.signal(signal.SIGTERM, leave)
+    is_main = threading.current_thread() is threading.main_thread()
+    unhandled = [number for number in ENDING_SIGNALS if is_main and signal.getsignal(number) == signal.SIG_DFL]
+    for number in unhandled:
+        signal.signal(number, leave)
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        for number in unhandled:
+            signal.signal(number, signal.SIG_DFL)
