@@ -67,6 +67,9 @@ SAME_PATH = {
     "an index and other columns": table("{i},pelvis," + CSV + ",1,2,3", ",body,time,x,y,z,qx,qy,qz,qw,vx,vy,vz"),
     "angular velocities": table(CSV + ",1,2,3", "time,x,y,z,qx,qy,qz,qw,w_x,w_y,w_z"),
     "millimetres": table("{s},{qx},{qy},{qz},{qw},{X},{Y},{Z}", "Time (s),RX,RY,RZ,RW,TX (mm),TY (mm),TZ (mm)"),
+    "units in words": table(
+        "{s},{X},{Y},{Z},{qx},{qy},{qz},{qw}", "time,x_millimeters,y (millimetres),z [Millimeters],qx,qy,qz,qw"
+    ),
     "a row of units": table("{s},{X},{Y},{Z},{qx},{qy},{qz},{qw}", "time,x,y,z,qx,qy,qz,qw", "s,mm,mm,mm,,,,"),
     "euroc": table(
         "{ns},{x},{y},{z},{qw},{qx},{qy},{qz},1,2,3,4",

@@ -9,9 +9,10 @@ from matplotlib.figure import Figure
 
 from focus_odometry.evaluation import report_plots as plots
 from focus_odometry.evaluation.association import Pairs
+from focus_odometry.evaluation.doubts import doubts
 from focus_odometry.evaluation.metrics import measure
 from focus_odometry.evaluation.report_log import Digest
-from focus_odometry.evaluation.report_summary import Row, doubts, metric_rows
+from focus_odometry.evaluation.report_summary import Row, metric_rows
 
 STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1f2328; background: #fff; max-width: 62rem; margin: 2rem auto;

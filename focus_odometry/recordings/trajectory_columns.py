@@ -12,7 +12,13 @@ NANOSECONDS_PER = {
     **dict.fromkeys(("us", "µs", "μs", "usec", "micros", "microseconds"), 10**3),
     **dict.fromkeys(("ns", "nsec", "nsecs", "nanos", "nanosec", "nanosecs", "nanoseconds"), 1),
 }
-METRES_PER = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
+METRES_PER = {
+    **dict.fromkeys(("m", "metres", "meters"), 1.0),
+    **dict.fromkeys(("cm", "centimetres", "centimeters"), 0.01),
+    **dict.fromkeys(("mm", "millimetres", "millimeters"), 0.001),
+    **dict.fromkeys(("in", "inches"), 0.0254),
+    **dict.fromkeys(("ft", "feet"), 0.3048),
+}
 # A message's own stamp is better than the time at which it was recorded, so it comes first.
 TIME_WORDS = ("stamp", "timestamp", "timestamps", "time", "t", "ts")
 POSITION_WORDS = {"p", "t", "pos", "position", "trans", "translation"}
