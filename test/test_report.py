@@ -9,6 +9,7 @@ import pytest
 
 from focus_odometry.errors import FocusError
 from focus_odometry.estimation.estimate import Estimate
+from focus_odometry.evaluation import report_plots as plots
 from focus_odometry.evaluation.report import Report
 from focus_odometry.evaluation.report_log import CLOSE_UP_FRAMES, MOST_PLOTTED, EstimateLog
 from focus_odometry.recordings.trajectory import Trajectory
@@ -99,3 +100,16 @@ def test_a_long_run_is_thinned_but_keeps_its_length_and_its_liveliest_moment():
     assert (len(digest.close_up), digest.close_up["leg_joint_speeds"].max()) == (CLOSE_UP_FRAMES, 9)
     assert len(log.trajectory().stamps_ns) == 40_000
     log.close()
+
+
+def test_no_line_is_drawn_across_missing_poses():
+    log = EstimateLog()
+    for frame, estimate in enumerate(walk(300)):
+        if not 100 <= frame < 200:
+            log.add(estimate)
+    digest = log.digest()
+    log.close()
+    over_time = (plots.error_figure, plots.velocity_figure, plots.height_figure)
+    for figure in (*(draw(digest, None) for draw in over_time), plots.close_up_figure(digest)):
+        for axes in figure.axes:
+            assert np.nanmax(np.diff(axes.lines[0].get_xdata())) == pytest.approx(0.02)

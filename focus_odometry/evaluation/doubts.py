@@ -34,7 +34,7 @@ def doubts(pairs: Pairs, estimate_seconds: float) -> list[str]:
         found += [next(filter(None, signs), "")]
     covered = float(np.diff(pairs.seconds)[~drop_outs(pairs.estimate.stamps_ns)].sum())
     if covered < LEAST_COVERAGE * estimate_seconds:
-        found += [f"The reference covers only {covered:.1f} s of the estimate's {estimate_seconds:.1f} s."]
+        found += [f"The comparison covers only {covered:.1f} s of the estimate's {estimate_seconds:.1f} s."]
     return list(filter(None, found))
 
 

@@ -38,7 +38,8 @@ def error_figure(digest: Digest, pairs: Pairs | None) -> Figure:
     figure = _figure(2.6)
     axes = figure.subplots()
     if pairs is None:
-        axes.plot(_seconds(digest), 100 * digest.overview["horizontal_deviation"], color=BLUE, label="horizontal")
+        seconds, records = _with_gaps(digest.overview, digest)
+        axes.plot(seconds, 100 * records["horizontal_deviation"], color=BLUE, label="horizontal")
         _finish(axes, "time (s)", "standard deviation (cm)")
     else:
         seconds = _pair_seconds(digest, pairs)
@@ -56,8 +57,9 @@ def velocity_figure(digest: Digest, pairs: Pairs | None) -> Figure:
         # In the estimate's axes, since a marker body may be mounted any way round.
         world = np.gradient(pairs.reference.positions, pairs.seconds, axis=0)
         reference = _broken(Rotation.from_quat(pairs.estimate.orientations_xyzw).apply(world, inverse=True), pairs)
+    seconds, records = _with_gaps(digest.overview, digest)
     for axis, axes in enumerate(rows):
-        axes.plot(_seconds(digest), digest.overview["velocity_base"][:, axis], color=BLUE, lw=0.9, label="estimate")
+        axes.plot(seconds, records["velocity_base"][:, axis], color=BLUE, lw=0.9, label="estimate")
         if pairs is not None and reference is not None:
             axes.plot(_pair_seconds(digest, pairs), reference[:, axis], **REFERENCE)
         _finish(axes, "time (s)" if axis == 2 else "", f"{'xyz'[axis]} (m/s)", legend=axis == 0)
@@ -67,20 +69,20 @@ def velocity_figure(digest: Digest, pairs: Pairs | None) -> Figure:
 def height_figure(digest: Digest, pairs: Pairs | None) -> Figure:
     figure = _figure(2.6)
     axes = figure.subplots()
-    heights = digest.overview["position"][:, 2]
-    axes.plot(_seconds(digest), heights, color=BLUE, lw=0.9, label="estimate")
+    seconds, records = _with_gaps(digest.overview, digest)
+    axes.plot(seconds, records["position"][:, 2], color=BLUE, lw=0.9, label="estimate")
     if pairs is not None:
-        seconds = _pair_seconds(digest, pairs)
-        reference = pairs.reference.positions[:, 2] - pairs.reference.positions[0, 2]
-        axes.plot(seconds, _broken(reference, pairs) + np.interp(seconds[0], _seconds(digest), heights), **REFERENCE)
+        pair_seconds = _pair_seconds(digest, pairs)
+        first_height = records["position"][np.nanargmin(np.abs(seconds - pair_seconds[0])), 2]
+        reference = pairs.reference.positions[:, 2] - pairs.reference.positions[0, 2] + first_height
+        axes.plot(pair_seconds, _broken(reference, pairs), **REFERENCE)
     _finish(axes, "time (s)", "base height (m)")
     return figure
 
 
 def close_up_figure(digest: Digest) -> Figure:
     figure = _figure(4.8)
-    records = digest.close_up
-    seconds = (records["stamp_ns"] - digest.overview["stamp_ns"][0]) * 1e-9
+    seconds, records = _with_gaps(digest.close_up, digest)
     heights = 100 * (records["foot_heights"] - records["foot_heights"].min())
     grid = figure.subplots(3, 2, sharex=True, sharey="row")
     for foot, column in enumerate(grid.T):
@@ -144,8 +146,12 @@ def _finish(axes: Axes, x_label: str, y_label: str, legend: bool = True) -> None
         axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncol=3, frameon=False, borderaxespad=0)
 
 
-def _seconds(digest: Digest) -> Array:
-    return np.asarray((digest.overview["stamp_ns"] - digest.overview["stamp_ns"][0]) * 1e-9)
+def _with_gaps(records: Array, digest: Digest) -> tuple[Array, Array]:
+    """Seconds into the run, and the records, with a time of NaN that breaks the line wherever poses are missing."""
+    stamps_ns = records["stamp_ns"]
+    breaks = np.flatnonzero(drop_outs(stamps_ns)) + 1 if len(records) > 1 else np.empty(0, int)
+    seconds = (stamps_ns - digest.overview["stamp_ns"][0]) * 1e-9
+    return np.insert(seconds, breaks, np.nan), np.insert(records, breaks, records[breaks])
 
 
 def _pair_seconds(digest: Digest, pairs: Pairs) -> Array:
