@@ -173,7 +173,13 @@ def test_check_accepts_a_sound_bag(bag):
     assert result.exit_code == 0
     assert f"{IMU_TOPIC}: 200 Hz, longest gap 0.005 s" in result.output
     assert "left_knee_joint" in result.output
-    assert result.output.endswith("\nAccepted.\n")
+    assert result.output.endswith("\n\nAccepted.\n")
+
+
+def test_check_says_that_standing_proves_little(tmp_path):
+    result = invoke("check", write_bag(tmp_path / "bag", walk_stream(start_at=3.0)[:600]))
+    assert result.exit_code == 0
+    assert result.output.endswith("Check a walk too.\nAccepted.\n")
 
 
 def test_check_finds_every_setting_at_once(tmp_path):

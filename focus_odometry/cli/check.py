@@ -1,5 +1,6 @@
 """focus-odometry check: is a bag's input fit for the odometry, and if not, what is to be set?"""
 
+import math
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +12,9 @@ from focus_odometry.cli.settings import assignments_option, config_option
 
 if TYPE_CHECKING:
     from focus_odometry.recordings.diagnosis import Trial
+
+# In radians. In even a slow, short step some joint moves further.
+LEAST_WALKING_RANGE = 0.35
 
 
 @click.command()
@@ -38,6 +42,8 @@ def command(path: Path, config: str | None, assignments: tuple[str, ...]) -> Non
     click.echo()
     for warning in [*bag.warnings, *(trial.warnings if trial else ())]:
         click.echo(f"warning: {warning}")
+    if trial and not trial.refusal and not _shows_walking(trial):
+        click.echo("warning: The legs hardly move, so a wrong axis, unit or clock may not show. Check a walk too.")
     for refusal in diagnosis.refusals:
         click.echo(f"error: {refusal}")
     settings = shlex.join(word for name, value in diagnosis.settings.items() for word in ("-p", f"{name}:={value}"))
@@ -49,6 +55,11 @@ def command(path: Path, config: str | None, assignments: tuple[str, ...]) -> Non
     else:
         click.echo(f"Refused, even with: {settings}" if settings else "Refused.")
     raise SystemExit(1)
+
+
+def _shows_walking(trial: "Trial") -> bool:
+    widest = max(seen.highest - seen.lowest for seen in trial.survey.positions.values())
+    return (math.radians(widest) if trial.parameters.joint_unit == "deg" else widest) > LEAST_WALKING_RANGE
 
 
 def _sensors(trial: "Trial") -> Iterator[str]:
