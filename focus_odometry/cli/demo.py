@@ -1,6 +1,8 @@
 """focus-odometry demo: every method on the bundled bag."""
 
 import shlex
+import shutil
+import sys
 from pathlib import Path
 
 import click
@@ -57,5 +59,7 @@ def command(plot: Path) -> None:
     with atomic_file(plot) as draft:
         comparison_figure(runs, title).savefig(draft, dpi=PLOT_DPI)
     click.echo(f"\nSaved the plot to {plot.resolve()}")
-    quoted = shlex.quote(str(bag))
-    click.echo(f"For a full report:\n  focus-odometry replay {quoted} --reference {quoted} --report report.html")
+    # `make demo` installs into an environment that is not on the PATH.
+    program = ["focus-odometry"] if shutil.which("focus-odometry") else [sys.executable, "-m", "focus_odometry"]
+    words = [*program, "replay", str(bag), "--reference-topic", GROUND_TRUTH_TOPIC, "--report", "report.html"]
+    click.echo(f"For a full report:\n  {shlex.join(words)}")
