@@ -123,7 +123,7 @@ def test_interrupted_training_ends_where_unbroken_training_does(tmp_path, monkey
 
     def run(checkpoint, stop_after=None, steps=20):
         torch.manual_seed(0)
-        module, calls = torch.nn.Linear(3, 1), []
+        module, calls = torch.nn.Sequential(torch.nn.Linear(3, 4), torch.nn.Linear(4, 1)), []
 
         def loss(batch):
             calls.append(None)
@@ -132,7 +132,7 @@ def test_interrupted_training_ends_where_unbroken_training_does(tmp_path, monkey
             return {"error": module(batch["inputs"]).square().mean()}
 
         loop.fit(module, loss, chunks, Schedule(steps, 4, 0.1), checkpoint)
-        return module.weight, len(calls)
+        return module[0].weight, len(calls)
 
     with pytest.raises(KeyboardInterrupt):
         run(tmp_path / "checkpoint", stop_after=13)

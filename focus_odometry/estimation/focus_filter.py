@@ -48,9 +48,11 @@ FOOT_HEADING_NOISE = 3e-4
 REPORT_HEADING_NOISE = 2e-3
 # A report that comes this late errs by the turn rate times it.
 REPORT_DELAY = 0.005
-# A stepping robot twists its soles the same way in every stance, which would pass for a gyro bias. So their
-# headings count up to this many times less once either sole may move by more than this, in metres a frame.
-RESTING_TWIST, STEPPING_TWIST, RESTING_NOISE = 1.0, 10.0, 2e-4
+# A moving robot twists its legs the same way in every stance, which would pass for a gyro bias. So the soles'
+# yaw noises have a floor (rad), and a factor that rises with the recent top speed over that of a robot at rest.
+LEAST_TWIST = 3e-5
+RESTING_TWIST, MOVING_TWIST = 0.7, 12.0
+RESTING_SPEED, SPEED_MEMORY = 0.01, 0.9
 # Only a lasting turn tells the accelerometer's bias from a tilt. The sway of a gait seems to as well, but the
 # legs' errors keep time with it. So the bias is seen through a rotation averaged over this many frames.
 SWAY_FRAMES = 30
@@ -77,6 +79,7 @@ class FocusFilter:
         self.position[:] = position
         self._has_report = False
         self._surprise = Surprise()
+        self._top_speed = 0.0
         self._usual_rotation = rotation.copy()
 
         deviations = np.zeros(SIZE)
@@ -142,11 +145,7 @@ class FocusFilter:
         self._propagate_covariance(frame, footing.imu_gain)
         # The pivot stays put, so a rolling sole's origin moves around it.
         self._feet -= (motion.foot_rotation_steps @ footing.pivots[:, :, None])[:, :, 0]
-        (left_side, left_up, left_yaw), (right_side, right_up, right_yaw) = footing.noises.tolist()
-        twist = min(RESTING_TWIST + (max(left_side, right_side) / RESTING_NOISE) ** 3, STEPPING_TWIST)
-        wander = [left_side, left_side, left_up, right_side, right_side, right_up, twist * left_yaw, twist * right_yaw]
-        if frame.joint_period > JOINT_GAP:
-            wander = [FREE] * 8
+        wander = self._sole_wander(footing) if frame.joint_period <= JOINT_GAP else [FREE] * 8
         report_innovation, report_wander, report_noise = self._observe_report(frame)
         wander.append(report_wander)
         noises = [FOOT_NOISE] * 6 + [FOOT_HEADING_NOISE] * 2 + [report_noise]
@@ -178,6 +177,14 @@ class FocusFilter:
         error[HEADINGS] += error[YAW]
         self._state += error
         return error[POSITION]
+
+    def _sole_wander(self, footing: Footing) -> list[float]:
+        """How far the soles and their headings may have moved in this frame."""
+        (left_side, left_up, left_yaw), (right_side, right_up, right_yaw) = footing.noises.tolist()
+        self._top_speed = max(math.hypot(*self.velocity.tolist()), SPEED_MEMORY * self._top_speed)
+        twist = min(RESTING_TWIST + (self._top_speed / RESTING_SPEED) ** 2, MOVING_TWIST)
+        yaws = twist * (left_yaw + LEAST_TWIST), twist * (right_yaw + LEAST_TWIST)
+        return [left_side, left_side, left_up, right_side, right_side, right_up, *yaws]
 
     def _observe_report(self, frame: Frame) -> tuple[float, float, float]:
         """The innovation, wander and noise of the heading that the IMU reports."""

@@ -20,13 +20,11 @@ HEADING_DRIFT = 3e-4
 CARRIED_SPEED = 0.3
 
 # The network inflates the feet's noises against drift, so the filter's velocity variance is too large by this.
-FILTER_SHARE = 0.3
+FILTER_SHARE = 0.15
 # The velocity errs further by this share of the better foot's error, as averaged over these frames.
-FOOT_SHARE, FOOT_FRAMES = 0.3, 10
-# A foot that errs by more in a frame, in metres, is hardly used.
-LARGEST_FOOT_ERROR = 3e-3
-# And by this share of the accelerometer's scatter over one sample period.
-SCATTER_SHARE = 0.5
+FOOT_SHARE, FOOT_FRAMES = 0.22, 10
+# Past the first error, in metres a frame, it tends to be a slide, which the filter follows. Past the second it does not.
+SLIDING_ERROR, LARGEST_FOOT_ERROR = 3.5e-4, 1.5e-3
 
 # The gyro's noise is a multiple of the roughness that this share of frames stays under; the rest is real motion.
 QUIET_SHARE, QUIET_GAIN = 0.05, 1.35
@@ -52,8 +50,8 @@ class Uncertainty:
     def twist(self, frame: Frame, ekf: FocusFilter, foot_error: float, is_carried: bool) -> Array:
         """As `ImuState.twist_covariance`. Call it once a frame, with the better foot's error."""
         self._foot_error += (min(foot_error, LARGEST_FOOT_ERROR) - self._foot_error) / FOOT_FRAMES
-        scatter = SCATTER_SHARE * frame.acceleration_roughness * frame.imu_period
-        linear = math.hypot(FOOT_SHARE * self._foot_error / FRAME_PERIOD, scatter, is_carried * CARRIED_SPEED) ** 2
+        followed = FOOT_SHARE * self._foot_error * math.hypot(1.0, self._foot_error / SLIDING_ERROR)
+        linear = (followed / FRAME_PERIOD) ** 2 + is_carried * CARRIED_SPEED**2
         angular = self._angular_noise(frame) ** 2
         twist = np.zeros((6, 6))
         twist[:3, :3] = ekf.rotation.T.dot(ekf.covariance[VELOCITY, VELOCITY]).dot(ekf.rotation) * FILTER_SHARE

@@ -34,9 +34,13 @@ GTSAM_LOAD_GATE = LoadGate(touchdown_load=0.3, release_ratio=0.8)
 GTSAM_HEIGHT_NOISE = GtsamNoise(gyro=1e-3, accelerometer=0.05, foot_drift=0.01, foot_position=3e-3)
 GTSAM_HEIGHT_GATE = HeightGate(height_margin=1e-3)
 
-BINARY_CONTACT_NOISE = NominalNoise(position_drift=1e-4, foot_drift=5e-3, foot_position=3e-3, foot_velocity=0.03)
-CUT_WEIGHTS_NOISE = NominalNoise(position_drift=1e-4, foot_drift=5e-3, foot_position=3e-3, foot_velocity=0.03)
-COVARIANCE_ONLY_NOISE = NominalNoise(position_drift=1e-4, foot_drift=5e-3, foot_position=3e-3, foot_velocity=0.03)
+BINARY_CONTACT_NOISE = NominalNoise(position_drift=1.7e-05, foot_drift=0.188, foot_position=0.0027, foot_velocity=0.003)
+CUT_WEIGHTS_NOISE = NominalNoise(position_drift=0.000507, foot_drift=0.3, foot_position=0.0129, foot_velocity=0.313)
+COVARIANCE_ONLY_NOISE = NominalNoise(
+    position_drift=0.000131, foot_drift=0.013, foot_position=0.00417, foot_velocity=0.499
+)
 
-TRUE_WEIGHTS_NOISE = NominalNoise(position_drift=1e-4, foot_drift=5e-3, foot_position=3e-3, foot_velocity=0.03)
-TRUE_WEIGHTS_GATE = ErrorGate(error_scale=0.05)
+TRUE_WEIGHTS_NOISE = NominalNoise(
+    position_drift=0.000125, foot_drift=0.0684, foot_position=0.0261, foot_velocity=0.0181
+)
+TRUE_WEIGHTS_GATE = ErrorGate(error_scale=0.141)
