@@ -29,18 +29,18 @@ class ErrorGate:
 
 
 # GTSAM with each source of contacts. It gets the one that won in tuning, or the other where there are no efforts.
-GTSAM_LOAD_NOISE = GtsamNoise(gyro=1e-3, accelerometer=0.05, foot_drift=0.01, foot_position=3e-3)
-GTSAM_LOAD_GATE = LoadGate(touchdown_load=0.3, release_ratio=0.8)
-GTSAM_HEIGHT_NOISE = GtsamNoise(gyro=1e-3, accelerometer=0.05, foot_drift=0.01, foot_position=3e-3)
-GTSAM_HEIGHT_GATE = HeightGate(height_margin=1e-3)
+GTSAM_LOAD_NOISE = GtsamNoise(gyro=0.00126, accelerometer=0.702, foot_drift=0.000401, foot_position=0.00602)
+GTSAM_LOAD_GATE = LoadGate(touchdown_load=0.724, release_ratio=0.433)
+GTSAM_HEIGHT_NOISE = GtsamNoise(gyro=0.00805, accelerometer=0.0355, foot_drift=0.00174, foot_position=0.0205)
+GTSAM_HEIGHT_GATE = HeightGate(height_margin=0.00216)
 
 BINARY_CONTACT_NOISE = NominalNoise(position_drift=1.7e-05, foot_drift=0.188, foot_position=0.0027, foot_velocity=0.003)
 CUT_WEIGHTS_NOISE = NominalNoise(position_drift=0.000507, foot_drift=0.3, foot_position=0.0129, foot_velocity=0.313)
-COVARIANCE_ONLY_NOISE = NominalNoise(
+COVARIANCE_ONLY_NOISE = NominalNoise(position_drift=0.000131, foot_drift=0.013, foot_position=0.00417, foot_velocity=0.499)
     position_drift=0.000131, foot_drift=0.013, foot_position=0.00417, foot_velocity=0.499
 )
 
-TRUE_WEIGHTS_NOISE = NominalNoise(
+TRUE_WEIGHTS_NOISE = NominalNoise(position_drift=0.000125, foot_drift=0.0684, foot_position=0.0261, foot_velocity=0.0181)
     position_drift=0.000125, foot_drift=0.0684, foot_position=0.0261, foot_velocity=0.0181
 )
 TRUE_WEIGHTS_GATE = ErrorGate(error_scale=0.141)
