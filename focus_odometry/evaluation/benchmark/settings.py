@@ -36,11 +36,11 @@ GTSAM_HEIGHT_GATE = HeightGate(height_margin=0.00216)
 
 BINARY_CONTACT_NOISE = NominalNoise(position_drift=1.7e-05, foot_drift=0.188, foot_position=0.0027, foot_velocity=0.003)
 CUT_WEIGHTS_NOISE = NominalNoise(position_drift=0.000507, foot_drift=0.3, foot_position=0.0129, foot_velocity=0.313)
-COVARIANCE_ONLY_NOISE = NominalNoise(position_drift=0.000131, foot_drift=0.013, foot_position=0.00417, foot_velocity=0.499)
+COVARIANCE_ONLY_NOISE = NominalNoise(
     position_drift=0.000131, foot_drift=0.013, foot_position=0.00417, foot_velocity=0.499
 )
 
-TRUE_WEIGHTS_NOISE = NominalNoise(position_drift=0.000125, foot_drift=0.0684, foot_position=0.0261, foot_velocity=0.0181)
+TRUE_WEIGHTS_NOISE = NominalNoise(
     position_drift=0.000125, foot_drift=0.0684, foot_position=0.0261, foot_velocity=0.0181
 )
 TRUE_WEIGHTS_GATE = ErrorGate(error_scale=0.141)
