@@ -25,7 +25,7 @@ def test_the_node_wakes_before_the_promptest_frame_of_late_would_come():
     assert pacer.rest(1070 * MS) == 0.0
 
 
-@pytest.mark.parametrize("jump_ms", [-10**9, 10**9])
+@pytest.mark.parametrize("jump_ms", [-(10**9), 10**9])
 def test_no_jump_in_the_stamps_makes_the_node_sleep_for_a_frame(jump_ms):
     pacer = Pacer()
     pacer.note_frame(0, 0)

@@ -49,6 +49,19 @@ class Gate:
         self.legs_agree = False
         self._begin()
 
+    def _begin(self) -> None:
+        self._legs = LegCheck(*self._setting)
+        # A check may take for granted what those before it have passed.
+        kinds = RateCheck, FrozenCheck, JointLimitCheck, GravityCheck, GyroCheck, OrientationCheck, UprightCheck
+        self._checks = [*(kind(*self._setting) for kind in kinds), self._legs, JointVelocityCheck(*self._setting)]
+        self._seen: deque[Seen] = deque(maxlen=WINDOW_FRAMES)
+        self._held: list[Frame] = []
+        self._is_open = False
+        self._allowance = float(LONGEST_HOLD)
+        self._until_review = START_UP
+        self._close_watch = CLOSE_WATCH
+        self.fault = None
+
     def add(self, frame: Frame) -> None:
         if frame.skipped:
             self.finish()
@@ -77,19 +90,6 @@ class Gate:
         if not (self.fault or self._clocks.fault) and (self._is_open or self._has_passed):
             self._release()
         self._discard()
-
-    def _begin(self) -> None:
-        self._legs = LegCheck(*self._setting)
-        # A check may take for granted what those before it have passed.
-        kinds = RateCheck, FrozenCheck, JointLimitCheck, GravityCheck, GyroCheck, OrientationCheck, UprightCheck
-        self._checks = [*(kind(*self._setting) for kind in kinds), self._legs, JointVelocityCheck(*self._setting)]
-        self._seen: deque[Seen] = deque(maxlen=WINDOW_FRAMES)
-        self._held: list[Frame] = []
-        self._is_open = False
-        self._allowance = float(LONGEST_HOLD)
-        self._until_review = START_UP
-        self._close_watch = CLOSE_WATCH
-        self.fault = None
 
     def _review(self, final: bool = False) -> None:
         window = Window(self._seen, self._robot, is_last=final and not self._has_passed)

@@ -40,12 +40,12 @@ class Spacing(Generic[Reading]):
     ) -> None:
         """`first_stamps_ns` are sorted and show the period. Every stamp given out is after `floor_ns`."""
         self._emit: Callable[[Reading], None] = emit
-        self._drop = drop
+        self._drop: Drop = drop
         self._pending: list[Reading] = []
         self._previous: Reading | None = None
-        self._overtaken = 0
-        self._patience = 0
-        self._periods = deque([_first_period(first_stamps_ns)], maxlen=PERIOD_BLOCKS)
+        self._overtaken: int = 0
+        self._patience: int = 0
+        self._periods: deque[float] = deque([_first_period(first_stamps_ns)], maxlen=PERIOD_BLOCKS)
         self._set_period()
         self.last_ns = int(max(floor_ns, first_stamps_ns[0] - self.period_ns * self._burst_size(first_stamps_ns)))
         self.newest_ns = first_stamps_ns[0]

@@ -67,11 +67,10 @@ class Timeline(Generic[Reading]):
         self._strays.clear()
 
     def _try_new_timeline(self) -> None:
-        stamps_ns = sorted(map(itemgetter(0), self._strays))
-        breaks = [i for i in range(1, len(stamps_ns)) if stamps_ns[i] - stamps_ns[i - 1] > LONGEST_BRIDGED_GAP_NS]
-        run = max((stamps_ns[a:b] for a, b in itertools.pairwise([0, *breaks, len(stamps_ns)])), key=len)
+        runs = _runs(sorted(map(itemgetter(0), self._strays)))
+        run = max(runs, key=len)
         if len(run) < NEW_TIMELINE_SAMPLES or run[-1] - run[0] < NEW_TIMELINE_NS:
-            if len(breaks) >= NEW_TIMELINE_SAMPLES:
+            if len(runs) > NEW_TIMELINE_SAMPLES:
                 del self._strays[0]
                 self._drop("wild stamp", 1)
             return
@@ -89,3 +88,9 @@ class Timeline(Generic[Reading]):
         self._spacing = Spacing(self._emit, self._drop, run, floor_ns)
         for sample in members:
             self._spacing.add(sample)
+
+
+def _runs(stamps_ns: list[int]) -> list[list[int]]:
+    """Sorted stamps, split at each long gap."""
+    breaks = [i for i in range(1, len(stamps_ns)) if stamps_ns[i] - stamps_ns[i - 1] > LONGEST_BRIDGED_GAP_NS]
+    return [stamps_ns[a:b] for a, b in itertools.pairwise([0, *breaks, len(stamps_ns)])]

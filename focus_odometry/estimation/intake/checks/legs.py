@@ -97,7 +97,7 @@ class LegCheck(Check):
         leg_rows = np.concatenate([leg_rows, np.tile(now, (len(MOUNTS), 1))])
         counted = telling(turns) & (leg_rows >= 0)
         counted[: len(LAGS)] &= gyro_rows >= 0
-        return np.array([unexplained(turns, legs[leg_rows.clip(0)]) * counted, counted]).sum(axis=2)
+        return np.asarray(np.sum([unexplained(turns, legs[leg_rows.clip(0)]) * counted, counted], axis=2))
 
     def _lag_fault(self, misfits: Array, best: int) -> Fault:
         lag = float(LAGS[best])

@@ -39,7 +39,7 @@ class Window:
 
     @cached_property
     def accelerations(self) -> Array:
-        return np.array([frame.velocity_delta for frame in self.frames]) / FRAME_PERIOD
+        return np.asarray(np.array([frame.velocity_delta for frame in self.frames]) / FRAME_PERIOD)
 
     @cached_property
     def mean_acceleration(self) -> Array:
@@ -108,4 +108,4 @@ def angle_between(first: Array, second: Array) -> float:
 
 def _sine_vectors(rotations: Array) -> Array:
     """The axis times the sine of the angle."""
-    return np.asarray(rotations[..., (2, 0, 1), (1, 2, 0)] - rotations[..., (1, 2, 0), (2, 0, 1)]) / 2
+    return np.asarray((rotations[..., (2, 0, 1), (1, 2, 0)] - rotations[..., (1, 2, 0), (2, 0, 1)]) / 2)
