@@ -14,8 +14,8 @@ from focus_odometry.estimation.frame import FRAME_PERIOD, IMU_GAP, Frame
 # Errors of calibration and slip repeat with every step, so they add up in line with the way
 # travelled, not with its root. Shares of that way: on firm footing, and with no foot to trust.
 FIRM_DRIFT, LOOSE_DRIFT = 0.002, 0.01
-# The same for the heading, in radians for each metre.
-HEADING_DRIFT = 3e-4
+# Twisting soles leave the gyro with this bias, in rad/s. It tells while the robot moves faster than this, in m/s.
+HEADING_DRIFT, MOVING_SPEED = 2e-4, 0.1
 # A robot that is carried may go this fast, in m/s, without the filter following.
 CARRIED_SPEED = 0.3
 
@@ -34,17 +34,17 @@ ANGULAR_FLOOR, GAP_ANGULAR_NOISE = 1e-4, 0.5
 
 class Uncertainty:
     def __init__(self) -> None:
-        self._drift = self._way = self._foot_error = self._quiet_roughness = 0.0
+        self._drift = self._moving_time = self._foot_error = self._quiet_roughness = 0.0
 
     def pose(self, ekf: FocusFilter, weights: list[float], withheld: Array, is_carried: bool) -> Array:
         """As `ImuState.pose_covariance`. Call it once a frame."""
         way = math.hypot(*ekf.velocity.tolist()) * FRAME_PERIOD
-        self._way += way
+        self._moving_time += min(way / MOVING_SPEED, FRAME_PERIOD)
         self._drift += way * (LOOSE_DRIFT + max(weights) * (FIRM_DRIFT - LOOSE_DRIFT))
         self._drift += is_carried * CARRIED_SPEED * FRAME_PERIOD
         pose = ekf.covariance[:6, :6].copy()
         pose.ravel()[:15:7] += self._drift**2 + withheld.dot(withheld)
-        pose[YAW, YAW] += (HEADING_DRIFT * self._way) ** 2
+        pose[YAW, YAW] += (HEADING_DRIFT * self._moving_time) ** 2
         return pose
 
     def twist(self, frame: Frame, ekf: FocusFilter, foot_error: float, is_carried: bool) -> Array:
