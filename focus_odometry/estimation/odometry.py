@@ -126,6 +126,7 @@ class Odometry:
             estimate = self._estimator.step(frame)
         except FocusError as error:
             self.estimator_fault = Fault("estimator", str(error), lasting=False)
+            self._health.announce(self.fault)  # It may be over before the estimates are taken.
             return
         except (np.linalg.LinAlgError, ArithmeticError):
             estimate = None
