@@ -13,17 +13,18 @@ def main() -> None:
         node = FocusNode()
         with executor_of(node) as executor:
             while not stop.is_set():
-                executor.spin_once(timeout_sec=SPIN_TIMEOUT)
                 if node.pacer.has_new_frame:
                     _rest(node.pacer, executor)
+                else:
+                    executor.spin_once(timeout_sec=SPIN_TIMEOUT)
 
 
 def _rest(pacer: Any, executor: Any) -> None:
-    """Sleep until the next frame is nearly due, unless samples are waiting."""
-    pacer.has_new_frame = False
+    """Take a waiting sample, or if there is none, sleep until the next frame is nearly due."""
     samples = pacer.samples
     executor.spin_once(timeout_sec=0.0)
     if pacer.samples == samples:
+        pacer.has_new_frame = False
         time.sleep(pacer.rest(time.monotonic_ns()))
 
 
