@@ -67,10 +67,11 @@ def test_planted_feet_hold_the_heading_against_a_gyro_bias():
     assert np.mean([each.angular_velocity_base for each in estimates[500:]], axis=0) == pytest.approx(0, abs=3e-4)
 
 
-def test_the_joints_lag_is_found():
+@pytest.mark.parametrize("lag_ms", [-10, 10, 30])
+def test_the_joints_lag_is_found(lag_ms):
     episode = noisy(walk())
-    scores, _, estimator = run(dataclasses.replace(episode, joint_stamps_ns=episode.joint_stamps_ns + 10_000_000))
-    assert estimator.joint_lag == pytest.approx(0.010, abs=0.003)
+    scores, _, estimator = run(dataclasses.replace(episode, joint_stamps_ns=episode.joint_stamps_ns + lag_ms * 10**6))
+    assert estimator.joint_lag == pytest.approx(lag_ms * 1e-3, abs=0.003)
     assert scores["ate"] < 0.015
 
 

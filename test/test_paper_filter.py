@@ -7,8 +7,8 @@ from scipy.spatial.transform import Rotation
 from walker import A3, A3_ODD_FRAMES, A3_TORSO_IMU, START_NS, walk
 
 from focus_odometry.errors import FocusError
-from focus_odometry.estimation import paper_filter
-from focus_odometry.estimation.baselines import LoadGate, TorqueThreshold, foot_loads
+from focus_odometry.estimation import paper_filter, paper_settings
+from focus_odometry.estimation.baselines import HeightGate, LoadGate, TorqueThreshold, foot_loads
 from focus_odometry.estimation.frame import FRAME_PERIOD
 from focus_odometry.estimation.methods import make_estimator
 from focus_odometry.estimation.paper_estimator import PaperEstimator
@@ -22,6 +22,12 @@ BASELINES = ("lowest_foot", "torque_threshold")
 
 def frames_of(episode):
     return episode_frames(episode, episode.robot.build())
+
+
+@pytest.fixture
+def exact_lowest_foot(monkeypatch):
+    """The tuned margin suits noisy sensors, but on an exact walk it trusts a foot that has just left the floor."""
+    monkeypatch.setattr(paper_settings, "LOWEST_FOOT_GATE", HeightGate(height_margin=1e-3))
 
 
 def run(method, episode, frames=None):
@@ -114,7 +120,7 @@ def test_distance_walked_has_scale_one(method, speed):
 
 @pytest.mark.parametrize("method", BASELINES)
 @pytest.mark.parametrize("robot", [A3, A3_TORSO_IMU, A3_ODD_FRAMES], ids=["pelvis", "torso", "odd"])
-def test_follows_the_base_from_mid_walk_wherever_the_imu_is(method, robot):
+def test_follows_the_base_from_mid_walk_wherever_the_imu_is(method, robot, exact_lowest_foot):
     episode = walk(robot=robot, yaw=np.pi / 2)
     estimates = run(method, episode)
     assert_sound(estimates)
@@ -173,11 +179,16 @@ def test_loads_match_the_ground_forces():
 
 
 def test_the_load_gate_has_hysteresis():
-    gate, contact, seen = LoadGate(touchdown_load=0.4, release_ratio=0.5), np.array(False), []
+    gate, contact, seen = LoadGate(touchdown_load=0.4, release_ratio=0.5), np.array([False, False]), []
     for load in (0.3, 0.5, 0.3, 0.1, 0.3):
-        contact = gate.contacts(np.array(load), contact)
-        seen.append(bool(contact))
+        contact = gate.contacts(np.array([load, 0.0]), contact)
+        seen.append(bool(contact[0]))
     assert seen == [False, True, True, False, False]
+
+
+def test_a_robot_that_is_set_down_on_both_feet_stands_whatever_the_touchdown_load():
+    gate = LoadGate(touchdown_load=0.9, release_ratio=0.3)
+    assert gate.contacts(np.array([0.5, 0.5]), np.array([False, False])).all()
 
 
 def test_a_robot_that_starts_at_rest_stands_on_both_feet_whatever_the_touchdown_load():

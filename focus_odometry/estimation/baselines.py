@@ -13,6 +13,8 @@ from focus_odometry.estimation.robot import Robot
 JACOBIAN_DAMPING = 1e-5
 # Seconds without efforts after which they are taken to be missing rather than late.
 EFFORT_PATIENCE = 0.5
+# A standing robot's feet each bear half its weight, give or take this share.
+EVEN_LOAD = 0.1
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,11 @@ class LoadGate:
     """The load at which a foot lets go, as a share of `touchdown_load`."""
 
     def contacts(self, loads: Array, contacts_before: Array) -> Array:
-        return np.asarray(loads > self.touchdown_load * np.where(contacts_before, self.release_ratio, 1.0))
+        """The feet are the first axis."""
+        contacts = loads > self.touchdown_load * np.where(contacts_before, self.release_ratio, 1.0)
+        # A robot that is set down gently on both feet loads neither enough by itself.
+        is_set_down = ~contacts_before.any(axis=0) & (np.abs(loads - 0.5) < EVEN_LOAD).all(axis=0)
+        return np.asarray(contacts | is_set_down)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from focus_odometry.estimation.features import Features
 from focus_odometry.estimation.floor import FloorAnchor
 from focus_odometry.estimation.focus_filter import FocusFilter
 from focus_odometry.estimation.frame import JOINT_GAP, Frame
-from focus_odometry.estimation.motion import advance_joints
+from focus_odometry.estimation.late_joints import LateJoints
 from focus_odometry.estimation.network import FocusNetwork
 from focus_odometry.estimation.robot import Poses, Robot
 from focus_odometry.estimation.rotations import levelling
@@ -21,6 +21,7 @@ from focus_odometry.estimation.uncertainty import Uncertainty
 
 # A foot whose kinematics err by this much in a frame (5 cm/s) has the weight 0.5.
 HALF_TRUST_ERROR = 1e-3
+UNSEEN_ERRORS = [math.inf, math.inf]
 # On the IMU alone, a robot on a crane would soon seem to race away. So its soles count as nearly still, to this.
 CARRIED_NOISE = 0.02
 # The most that corrections may move the pose in one frame, in metres: `odom` never jumps (REP-105).
@@ -39,7 +40,6 @@ class FocusEstimator:
         self._stillness = Stillness()
         self._uncertainty = Uncertainty()
         self._filter: FocusFilter | None = None
-        self._joints_before = np.zeros(len(robot.joint_names))
         self._withheld = np.zeros(3)
         self._unsupported_frames = 0
 
@@ -50,51 +50,55 @@ class FocusEstimator:
 
     def step(self, frame: Frame) -> Estimate:
         if self._filter is None or frame.skipped:
-            ekf, poses = self._start(frame)
-            errors = [math.inf] * 2
-            weights = self._weigh(errors)
+            ekf = self._start(frame)
         else:
             ekf = self._filter
-            poses = self._robot.poses(advance_joints(frame.joint_positions, self._joints_before, ekf.joint_lag))
-            motion = ekf.predict(frame, poses)
-            footing = self._network.step(self._features.step(frame, motion))
-            errors = footing.errors[:, 0].tolist() if frame.joint_period <= JOINT_GAP else [math.inf] * 2
-            weights = self._weigh(errors)
-            if self._is_carried:
-                np.minimum(footing.noises[:, :2], CARRIED_NOISE, out=footing.noises[:, :2])
-            self._stillness.steady(footing, motion.foot_rotation_steps)
-            self._withhold(ekf.correct(frame, motion, footing))
-            self._floor.step(ekf.position.tolist(), motion, weights)
-        self._joints_before = frame.joint_positions
+            if due := self._late_joints.step(frame, ekf.joint_lag):
+                self._update(ekf, *due)
 
-        position = ekf.position - self._withheld
+        # The filter may be a frame or two behind. The IMU bridges that, so the estimate is not.
+        waiting = self._late_joints.waiting
+        position, rotation, velocity = ekf.coast(waiting)
+        poses = self._robot.poses(frame.joint_positions) if waiting else ekf.poses
+        position = position - self._withheld
         position[2] += self._floor.height_correction
         covariances = (
-            self._uncertainty.pose(ekf, weights, self._withheld, self._is_carried),
-            self._uncertainty.twist(frame, ekf, min(errors), self._is_carried),
+            self._uncertainty.pose(ekf, self._weights, self._withheld),
+            self._uncertainty.twist(frame, ekf, self._least_error),
         )
-        state = ImuState(position, ekf.rotation, ekf.velocity, frame.angular_velocity - ekf.gyro_bias, *covariances)
-        return self._base.estimate(frame, poses, state, np.array(weights))
+        state = ImuState(position, rotation, velocity, frame.angular_velocity - ekf.gyro_bias, *covariances)
+        return self._base.estimate(frame, poses, state, np.array(self._weights))
 
-    @property
-    def _is_carried(self) -> bool:
-        return self._unsupported_frames > LONGEST_FLIGHT_FRAMES
+    def _update(self, ekf: FocusFilter, frame: Frame, joint_positions: Array) -> None:
+        motion = ekf.predict(frame, self._robot.poses(joint_positions))
+        footing = self._network.step(self._features.step(frame, motion))
+        self._weigh(footing.errors[:, 0].tolist() if frame.joint_period <= JOINT_GAP else UNSEEN_ERRORS)
+        if self._unsupported_frames > LONGEST_FLIGHT_FRAMES:
+            np.minimum(footing.noises[:, :2], CARRIED_NOISE, out=footing.noises[:, :2])
+        self._stillness.steady(footing, motion.foot_rotation_steps)
+        self._withhold(ekf.correct(frame, motion, footing))
+        if (foot := self._stillness.just_settled) is not None:
+            ekf.pin(foot)
+        self._floor.step(ekf.position.tolist(), motion, self._weights)
 
-    def _weigh(self, errors: list[float]) -> list[float]:
-        weights = [1.0 / (1.0 + (error / HALF_TRUST_ERROR) ** 2) for error in errors]
-        self._unsupported_frames = self._unsupported_frames + 1 if max(weights) < USELESS_WEIGHT else 0
-        return weights
+    def _weigh(self, errors: list[float]) -> None:
+        self._least_error = min(errors)
+        self._weights = [1.0 / (1.0 + (error / HALF_TRUST_ERROR) ** 2) for error in errors]
+        self._unsupported_frames = self._unsupported_frames + 1 if max(self._weights) < USELESS_WEIGHT else 0
 
-    def _start(self, frame: Frame) -> tuple[FocusFilter, Poses]:
+    def _start(self, frame: Frame) -> FocusFilter:
         poses = self._robot.poses(frame.joint_positions)
         up_imu, tilt_is_reported = self._guess_up(frame, poses), frame.orientation is not None
         if self._filter is None:
             self._filter = FocusFilter(*starting_pose(levelling(up_imu), poses), poses, tilt_is_reported)
         else:
+            self._filter.position[:], self._filter.rotation, _ = self._filter.coast(self._late_joints.waiting)
             self._filter.resume(up_imu, poses, tilt_is_reported, frame.skipped)
             self._features = Features(self._robot)
             self._network.forget()
-        return self._filter, poses
+        self._late_joints: LateJoints = LateJoints(frame)
+        self._weigh(UNSEEN_ERRORS)
+        return self._filter
 
     def _guess_up(self, frame: Frame, poses: Poses) -> Array:
         """In mid-stride one frame of the accelerometer can point anywhere; the lower sole is nearer the truth."""

@@ -41,7 +41,8 @@ GYRO_BIAS_WALK = 1e-5
 ACCELEROMETER_BIAS_WALK = 1e-3
 REPORT_HEADING_WALK = 3e-4
 REPORT_DRIFT_WALK = 3e-6
-JOINT_LAG_WALK = 2e-5
+# The lag's is large at first and fades with each frame of leg motion, since a lag far off looks smaller than it is.
+FIRST_LAG_WALK, LAG_WALK_FADING, JOINT_LAG_WALK = 3e-3, 0.996, 2e-5
 # Observation noise.
 FOOT_NOISE = 2e-4
 FOOT_HEADING_NOISE = 3e-4
@@ -58,7 +59,9 @@ RESTING_SPEED, SPEED_MEMORY = 0.01, 0.9
 SWAY_FRAMES = 30
 # A slower leg shows no lag, only its encoders' noise, which would pass for lag. In m/s.
 LAG_SPEED = 0.1
-LONGEST_LAG = 0.04
+LONGEST_LAG = 0.08
+# A position that is known this well, in metres, gets only small corrections.
+UNNOTICED = 0.03
 # A landmark that has been let go of, in metres or radians.
 FREE = 1.0
 # Over a long gap the robot may have walked and turned this fast.
@@ -70,7 +73,7 @@ class FocusFilter:
 
     def __init__(self, position: Array, rotation: Array, poses: Poses, tilt_is_reported: bool) -> None:
         self.rotation = rotation
-        self._poses = poses
+        self.poses = poses
         self._state = np.zeros(SIZE)
         self.position, self.velocity = self._state[POSITION], self._state[VELOCITY]
         self.gyro_bias, self.accelerometer_bias = self._state[GYRO_BIAS], self._state[ACCELEROMETER_BIAS]
@@ -95,7 +98,7 @@ class FocusFilter:
         self._process_variances[GYRO_BIAS] = GYRO_BIAS_WALK**2 * FRAME_PERIOD
         self._process_variances[ACCELEROMETER_BIAS] = ACCELEROMETER_BIAS_WALK**2 * FRAME_PERIOD
         self._process_variances[REPORT_DRIFT] = REPORT_DRIFT_WALK**2 * FRAME_PERIOD
-        self._process_variances[JOINT_LAG] = JOINT_LAG_WALK**2 * FRAME_PERIOD
+        self._lag_walk = FIRST_LAG_WALK
         self._observation = np.eye(SIZE)[OBSERVED]
 
     @property
@@ -106,26 +109,34 @@ class FocusFilter:
     def resume(self, up_imu: Array, poses: Poses, tilt_is_reported: bool, skipped: float) -> None:
         """After a long gap: the same place and heading, known less well."""
         self.rotation = levelling(self.rotation.dot(up_imu)).dot(self.rotation)
-        self._poses = poses
+        self.poses = poses
         self._let_go(tilt_is_reported)
         self.covariance[POSITION, POSITION] += np.eye(3) * (UNSEEN_SPEED * skipped) ** 2
         self.covariance[YAW, YAW] += min(UNSEEN_TURN_RATE * skipped, math.pi) ** 2
 
+    def pin(self, foot: int) -> None:
+        """This sole has come to rest. What is learnt later shall not visibly move the robot that stands on it."""
+        own_variance = self.covariance[POSITION, POSITION].copy()
+        if own_variance.trace() < UNNOTICED**2:
+            return
+        from_sole = np.eye(SIZE)
+        from_sole[POSITION] = -from_sole[FEET][3 * foot : 3 * foot + 3]
+        from_sole[POSITION, ATTITUDE] = skew(self._feet[foot])
+        self.covariance = from_sole.dot(self.covariance).dot(from_sole.T)
+        self.covariance[POSITION, POSITION] += own_variance
+
+    def coast(self, frames: list[Frame]) -> tuple[Array, Array, Array]:
+        """The position, rotation and velocity after these frames, by the IMU alone. The filter stays as it is."""
+        position, rotation, velocity = self.position, self.rotation, self.velocity
+        for frame in frames:
+            motion = self._motion(frame, rotation, self.poses)
+            position = position + velocity * FRAME_PERIOD + motion.position_step
+            rotation, velocity = motion.rotation, velocity + motion.velocity_step
+        return position, rotation, velocity
+
     def predict(self, frame: Frame, poses: Poses) -> Motion:
-        gx, gy, gz, *_ = self._state[BIASES].tolist()
-        before = self.rotation
-        self.rotation = before.dot(frame.rotation_delta).dot(
-            from_rotation_vector(-gx * FRAME_PERIOD, -gy * FRAME_PERIOD, -gz * FRAME_PERIOD)
-        )
-        bias_step = self.accelerometer_bias * FRAME_PERIOD
-        motion = frame_motion(
-            before,
-            self.rotation,
-            frame.velocity_delta - bias_step,
-            frame.position_delta - bias_step * (0.5 * FRAME_PERIOD),
-            self._poses,
-            poses,
-        )
+        motion = self._motion(frame, self.rotation, poses)
+        self.rotation = motion.rotation
         step = self.velocity * FRAME_PERIOD + motion.position_step
         self.position += step
         self.velocity += motion.velocity_step
@@ -133,11 +144,13 @@ class FocusFilter:
         self._state[REPORT_HEADING] += self._state[REPORT_DRIFT] * FRAME_PERIOD
         self._linearise(step)
 
-        leg_velocities = (poses.foot_positions - self._poses.foot_positions).dot(self.rotation.T) / FRAME_PERIOD
-        self._observation[:6, JOINT_LAG] = [
-            -value if math.hypot(*leg) > LAG_SPEED else 0.0 for leg in leg_velocities.tolist() for value in leg
-        ]
-        self._poses = poses
+        leg_velocities = (poses.foot_positions - self.poses.foot_positions).dot(self.rotation.T) / FRAME_PERIOD
+        shown = [-value if math.hypot(*leg) > LAG_SPEED else 0.0 for leg in leg_velocities.tolist() for value in leg]
+        self._observation[:6, JOINT_LAG] = shown
+        if any(shown):
+            self._lag_walk = max(self._lag_walk * LAG_WALK_FADING, JOINT_LAG_WALK)
+        self._process_variances[JOINT_LAG] = any(shown) * self._lag_walk**2 * FRAME_PERIOD
+        self.poses = poses
         return motion
 
     def correct(self, frame: Frame, motion: Motion, footing: Footing) -> Array:
@@ -177,6 +190,19 @@ class FocusFilter:
         error[HEADINGS] += error[YAW]
         self._state += error
         return error[POSITION]
+
+    def _motion(self, frame: Frame, before: Array, poses: Poses) -> Motion:
+        gx, gy, gz = self.gyro_bias.tolist()
+        unbias = from_rotation_vector(-gx * FRAME_PERIOD, -gy * FRAME_PERIOD, -gz * FRAME_PERIOD)
+        bias_step = self.accelerometer_bias * FRAME_PERIOD
+        return frame_motion(
+            before,
+            before.dot(frame.rotation_delta).dot(unbias),
+            frame.velocity_delta - bias_step,
+            frame.position_delta - bias_step * (0.5 * FRAME_PERIOD),
+            self.poses,
+            poses,
+        )
 
     def _sole_wander(self, footing: Footing) -> list[float]:
         """How far the soles and their headings may have moved in this frame."""
@@ -225,7 +251,7 @@ class FocusFilter:
     def _let_go(self, tilt_is_reported: bool) -> None:
         """Forget the motion and the footholds; keep the place, the heading and the sensors' faults."""
         self.velocity[:] = 0.0
-        self._feet[:] = self._poses.foot_positions.dot(self.rotation.T)
+        self._feet[:] = self.poses.foot_positions.dot(self.rotation.T)
         self._has_report = False
         tilt = START_REPORTED_TILT if tilt_is_reported else START_TILT
         deviations = {3: tilt, 4: tilt} | dict.fromkeys(range(VELOCITY.start, VELOCITY.stop), START_VELOCITY)

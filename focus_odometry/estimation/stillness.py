@@ -22,6 +22,11 @@ class Stillness:
         self._frames = [0, 0]
         self._pivots, self._noises = np.zeros((2, 3)), np.zeros((2, 3))
 
+    @property
+    def just_settled(self) -> int | None:
+        """The sole that has this very frame begun to count as still, if the other does not yet."""
+        return self._frames.index(STILL_FRAMES) if max(self._frames) == STILL_FRAMES else None
+
     def steady(self, footing: Footing, foot_rotation_steps: Array) -> None:
         """Changes `footing` in place."""
         self._turns += foot_rotation_steps
