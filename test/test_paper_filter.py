@@ -8,7 +8,7 @@ from walker import A3, A3_ODD_FRAMES, A3_TORSO_IMU, START_NS, walk
 
 from focus_odometry.errors import FocusError
 from focus_odometry.estimation import paper_filter, paper_settings
-from focus_odometry.estimation.baselines import HeightGate, LoadGate, TorqueThreshold, foot_loads
+from focus_odometry.estimation.baselines import HeightGate, LoadGate, SetDownGate, TorqueThreshold, foot_loads
 from focus_odometry.estimation.frame import FRAME_PERIOD
 from focus_odometry.estimation.methods import make_estimator
 from focus_odometry.estimation.paper_estimator import PaperEstimator
@@ -26,7 +26,8 @@ def frames_of(episode):
 
 @pytest.fixture
 def exact_lowest_foot(monkeypatch):
-    """The tuned margin suits noisy sensors, but on an exact walk it trusts a foot that has just left the floor."""
+    """The tuned setting follows a foot that is still landing, which would hide a small fault in the twist."""
+    monkeypatch.setattr(paper_settings, "LOWEST_FOOT_NOISE", NominalNoise(1e-4, 5e-3, 3e-3, 0.03))
     monkeypatch.setattr(paper_settings, "LOWEST_FOOT_GATE", HeightGate(height_margin=1e-3))
 
 
@@ -187,7 +188,7 @@ def test_the_load_gate_has_hysteresis():
 
 
 def test_a_robot_that_is_set_down_on_both_feet_stands_whatever_the_touchdown_load():
-    gate = LoadGate(touchdown_load=0.9, release_ratio=0.3)
+    gate = SetDownGate(touchdown_load=0.9, release_ratio=0.3)
     assert gate.contacts(np.array([0.5, 0.5]), np.array([False, False])).all()
 
 

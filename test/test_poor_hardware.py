@@ -1,4 +1,4 @@
-"""Simulated robots whose sensors are poor but sound."""
+"""Simulated robots whose sensors are poor, or shaken, but sound."""
 
 import pytest
 from faults import stream_of
@@ -16,3 +16,11 @@ def test_play_in_the_gears_is_not_refused(seed):
     assert_sound(result.estimates)
     assert not result.warnings
     assert len(result.estimates) >= (episode.imu_stamps_ns[-1] - episode.imu_stamps_ns[0]) // 20_000_000 - 3
+
+
+@pytest.mark.parametrize("motion", ["jump", "hop", "stamp", "run"])
+def test_flight_and_hard_landings_are_not_refused(motion):
+    episode = simulate_episode(Order(motion, "validation", 0, 10))
+    result = run(stream_of(episode), episode.robot)
+    assert not result.warnings
+    assert len(result.estimates) >= 497

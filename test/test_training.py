@@ -18,7 +18,7 @@ from focus_odometry.recordings.episode_file import save_episode
 from focus_odometry.recordings.episode_frames import episode_frames
 from focus_odometry.training import fine_tuning, loop
 from focus_odometry.training.chunks import Chunks
-from focus_odometry.training.examples import advanced_poses, focus_example, paper_example, TruePath
+from focus_odometry.training.examples import TruePath, advanced_poses, focus_example, paper_example
 from focus_odometry.training.export import export_paper, import_focus
 from focus_odometry.training.focus_network import LAYERS, REACH
 from focus_odometry.training.paper_network import PaperModule
@@ -46,7 +46,9 @@ def exact_example(mirror=None):
         ]
         poses = [
             dataclasses.replace(
-                pose, foot_positions=pose.foot_positions[feet] @ flip, foot_rotations=flip @ pose.foot_rotations[feet] @ flip
+                pose,
+                foot_positions=pose.foot_positions[feet] @ flip,
+                foot_rotations=flip @ pose.foot_rotations[feet] @ flip,
             )
             for pose in poses
         ]

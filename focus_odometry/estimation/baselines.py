@@ -27,11 +27,16 @@ class LoadGate:
     """The load at which a foot lets go, as a share of `touchdown_load`."""
 
     def contacts(self, loads: Array, contacts_before: Array) -> Array:
-        """The feet are the first axis."""
-        contacts = loads > self.touchdown_load * np.where(contacts_before, self.release_ratio, 1.0)
-        # A robot that is set down gently on both feet loads neither enough by itself.
+        return np.asarray(loads > self.touchdown_load * np.where(contacts_before, self.release_ratio, 1.0))
+
+
+@dataclass(frozen=True)
+class SetDownGate(LoadGate):
+    """Also finds the floor when a robot is set down gently on both feet, which loads neither enough by itself."""
+
+    def contacts(self, loads: Array, contacts_before: Array) -> Array:
         is_set_down = ~contacts_before.any(axis=0) & (np.abs(loads - 0.5) < EVEN_LOAD).all(axis=0)
-        return np.asarray(contacts | is_set_down)
+        return np.asarray(super().contacts(loads, contacts_before) | is_set_down)
 
 
 @dataclass(frozen=True)

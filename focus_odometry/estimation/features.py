@@ -108,7 +108,7 @@ class Features:
             tail += (left_z, -forward_z, math.sin(math.atan2(-left_x, left_y) - heading))
         tail += (unrest, frame.acceleration_roughness, frame.rotation_roughness, frame.imu_period, frame.joint_period)
         self._values[-len(tail) :] = tail
-        return np.arcsinh(self._values * _INVERSE_SCALES, dtype=np.float32)
+        return np.asarray(np.arcsinh(self._values * _INVERSE_SCALES, dtype=np.float32))
 
     def _rest(self, slot: int, changes: list[list[float]], turns: list[Vector3]) -> tuple[Array, float]:
         """The step of a sole at rest, and how far from still the soles that gave it were."""

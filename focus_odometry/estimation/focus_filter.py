@@ -189,7 +189,7 @@ class FocusFilter:
         self._velocity_and_feet[:] = self._velocity_and_feet.dot(turn.T)
         error[HEADINGS] += error[YAW]
         self._state += error
-        return error[POSITION]
+        return np.asarray(error[POSITION])
 
     def _motion(self, frame: Frame, before: Array, poses: Poses) -> Motion:
         gx, gy, gz = self.gyro_bias.tolist()

@@ -75,4 +75,4 @@ def imu_noise(frame: Frame) -> tuple[float, float]:
 
 def advance_joints(positions: Array, positions_before: Array, lag: float) -> Array:
     """The joints at the IMU's time, when their readings are `lag` seconds old."""
-    return positions + (lag / FRAME_PERIOD) * (positions - positions_before)
+    return np.asarray(positions + (lag / FRAME_PERIOD) * (positions - positions_before))

@@ -24,7 +24,7 @@ UNSUPPORTED_SPEED, ENOUGH_SUPPORT, SUPPORT_FRAMES = 0.6, 0.4, 50
 FILTER_SHARE = 0.15
 # The velocity errs further by this share of the better foot's error, as averaged over these frames.
 FOOT_SHARE, FOOT_FRAMES = 0.22, 10
-# Past the first error, in metres a frame, it tends to be a slide, which the filter follows. Past the second it does not.
+# In metres a frame: past the first it tends to be a slide, which the filter follows. Past the second it does not.
 SLIDING_ERROR, LARGEST_FOOT_ERROR = 3.5e-4, 1.5e-3
 
 # The gyro's noise is a multiple of the roughness that this share of frames stays under; the rest is real motion.

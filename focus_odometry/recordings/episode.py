@@ -73,7 +73,7 @@ class Episode:
             self.joint_velocities.tolist(),
             self.joint_efforts.tolist(),
         )
-        return heapq.merge(imu, joints, key=lambda sample: sample.stamp_ns)  # type: ignore[return-value]
+        return heapq.merge(imu, joints, key=lambda sample: sample.stamp_ns)
 
 
 def _rows(values: Array) -> list:  # type: ignore[type-arg]

@@ -34,7 +34,7 @@ def fused_errors(batch: dict[str, Tensor], errors: Tensor, log_noises: Tensor, l
     bias = ((imu_weights * imu_errors).sum(-1) - (bias_column * unbiased).sum(-1)) / (
         bias_weight - (bias_column * response).sum(-1)
     )
-    return (1e-3 * (unbiased - response * bias[..., None])).transpose(1, 2).float()
+    return torch.transpose(1e-3 * (unbiased - response * bias[..., None]), 1, 2).float()
 
 
 def solve_tridiagonal(diagonal: Tensor, beside: Tensor, sides: Tensor) -> Tensor:

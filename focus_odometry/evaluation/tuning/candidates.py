@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 
-from focus_odometry.estimation.baselines import HeightGate, LoadGate
+from focus_odometry.estimation.baselines import HeightGate, LoadGate, SetDownGate
 from focus_odometry.estimation.paper_filter import NominalNoise
 from focus_odometry.evaluation.benchmark.settings import ErrorGate, GtsamNoise
 
@@ -39,7 +39,7 @@ CANDIDATES = {
     "binary_contact": Candidate(NominalNoise, None),
     "cut_weights": Candidate(NominalNoise, None),
     "covariance_only": Candidate(NominalNoise, None),
-    "torque_threshold": Candidate(NominalNoise, LoadGate),
+    "torque_threshold": Candidate(NominalNoise, SetDownGate),
     "lowest_foot": Candidate(NominalNoise, HeightGate),
     "true_weights": Candidate(NominalNoise, ErrorGate),
 }
