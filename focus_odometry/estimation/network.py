@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import onnxruntime
 
 from focus_odometry.arrays import Array
 from focus_odometry.errors import FocusError
@@ -58,14 +59,27 @@ class FocusNetwork:
 
     def __init__(self, model: Path | None = None) -> None:
         self._session = open_model(model or SHIPPED_FOCUS, features.LAYOUT)
-        self._inputs = {port.name: np.zeros(port.shape, np.float32) for port in self._session.get_inputs()}
-        self._outputs = [port.name for port in self._session.get_outputs()]
+        ports = (*self._session.get_inputs(), *self._session.get_outputs())
+        self._features, cache, self._footing, next_cache = (np.zeros(port.shape, np.float32) for port in ports)
+        # Bound once, the arrays cost nothing to hand over. The two caches swap roles in each frame.
+        self._caches = cache, next_cache
+        self._bindings = [self._bind(cache, next_cache), self._bind(next_cache, cache)]
 
     def forget(self) -> None:
-        self._inputs["cache"] = np.zeros_like(self._inputs["cache"])
+        for cache in self._caches:
+            cache.fill(0.0)
 
     def step(self, inputs: Array) -> Footing:
-        self._inputs["features"][0] = inputs
-        outputs, self._inputs["cache"] = self._session.run(self._outputs, self._inputs)
-        of_feet = outputs[:-1].astype(float).reshape(3, 2, 3)
-        return Footing(of_feet[0], of_feet[1], of_feet[2], outputs.item(-1))
+        self._features[0] = inputs
+        self._session.run_with_iobinding(self._bindings[0])
+        self._bindings.reverse()
+        of_feet = self._footing[:-1].astype(float).reshape(3, 2, 3)
+        return Footing(of_feet[0], of_feet[1], of_feet[2], self._footing.item(-1))
+
+    def _bind(self, cache: Array, next_cache: Array) -> onnxruntime.IOBinding:
+        binding, shared = self._session.io_binding(), onnxruntime.OrtValue.ortvalue_from_numpy
+        binding.bind_ortvalue_input("features", shared(self._features))
+        binding.bind_ortvalue_input("cache", shared(cache))
+        binding.bind_ortvalue_output("footing", shared(self._footing))
+        binding.bind_ortvalue_output("next_cache", shared(next_cache))
+        return binding

@@ -6,6 +6,8 @@ the foot's door. If no trusted sole has agreed with the filter for a while, the 
 
 import math
 
+from focus_odometry.estimation.samples import Vector3
+
 # Past this many deviations, a landmark is taken to have moved.
 SURPRISE = 4.0
 # A sole that surprises on one axis may be sliding or turning on all, and may go on doing so.
@@ -21,35 +23,42 @@ WITNESS_WANDER = 2e-3
 class Surprise:
     def __init__(self) -> None:
         self._slides = [0.0, 0.0]
-        self._disagreement = [0.0, 0.0, 0.0]
+        self._disagreement = (0.0, 0.0, 0.0)
         self.filter_error = 0.0
         """How far, in metres, the filter's own step is now thought to be off."""
 
     def landmark_variances(self, wander: list[float], innovations: list[float], known: list[float]) -> list[float]:
         """How far each landmark may have moved. All three lists follow the filter's observations."""
         moved = [each * each for each in wander]
-        scaled = [innovation / math.sqrt(a + b) for innovation, a, b in zip(innovations, moved, known, strict=True)]
         witness = int(wander[3] < wander[0])
-        own = slice(3 * witness, 3 * witness + 3)
         self.filter_error = 0.0
-        if wander[own.start] < WITNESS_WANDER:
-            clip = SURPRISE / max(math.hypot(*scaled[own]), SURPRISE)
-            self._disagreement = [
-                mean + (clip * now - mean) / LOST_FRAMES
-                for mean, now in zip(self._disagreement, scaled[own], strict=True)
-            ]
-            if math.hypot(*self._disagreement) > LOST_DEVIATIONS:
-                self.filter_error = math.hypot(*innovations[own])
         for foot in (0, 1):
-            axes = slice(3 * foot, 3 * foot + 3)
-            excess = max(math.hypot(*scaled[axes]) - USUAL_DEVIATIONS, 0.0)
-            slide = min(SLIDE_SHARE * excess * math.hypot(*innovations[axes]), 1.0) ** 2
-            slide = max(slide, SLIDE_MEMORY * self._slides[foot])
-            self._slides[foot] = slide = 0.0 if self.filter_error and foot == witness else slide
-            for axis in range(axes.start, axes.stop):
-                moved[axis] += slide
+            x, y, z = 3 * foot, 3 * foot + 1, 3 * foot + 2
+            offset = math.hypot(innovations[x], innovations[y], innovations[z])
+            scaled = (
+                innovations[x] / math.sqrt(moved[x] + known[x]),
+                innovations[y] / math.sqrt(moved[y] + known[y]),
+                innovations[z] / math.sqrt(moved[z] + known[z]),
+            )
+            deviations = math.hypot(*scaled)
+            slide = SLIDE_MEMORY * self._slides[foot]
+            if foot == witness and wander[x] < WITNESS_WANDER and self._is_lost(scaled, deviations):
+                self.filter_error, slide = offset, 0.0
+            elif deviations > USUAL_DEVIATIONS:
+                slide = max(slide, min(SLIDE_SHARE * (deviations - USUAL_DEVIATIONS) * offset, 1.0) ** 2)
+            self._slides[foot] = slide
+            moved[x] += slide
+            moved[y] += slide
+            moved[z] += slide
             moved[6 + foot] += slide / SOLE_RADIUS**2
-        return [
-            max(least, (innovation / SURPRISE) ** 2 - variance)
-            for least, innovation, variance in zip(moved, innovations, known, strict=True)
-        ]
+        for index, innovation in enumerate(innovations):
+            unexplained = innovation * innovation / SURPRISE**2 - known[index]
+            if unexplained > moved[index]:
+                moved[index] = unexplained
+        return moved
+
+    def _is_lost(self, scaled: Vector3, deviations: float) -> bool:
+        (x, y, z), (mean_x, mean_y, mean_z) = scaled, self._disagreement
+        kept, share = 1.0 - 1.0 / LOST_FRAMES, SURPRISE / max(deviations, SURPRISE) / LOST_FRAMES
+        self._disagreement = (kept * mean_x + share * x, kept * mean_y + share * y, kept * mean_z + share * z)
+        return math.hypot(*self._disagreement) > LOST_DEVIATIONS

@@ -116,7 +116,9 @@ class StreamingModule(nn.Module):
             assert isinstance(layer, BandedLayer)
             token, layer_seen = layer.stream(token, cache[2 * HEADS * index : 2 * HEADS * (index + 1)])
             seen.append(layer_seen)
-        pivots, errors, gains, imu_gain = self.network.head(token)[0].split(6)
+        # Slices, since `split` exports as a sequence, which ONNX Runtime is slow at.
+        outputs = self.network.head(token)[0]
+        pivots, errors, gains, imu_gain = outputs[:6], outputs[6:12], outputs[12:18], outputs[18:]
         log_errors = errors + math.log(ERROR_UNIT)
         logs = torch.cat((log_errors, steepened(log_errors) + gains))
         sizes = torch.cat((logs.clamp(*LOG_ERROR_RANGE), imu_gain.clamp(*LOG_IMU_GAIN_RANGE))).exp()
