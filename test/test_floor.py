@@ -7,22 +7,23 @@ from scipy.spatial.transform import Rotation
 from focus_odometry.estimation.floor import FloorAnchor
 
 
-def height_after(rises, slope=0.0, weight=1.0):
+def height_after(rises, slope=0.0, weight=1.0, offset=0.0):
     """Walk with 0.4 m steps, each of which the filter takes to rise by the next of `rises`."""
     anchor, height = FloorAnchor(), 0.0
-    soles = np.tile(Rotation.from_rotvec((0, -slope, 0)).as_matrix(), (2, 1, 1))
     for step, rise in enumerate([0.0, 0.0, *rises]):
         height += rise
         offsets = np.array([(0, 0.1, -0.8), (0, -0.1, -0.8)])
         offsets[1 - step % 2, 2] += 0.05
+        soles = np.tile(Rotation.from_rotvec((0, offset - slope * (step > 1), 0)).as_matrix(), (2, 1, 1))
         motion = SimpleNamespace(foot_offsets=offsets, foot_rotations=soles)
         for _ in range(25):
             anchor.step([0.4 * step, 0.0, height], motion, [weight * (step % 2 == foot) for foot in (0, 1)])
     return height + anchor.height_correction
 
 
-def test_creep_on_a_flat_floor_is_taken_out():
-    assert height_after([0.004] * 100) == pytest.approx(0.0, abs=0.002)
+@pytest.mark.parametrize("offset_degrees", [0.0, 2.0])
+def test_creep_on_a_flat_floor_is_taken_out(offset_degrees):
+    assert height_after([0.004] * 100, offset=np.radians(offset_degrees)) == pytest.approx(0.0, abs=0.002)
 
 
 @pytest.mark.parametrize("rise", [0.05, 0.17, -0.17])

@@ -21,9 +21,9 @@ HEADING_DRIFT, MOVING_SPEED = 2e-4, 0.1
 UNSUPPORTED_SPEED, ENOUGH_SUPPORT, SUPPORT_FRAMES = 0.6, 0.4, 50
 
 # The network inflates the feet's noises against drift, so the filter's velocity variance is too large by this.
-FILTER_SHARE = 0.15
+FILTER_SHARE = 0.12
 # The velocity errs further by this share of the better foot's error, as averaged over these frames.
-FOOT_SHARE, FOOT_FRAMES = 0.22, 10
+FOOT_SHARE, FOOT_FRAMES = 0.215, 10
 # In metres a frame: past the first it tends to be a slide, which the filter follows. Past the second it does not.
 SLIDING_ERROR, LARGEST_FOOT_ERROR = 3.5e-4, 1.5e-3
 
