@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 import rclpy
+from diagnostic_msgs.msg import DiagnosticArray
 from nav_msgs.msg import Odometry
 from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import Imu, JointState
@@ -67,12 +68,13 @@ def feed(stop: threading.Event, folder: Path, imu_rate: int, joint_rate: int, su
 @click.argument("folder", type=FOLDER)
 @click.pass_obj
 def listen(stop: threading.Event, folder: Path) -> None:
-    """Log each message on odom."""
+    """Log each message on odom, and leave the file `heard` once DDS brings the node's reports."""
     node = rclpy.create_node("listener")
     with (folder / "odom").open("wb", buffering=0) as log, executor_of(node) as executor:
         node.create_subscription(
             Odometry, "odom", lambda message: log.write(ROW.pack(stamp_ns(message), time.time_ns())), OUTPUT_DEPTH
         )
+        node.create_subscription(DiagnosticArray, "/diagnostics", lambda _: (folder / "heard").touch(), 1)
         _spin(executor, stop)
 
 

@@ -45,6 +45,10 @@ class Rig:
         self._children.remove(child)
         child.kill()
 
+    def hears_node(self) -> bool:
+        """Until DDS has introduced the two, the listener misses poses that the node does publish."""
+        return (self._folder / "heard").exists()
+
     def odometry(self) -> Array:
         return read_log(self._folder / "odom")
 

@@ -20,6 +20,7 @@ def soak_table(seconds: float | None) -> str:
     seconds, rows, expected, published = seconds or SECONDS, [], 0, 0
     with running_rig() as rig:
         node = rig.node()
+        rig.wait_until(rig.hears_node)
         for number, (share, mute) in enumerate(tqdm(LIVES, desc="Soaking", leave=False, disable=None), 1):
             feeder, logs = rig.feed(IMU_RATE, JOINT_RATE, 1, *(("--mute", mute) if mute else ()))
             rig.wait_until(lambda: len(rig.odometry()))  # A short first life could end within the node's first checks.
