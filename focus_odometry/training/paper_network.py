@@ -12,6 +12,9 @@ FEED_FORWARD = 384
 CONTACT_LOSS_SHARE = 0.3
 # Ours: the FK error counts double at this speed, in m/s.
 DOUBLING_SPEED = 1.0
+# Ours: the weighted mean sets only the ratio of the weights, and leaves a lone foot that rolls or slips fully
+# trusted. So each foot's own weighted error counts too, times this.
+FOOT_GAIN = 5.0
 # Only the last frame's output is used, but every frame with some past can teach.
 SHORTEST_PAST = 10
 
@@ -40,7 +43,8 @@ def paper_loss(module: PaperModule, batch: dict[str, Tensor]) -> dict[str, Tenso
     true_velocity = batch["velocity"][:, SHORTEST_PAST:]
     fused = (weights * batch["fk_velocities"][:, SHORTEST_PAST:]).sum(dim=2) / (weights.sum(dim=2) + 1e-3)
     speed_factor = 1.0 + true_velocity.norm(dim=-1) / DOUBLING_SPEED
-    fk = (speed_factor * (fused - true_velocity).norm(dim=-1)).mean()
+    of_each_foot = (weights * (batch["fk_velocities"][:, SHORTEST_PAST:] - true_velocity[:, :, None])).norm(dim=-1)
+    fk = (speed_factor * ((fused - true_velocity).norm(dim=-1) + FOOT_GAIN * of_each_foot.mean(dim=-1))).mean()
     return {"fk": fk, "contact": CONTACT_LOSS_SHARE * _contact_error(logits, batch)}
 
 

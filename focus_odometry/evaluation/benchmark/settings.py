@@ -35,9 +35,9 @@ GTSAM_HEIGHT_NOISE = GtsamNoise(gyro=0.00805, accelerometer=0.0355, foot_drift=0
 GTSAM_HEIGHT_GATE = HeightGate(height_margin=0.00216)
 
 BINARY_CONTACT_NOISE = NominalNoise(position_drift=1.7e-05, foot_drift=0.188, foot_position=0.0027, foot_velocity=0.003)
-CUT_WEIGHTS_NOISE = NominalNoise(position_drift=0.000507, foot_drift=0.3, foot_position=0.0129, foot_velocity=0.313)
+CUT_WEIGHTS_NOISE = NominalNoise(position_drift=0.00027, foot_drift=0.0665, foot_position=0.0001, foot_velocity=0.00817)
 COVARIANCE_ONLY_NOISE = NominalNoise(
-    position_drift=0.000131, foot_drift=0.013, foot_position=0.00417, foot_velocity=0.499
+    position_drift=0.000104, foot_drift=0.027, foot_position=0.0001, foot_velocity=1.23
 )
 
 TRUE_WEIGHTS_NOISE = NominalNoise(
