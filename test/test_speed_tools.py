@@ -21,7 +21,7 @@ def test_the_node_wakes_before_the_promptest_frame_of_late_would_come():
     pacer = Pacer()
     for frame, delay_ms in enumerate((9, 3, 7)):
         pacer.note_frame(20 * frame * MS, (1000 + 20 * frame + delay_ms) * MS)
-    assert pacer.rest(1048 * MS) == pytest.approx((1063 - 1048 - 1.5) * 1e-3)
+    assert pacer.rest(1048 * MS) == pytest.approx((1063 - 1048 - 1.0) * 1e-3)
     assert pacer.rest(1070 * MS) == 0.0
 
 

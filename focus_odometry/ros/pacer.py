@@ -9,7 +9,7 @@ from collections import deque
 from focus_odometry.estimation.frame import FRAME_PERIOD_NS
 
 # The node is awake this long before a frame is due, for the sleep's overshoot and the sensors' jitter.
-WAKE_EARLY_NS = 1_500_000
+WAKE_EARLY_NS = 1_000_000
 REMEMBERED_FRAMES = 25
 
 
