@@ -27,7 +27,6 @@ def command(plot: Path) -> None:
     if plot.suffix.lower() not in PLOT_SUFFIXES:
         raise FocusError(f"--plot must end in one of {', '.join(PLOT_SUFFIXES)}, and '{plot}' does not.")
 
-    import numpy as np
     from tqdm import tqdm
 
     from focus_odometry.estimation.methods import METHODS
@@ -45,8 +44,7 @@ def command(plot: Path) -> None:
     runs = {}
     for method in tqdm(METHODS, desc="Replaying", unit="method", leave=False, disable=None):
         estimates = replay(bag, Parameters(method=method))
-        poses = [(estimate.stamp_ns, estimate.position, estimate.orientation_xyzw) for estimate in estimates]
-        runs[method] = compare(Trajectory(*map(np.array, zip(*poses, strict=True))), truth)
+        runs[method] = compare(Trajectory.from_estimates(estimates), truth)
 
     results = {method: measure(pairs) for method, pairs in runs.items()}
     first = results[METHODS[0]]

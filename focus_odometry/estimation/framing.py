@@ -2,14 +2,13 @@
 
 from collections import deque
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.frame import FRAME_PERIOD_NS, Frame
 from focus_odometry.estimation.imu_integration import ImuIntegrator
-from focus_odometry.estimation.samples import ImuSample
+from focus_odometry.estimation.samples import ImuSample, JointReading
 
 # About one step: past that, nothing says what the robot did, and no frames are made up.
 LONGEST_BRIDGED_GAP_NS = 500_000_000
@@ -17,13 +16,6 @@ LONGEST_BRIDGED_GAP_NS = 500_000_000
 BUFFERED_SAMPLES = 10_000
 # Differenced joint velocities span at least this, so that fast, coarse encoders do not give spikes.
 DIFFERENCE_SPAN_NS = 5_000_000
-
-
-class _Joints(NamedTuple):
-    stamp_ns: int
-    positions: Sequence[float]
-    velocities: Sequence[float] | None
-    efforts: Sequence[float] | None
 
 
 class Framer:
@@ -35,7 +27,7 @@ class Framer:
 
     def __init__(self) -> None:
         self._imu: deque[ImuSample] = deque(maxlen=BUFFERED_SAMPLES)
-        self._joints: deque[_Joints] = deque(maxlen=BUFFERED_SAMPLES)
+        self._joints: deque[JointReading] = deque(maxlen=BUFFERED_SAMPLES)
         self._end_ns = 0
         self._last_frame_ns: int | None = None
         self._integrator = ImuIntegrator()
@@ -52,7 +44,7 @@ class Framer:
         efforts: Sequence[float] | None = None,
     ) -> list[Frame]:
         """The values follow `Robot.joint_names`. They are kept, not copied."""
-        self._joints.append(_Joints(stamp_ns, positions, velocities, efforts))
+        self._joints.append(JointReading(stamp_ns, positions, velocities, efforts))
         return self._cut() if stamp_ns >= self._end_ns else []
 
     def _cut(self) -> list[Frame]:
@@ -113,7 +105,7 @@ class Framer:
         )
 
 
-def _long_gap_end_ns(samples: deque[ImuSample] | deque[_Joints], until_ns: int) -> int:
+def _long_gap_end_ns(samples: deque[ImuSample] | deque[JointReading], until_ns: int) -> int:
     """Where a long gap that begins before `until_ns` ends; without one, the first stamp."""
     previous_ns = samples[0].stamp_ns
     for sample in samples:

@@ -24,3 +24,12 @@ class JointSample(NamedTuple):
     positions: Sequence[float]
     velocities: Sequence[float] = ()
     efforts: Sequence[float] = ()
+
+
+class JointReading(NamedTuple):
+    """In SI units and in the order of `Robot.joint_names`."""
+
+    stamp_ns: int
+    positions: Sequence[float]
+    velocities: Sequence[float] | None
+    efforts: Sequence[float] | None

@@ -11,10 +11,10 @@ from focus_odometry.estimation.intake.gate import Gate
 from focus_odometry.estimation.intake.imu_stream import ImuStream
 from focus_odometry.estimation.intake.joint_stream import JointStream
 from focus_odometry.estimation.intake.journal import Fault, Journal
-from focus_odometry.estimation.intake.readings import SECOND_NS, JointReading
+from focus_odometry.estimation.intake.readings import SECOND_NS
 from focus_odometry.estimation.intake.stream import SILENCE_NS
 from focus_odometry.estimation.robot import Robot
-from focus_odometry.estimation.samples import ImuSample, JointSample
+from focus_odometry.estimation.samples import ImuSample, JointReading, JointSample
 from focus_odometry.estimation.status import Level, Notice
 from focus_odometry.parameters import Parameters
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from focus_odometry.estimation.framing import LONGEST_BRIDGED_GAP_NS
-from focus_odometry.estimation.intake.readings import JointReading
+from focus_odometry.estimation.samples import JointReading
 
 # Parts stamped closer than this belong to one state.
 SAME_STATE_NS = 500_000

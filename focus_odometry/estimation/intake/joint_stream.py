@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from focus_odometry.estimation.intake.conventions import DEGREES_PER_RADIAN
 from focus_odometry.estimation.intake.joint_parts import JointParts
 from focus_odometry.estimation.intake.journal import Journal
-from focus_odometry.estimation.intake.readings import LARGEST_VALUE, SECOND_NS, JointReading
+from focus_odometry.estimation.intake.readings import LARGEST_VALUE, SECOND_NS
 from focus_odometry.estimation.intake.spikes import joint_leap
 from focus_odometry.estimation.intake.stream import Stream
 from focus_odometry.estimation.intake.zero_joints import ZeroJoints
 from focus_odometry.estimation.intake.zero_stamps import ZeroStamps
 from focus_odometry.estimation.robot import Robot
-from focus_odometry.estimation.samples import JointSample
+from focus_odometry.estimation.samples import JointReading, JointSample
 from focus_odometry.parameters import Parameters
 
 MOST_LAYOUTS = 64

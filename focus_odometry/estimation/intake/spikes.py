@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 from typing import Generic
 
-from focus_odometry.estimation.intake.readings import Drop, JointReading, Reading
-from focus_odometry.estimation.samples import ImuSample
+from focus_odometry.estimation.intake.readings import Drop, Reading
+from focus_odometry.estimation.samples import ImuSample, JointReading
 
 LONGEST_SPIKE = 3
 # After a spike the signal is back to within this share of it.

@@ -42,8 +42,7 @@ class Run:
 
 def run_estimator(estimator: Estimator, frames: Iterable[Frame]) -> Run:
     estimates = [estimator.step(frame) for frame in frames]
-    columns = zip(*((each.stamp_ns, each.position, each.orientation_xyzw) for each in estimates), strict=True)
-    return Run(Trajectory(*map(np.array, columns)), estimates)
+    return Run(Trajectory.from_estimates(estimates), estimates)
 
 
 def run_methods(case: Case, methods: Collection[str], models: Models) -> dict[str, Run]:
