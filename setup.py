@@ -41,13 +41,13 @@ setup(
         # ROS binaries are built against NumPy 1, and newer Pinocchio wheels would replace it.
         "numpy1": ["numpy<2", "pin<3"],
         "test": ["pytest"],
-        "dev": ["mypy", "pytest", "ruff", "types-PyYAML", "types-tqdm"],
+        "dev": ["import-linter", "mypy", "pytest", "ruff", "types-PyYAML", "types-tqdm"],
     },
     entry_points={
         "console_scripts": [
             "focus-odometry = focus_odometry.cli.main:main",
             "focus_node = focus_odometry.ros.main:main",
-            "focus_demo_player = focus_odometry.ros.demo_player:main",
+            "focus_demo_player = focus_odometry.ros.demo.player:main",
         ]
     },
 )

@@ -6,7 +6,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from focus_odometry.estimation.samples import ImuSample
 from focus_odometry.parameters import Parameters
-from focus_odometry.recordings.bag import KNOWN_DEFINITIONS
+from focus_odometry.recordings.bags.bag import KNOWN_DEFINITIONS
 
 IMU_TOPIC, JOINT_TOPIC = Parameters().imu_topic, Parameters().joint_states_topic
 MAKERS_TYPE = "joint_msgs/msg/JointState"

@@ -9,7 +9,7 @@ import click
 from focus_odometry.errors import FocusError
 from focus_odometry.evaluation.benchmark.suites import EPISODE_COUNT, METHODS, SPLITS, SUITES
 from focus_odometry.recordings.atomic import atomic_file, require_apart
-from focus_odometry.simulation.published_files import FOLDER_VARIABLE
+from focus_odometry.simulation.policies.published_files import FOLDER_VARIABLE
 
 TIMED_SUITES = ("speed", "soak", "scaling")
 JSON_VERSION = 1

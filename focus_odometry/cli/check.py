@@ -11,7 +11,7 @@ import click
 from focus_odometry.cli.settings import assignments_option, config_option
 
 if TYPE_CHECKING:
-    from focus_odometry.recordings.diagnosis import Trial
+    from focus_odometry.calibration.diagnosis import Trial
 
 # In radians. In even a slow, short step some joint moves further.
 LEAST_WALKING_RANGE = 0.35
@@ -26,9 +26,9 @@ def command(path: Path, config: str | None, assignments: tuple[str, ...]) -> Non
 
     The exit code is 0 if the input is accepted with the parameters given, and else 1.
     """
+    from focus_odometry.calibration.diagnosis import diagnose
     from focus_odometry.parameters_file import load_parameters
-    from focus_odometry.recordings.bag import Bag
-    from focus_odometry.recordings.diagnosis import diagnose
+    from focus_odometry.recordings.bags.bag import Bag
 
     parameters = load_parameters(config, assignments)
     with Bag(path) as bag:

@@ -30,14 +30,14 @@ def command(plot: Path) -> None:
     from tqdm import tqdm
 
     from focus_odometry.estimation.methods import METHODS
-    from focus_odometry.evaluation.metrics import compare, measure
-    from focus_odometry.evaluation.report_plots import comparison_figure
+    from focus_odometry.evaluation.metrics.accuracy import compare, measure
+    from focus_odometry.evaluation.report.plots import comparison_figure
     from focus_odometry.parameters import Parameters
     from focus_odometry.recordings.atomic import atomic_file
-    from focus_odometry.recordings.episode_bag import GROUND_TRUTH_TOPIC
+    from focus_odometry.recordings.episodes.bag import GROUND_TRUTH_TOPIC
     from focus_odometry.recordings.replay import replay
-    from focus_odometry.recordings.trajectory import Trajectory
-    from focus_odometry.recordings.trajectory_file import read_trajectory
+    from focus_odometry.recordings.trajectories.file import read_trajectory
+    from focus_odometry.recordings.trajectories.trajectory import Trajectory
 
     bag = resource_path(DEMO_BAG)
     truth = read_trajectory(bag, GROUND_TRUTH_TOPIC)

@@ -21,10 +21,10 @@ def command(
     ESTIMATE is a TUM or CSV file, or a bag. The reference may have any rate and drop-outs, but must be on the
     same clock, with z up.
     """
-    from focus_odometry.evaluation.doubts import doubts
-    from focus_odometry.evaluation.metrics import compare, measure
-    from focus_odometry.evaluation.report_summary import metric_rows
-    from focus_odometry.recordings.trajectory_file import read_trajectory
+    from focus_odometry.evaluation.metrics.accuracy import compare, measure
+    from focus_odometry.evaluation.metrics.reference_checks import doubts
+    from focus_odometry.evaluation.report.summary import metric_rows
+    from focus_odometry.recordings.trajectories.file import read_trajectory
 
     ours = read_trajectory(estimate, estimate_topic, "--estimate-topic")
     pairs = compare(ours, read_trajectory(reference, reference_topic))

@@ -2,9 +2,9 @@
 
 import click
 
-from focus_odometry.simulation.clips import KINDS, LAST_DIGITS
+from focus_odometry.parallel import core_count
+from focus_odometry.simulation.motions.clips import KINDS, LAST_DIGITS
 from focus_odometry.simulation.suites import A3_SUITES
-from focus_odometry.simulation.workers import core_count
 
 
 @click.command(context_settings={"show_default": True})

@@ -49,13 +49,13 @@ def command(
         raise FocusError("A reference is for the report. Add --report PATH.html, or use `focus-odometry evaluate`.")
 
     from focus_odometry.estimation.status import Level, Notice
-    from focus_odometry.evaluation.report import Report
+    from focus_odometry.evaluation.report.report import Report
     from focus_odometry.parameters_file import find_config, load_parameters
     from focus_odometry.recordings.atomic import atomic_file, require_apart
-    from focus_odometry.recordings.bag_files import bag_paths
+    from focus_odometry.recordings.bags.files import bag_paths
     from focus_odometry.recordings.estimate_files import estimate_writer
     from focus_odometry.recordings.replay import replay
-    from focus_odometry.recordings.trajectory_file import read_trajectory
+    from focus_odometry.recordings.trajectories.file import read_trajectory
 
     parameters = load_parameters(config, assignments)
     targets = [*outputs, report] if report else list(outputs)

@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from focus_odometry.errors import FocusError
-from focus_odometry.simulation.clips import LAST_DIGITS
+from focus_odometry.parallel import core_count
+from focus_odometry.simulation.motions.clips import LAST_DIGITS
 from focus_odometry.simulation.suites import MIXED, SUITE_NAMES
-from focus_odometry.simulation.workers import core_count
 
 MAX_EPISODES = 100_000
 

@@ -77,11 +77,11 @@ def _fine_tune(
     output: Path,
     schedule: Schedule,
 ) -> None:
-    from focus_odometry.estimation.network import SHIPPED_FOCUS
+    from focus_odometry.estimation.focus.network import SHIPPED_FOCUS
     from focus_odometry.parameters_file import load_parameters
     from focus_odometry.recordings.atomic import atomic_file, require_apart
-    from focus_odometry.recordings.bag_frames import bag_frames
-    from focus_odometry.recordings.trajectory_file import read_trajectory
+    from focus_odometry.recordings.bags.frames import bag_frames
+    from focus_odometry.recordings.trajectories.file import read_trajectory
     from focus_odometry.training.fine_tuning import Recording, fine_tune, held_back_error
 
     parameters = load_parameters(config, assignments)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from focus_odometry.simulation.workers import core_count
+from focus_odometry.parallel import core_count
 
 
 @click.command(context_settings={"show_default": True})
@@ -21,6 +21,6 @@ from focus_odometry.simulation.workers import core_count
 @click.option("--seed", default=0, type=click.IntRange(min=0))
 def command(output: Path, steps: int, style_steps: int, robots: int, jobs: int, seed: int) -> None:
     """Train the simulator's motion controllers with PPO. Trained ones ship with the package."""
-    from focus_odometry.simulation.coaching import train_controllers
+    from focus_odometry.simulation.policies.policy_training import train_controllers
 
     train_controllers(output, steps, style_steps, robots, min(jobs, robots), seed)

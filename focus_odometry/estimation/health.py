@@ -1,7 +1,7 @@
 """Summing up the input and the estimates as one level with a reason."""
 
 from focus_odometry.estimation.estimate import LONGEST_FLIGHT_FRAMES, USELESS_WEIGHT, Estimate
-from focus_odometry.estimation.frame import FRAME_PERIOD, Frame
+from focus_odometry.estimation.framing.frame import FRAME_PERIOD, Frame
 from focus_odometry.estimation.intake.intake import Intake
 from focus_odometry.estimation.intake.journal import Fault
 from focus_odometry.estimation.intake.readings import SECOND_NS

@@ -4,14 +4,14 @@ from pathlib import Path
 from typing import Protocol
 
 from focus_odometry.errors import FocusError, suggest
-from focus_odometry.estimation import paper_settings
-from focus_odometry.estimation.baselines import LowestFoot, TorqueThreshold
 from focus_odometry.estimation.estimate import Estimate
-from focus_odometry.estimation.focus_estimator import FocusEstimator
-from focus_odometry.estimation.frame import Frame
-from focus_odometry.estimation.network import PaperNetwork
-from focus_odometry.estimation.paper_estimator import PaperEstimator
-from focus_odometry.estimation.robot import Robot
+from focus_odometry.estimation.focus.estimator import FocusEstimator
+from focus_odometry.estimation.framing.frame import Frame
+from focus_odometry.estimation.kinematics.robot import Robot
+from focus_odometry.estimation.paper import settings as paper_settings
+from focus_odometry.estimation.paper.baselines import LowestFoot, TorqueThreshold
+from focus_odometry.estimation.paper.estimator import PaperEstimator
+from focus_odometry.estimation.paper.network import PaperNetwork
 
 METHODS = ("focus", "paper", "torque_threshold", "lowest_foot")
 

@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from focus_odometry.errors import FocusError
-from focus_odometry.estimation.anchor import Anchor
 from focus_odometry.estimation.estimate import Estimate
-from focus_odometry.estimation.frame import Frame
+from focus_odometry.estimation.framing.frame import Frame
 from focus_odometry.estimation.health import Health
 from focus_odometry.estimation.intake.intake import Intake
 from focus_odometry.estimation.intake.journal import Fault
+from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.methods import make_estimator
-from focus_odometry.estimation.robot import Robot
+from focus_odometry.estimation.output.anchor import Anchor
 from focus_odometry.estimation.samples import ImuSample, JointSample
 from focus_odometry.estimation.status import Level, Notice, Status
 from focus_odometry.parameters import Parameters

@@ -35,7 +35,7 @@ def estimate_writer(path: Path, parameters: Parameters) -> AbstractContextManage
         return _text_writer(path, ",".join(CSV_COLUMNS) + "\n", _csv_row)
     if suffix or path.name == "-":
         raise FocusError(f"The format of '{path}' is unknown. Use .tum, .csv, or no suffix for a bag's folder.")
-    from focus_odometry.recordings.estimate_bag import bag_writer  # Its message types are slow to load.
+    from focus_odometry.recordings.bags.estimate_bag import bag_writer  # Its message types are slow to load.
 
     return bag_writer(path, parameters)
 

@@ -7,7 +7,7 @@ from focus_odometry.errors import FocusError
 from focus_odometry.estimation.intake.intake import Intake
 from focus_odometry.estimation.intake.journal import REFUSED_FRAMES, Fault
 from focus_odometry.estimation.samples import ImuSample
-from focus_odometry.recordings.bag_input import Received
+from focus_odometry.recordings.bags.sensor_topics import Received
 
 # Samples. Decoding, mending and estimating each run faster for a while on their own than taking turns.
 BATCH = 200

@@ -8,8 +8,8 @@ from focus_odometry.estimation.intake.intake import Intake
 from focus_odometry.estimation.odometry import Odometry, log_notice
 from focus_odometry.estimation.status import Level, Notice
 from focus_odometry.parameters import Parameters
-from focus_odometry.recordings.bag import Bag
-from focus_odometry.recordings.bag_input import BagInput, Received
+from focus_odometry.recordings.bags.bag import Bag
+from focus_odometry.recordings.bags.sensor_topics import BagInput, Received
 from focus_odometry.recordings.playback import Refusal, play
 
 # The estimator runs faster on many frames in a row, while its network stays in the processor's cache.

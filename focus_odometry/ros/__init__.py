@@ -1,4 +1,4 @@
-"""The node and the programs around it. Nothing outside this folder imports rclpy."""
+"""The node and the programs around it."""
 
 import os
 

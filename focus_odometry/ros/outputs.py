@@ -9,7 +9,7 @@ from std_msgs.msg import Float64MultiArray, MultiArrayDimension
 from tf2_ros import TransformBroadcaster
 
 from focus_odometry.estimation.estimate import Estimate
-from focus_odometry.estimation.footprint import base_footprint
+from focus_odometry.estimation.output.footprint import base_footprint
 from focus_odometry.parameters import Parameters
 from focus_odometry.ros.fields import fill_quaternion, fill_stamp, fill_vector
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
+from focus_odometry.estimation.adapters.serialized import CDR_READERS
 from focus_odometry.estimation.messages import joint_sample
-from focus_odometry.estimation.serialized import CDR_READERS
 
 # Best-effort matches every publisher. The depth holds 4 s at 1 kHz, so that a stalled node loses nothing.
 SENSOR_QOS = QoSProfile(depth=4000, reliability=ReliabilityPolicy.BEST_EFFORT)

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import ndimage
 
 from focus_odometry.arrays import Array
-from focus_odometry.recordings.episode import Truth
-from focus_odometry.simulation.body import A3
-from focus_odometry.simulation.leg_kinematics import X, Z
+from focus_odometry.recordings.episodes.episode import Truth
+from focus_odometry.simulation.motions.leg_kinematics import X, Z
+from focus_odometry.simulation.world.body import A3
 
 # With its centre of pressure this near an end of the sole, a foot stands on that edge alone.
 EDGE_WIDTH = 0.003

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from focus_odometry.evaluation.benchmark.parallel import parallel_map
-from focus_odometry.recordings.episode import Episode
-from focus_odometry.recordings.episode_bag import write_episode_bag
-from focus_odometry.recordings.episode_file import save_episode
-from focus_odometry.simulation.clips import FLYING_KINDS
+from focus_odometry.parallel import parallel_map
+from focus_odometry.recordings.episodes.bag import write_episode_bag
+from focus_odometry.recordings.episodes.episode import Episode
+from focus_odometry.recordings.episodes.file import save_episode
+from focus_odometry.simulation.motions.clips import FLYING_KINDS
 from focus_odometry.simulation.scenarios import record
-from focus_odometry.simulation.sensors import TYPICAL, random_profile, sense
-from focus_odometry.simulation.stretch import MAX_FACTOR, stretch
+from focus_odometry.simulation.sensors.sensing import TYPICAL, random_profile, sense
+from focus_odometry.simulation.sensors.stretch import MAX_FACTOR, stretch
 from focus_odometry.simulation.suites import MIXED, kind_of
 
 STRETCHED_SHARE = 0.25

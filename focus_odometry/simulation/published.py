@@ -8,12 +8,12 @@ from scipy.spatial.transform import Rotation
 
 from focus_odometry.arrays import Array
 from focus_odometry.errors import FocusError
-from focus_odometry.recordings.episode import RobotDescription, Truth
-from focus_odometry.simulation.published_files import PublishedFiles
-from focus_odometry.simulation.published_model import BODIES, PHYSICS_STEP, SIDES, build_model, describe
-from focus_odometry.simulation.published_policies import POLICY_PERIOD, Dancer, Policy, Walker
-from focus_odometry.simulation.readings import centred, xyzw
+from focus_odometry.recordings.episodes.episode import RobotDescription, Truth
+from focus_odometry.simulation.policies.published_files import PublishedFiles
+from focus_odometry.simulation.policies.published_policies import POLICY_PERIOD, Dancer, Policy, Walker
 from focus_odometry.simulation.trace import Trace
+from focus_odometry.simulation.world.published_model import BODIES, PHYSICS_STEP, SIDES, build_model, describe
+from focus_odometry.simulation.world.readings import centred, xyzw
 
 POLICIES = {("g1", "walk"): Walker, ("g1", "dance"): Dancer, ("t1", "walk"): Walker}
 ALGORITHMS = ("ppo", "fastsac")

@@ -8,15 +8,11 @@ import numpy as np
 from numpy.random import Generator
 
 from focus_odometry.arrays import Array
-from focus_odometry.simulation.body import Body
-from focus_odometry.simulation.choreography import TICK
-from focus_odometry.simulation.clips import Clip
-from focus_odometry.simulation.controller import Policy
-from focus_odometry.simulation.disturbances import Crane, Patches, fits, shoves, wander
-from focus_odometry.simulation.readings import read_trace
-from focus_odometry.simulation.reference import plan
-from focus_odometry.simulation.trace import Trace
-from focus_odometry.simulation.tracker import (
+from focus_odometry.simulation.motions.choreography import TICK
+from focus_odometry.simulation.motions.clips import Clip
+from focus_odometry.simulation.motions.reference import plan
+from focus_odometry.simulation.policies.controller import Policy
+from focus_odometry.simulation.policies.tracker import (
     MEASUREMENT,
     MEASUREMENT_SIZE,
     POSITION,
@@ -26,7 +22,11 @@ from focus_odometry.simulation.tracker import (
     cue_sheet,
     has_fallen,
 )
-from focus_odometry.simulation.world import Gains, Physics, build_model, place
+from focus_odometry.simulation.trace import Trace
+from focus_odometry.simulation.world.body import Body
+from focus_odometry.simulation.world.disturbances import Crane, Patches, fits, shoves, wander
+from focus_odometry.simulation.world.model import Gains, Physics, build_model, place
+from focus_odometry.simulation.world.readings import read_trace
 
 # A plan comes to rest at its end, whatever the feet do, so that part is never performed.
 UNUSED_ENDING = 2.0

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.random import Generator
 
 from focus_odometry.errors import FocusError
-from focus_odometry.simulation.body import A3, random_body
-from focus_odometry.simulation.choreography import TICK
-from focus_odometry.simulation.clips import LAST_DIGITS, SLIPPING_KINDS, random_clip
-from focus_odometry.simulation.controller import STYLES, TEST_CONTROLLER, TRAINING_CONTROLLERS, shipped_policy
+from focus_odometry.simulation.motions.choreography import TICK
+from focus_odometry.simulation.motions.clips import LAST_DIGITS, SLIPPING_KINDS, random_clip
+from focus_odometry.simulation.policies.controller import STYLES, TEST_CONTROLLER, TRAINING_CONTROLLERS, shipped_policy
 from focus_odometry.simulation.recorder import Take, perform
 from focus_odometry.simulation.suites import A3_SUITES, CRANE, MIXED, SUITE_NAMES, Suite, kind_of
 from focus_odometry.simulation.trace import Trace
-from focus_odometry.simulation.world import Gains, random_physics
+from focus_odometry.simulation.world.body import A3, random_body
+from focus_odometry.simulation.world.model import Gains, random_physics
 
 A3_TIMESTEP = 0.002
 MAX_ATTEMPTS = 40

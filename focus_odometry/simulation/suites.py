@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from focus_odometry.simulation.clips import KINDS
+from focus_odometry.simulation.motions.clips import KINDS
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from itertools import product
 
 import numpy as np
 
-from focus_odometry.evaluation.benchmark.parallel import parallel_map
-from focus_odometry.evaluation.markdown import markdown_table
+from focus_odometry.markdown import markdown_table
+from focus_odometry.parallel import parallel_map
 from focus_odometry.simulation.contact_measures import measure_contacts
 from focus_odometry.simulation.scenarios import record
 

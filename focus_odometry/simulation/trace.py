@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from focus_odometry.arrays import Array
-from focus_odometry.recordings.episode import RobotDescription, Truth
+from focus_odometry.recordings.episodes.episode import RobotDescription, Truth
 
 
 @dataclass

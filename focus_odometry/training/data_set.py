@@ -9,11 +9,11 @@ import numpy as np
 from tqdm import tqdm
 
 from focus_odometry.errors import FocusError
-from focus_odometry.estimation.joint_features import leg_joint_names
-from focus_odometry.recordings.episode import Episode
-from focus_odometry.recordings.episode_file import load_episode
-from focus_odometry.recordings.episode_frames import episode_frames
-from focus_odometry.simulation.workers import core_count, worker_pool
+from focus_odometry.estimation.paper.joint_features import leg_joint_names
+from focus_odometry.parallel import core_count, worker_pool
+from focus_odometry.recordings.episodes.episode import Episode
+from focus_odometry.recordings.episodes.file import load_episode
+from focus_odometry.recordings.episodes.frames import episode_frames
 from focus_odometry.training.examples import Example, paper_example, simulated_focus_example
 
 # The paper's network reads one robot's joints, so it sees only that robot.

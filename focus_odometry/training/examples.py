@@ -6,13 +6,13 @@ from scipy.signal import lfilter
 from scipy.spatial.transform import Rotation, RotationSpline
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.features import Features, foot_turns
-from focus_odometry.estimation.frame import FRAME_PERIOD, GRAVITY, JOINT_GAP, Frame
-from focus_odometry.estimation.joint_features import JointFeatures
-from focus_odometry.estimation.motion import Motion, advance_joints, frame_motion, imu_noise
-from focus_odometry.estimation.paper_inputs import PaperInputMaker
-from focus_odometry.estimation.robot import Poses, Robot
-from focus_odometry.recordings.episode import Truth
+from focus_odometry.estimation.focus.features import Features, foot_turns
+from focus_odometry.estimation.focus.motion import Motion, advance_joints, frame_motion, imu_noise
+from focus_odometry.estimation.framing.frame import FRAME_PERIOD, GRAVITY, JOINT_GAP, Frame
+from focus_odometry.estimation.kinematics.robot import Poses, Robot
+from focus_odometry.estimation.paper.inputs import PaperInputMaker
+from focus_odometry.estimation.paper.joint_features import JointFeatures
+from focus_odometry.recordings.episodes.episode import Truth
 
 Example = dict[str, Array]
 

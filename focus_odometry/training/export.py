@@ -11,8 +11,9 @@ import torch
 from torch import Tensor, nn
 
 from focus_odometry.errors import FocusError
-from focus_odometry.estimation import features, joint_features
+from focus_odometry.estimation.focus import features
 from focus_odometry.estimation.model_file import JOINTS_KEY, LAYOUT_KEY, PROVENANCE_KEY
+from focus_odometry.estimation.paper import joint_features
 from focus_odometry.recordings.atomic import atomic_file
 from focus_odometry.training.focus_network import FocusModule, StreamingModule
 from focus_odometry.training.paper_network import PaperModule

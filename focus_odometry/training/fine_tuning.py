@@ -18,15 +18,15 @@ from torch import Tensor
 
 from focus_odometry.arrays import Array
 from focus_odometry.errors import FocusError
-from focus_odometry.estimation import features
-from focus_odometry.estimation.focus_estimator import FocusEstimator
-from focus_odometry.estimation.frame import Frame
+from focus_odometry.estimation.focus import features
+from focus_odometry.estimation.focus.estimator import FocusEstimator
+from focus_odometry.estimation.framing.frame import Frame
+from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.model_file import PROVENANCE_KEY, metadata, open_model
-from focus_odometry.estimation.robot import Robot
-from focus_odometry.evaluation.alignment import align
-from focus_odometry.evaluation.association import Pairs, associate, covered, interpolate
-from focus_odometry.evaluation.metrics import evaluate
-from focus_odometry.recordings.trajectory import Trajectory
+from focus_odometry.evaluation.metrics.accuracy import evaluate
+from focus_odometry.evaluation.metrics.alignment import align
+from focus_odometry.evaluation.metrics.association import Pairs, associate, covered, interpolate
+from focus_odometry.recordings.trajectories.trajectory import Trajectory
 from focus_odometry.training.chunks import Chunks
 from focus_odometry.training.examples import Example, advanced_poses, focus_example, imu_path
 from focus_odometry.training.export import export_focus, import_focus

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from focus_odometry.estimation.frame import FRAME_PERIOD
+from focus_odometry.estimation.framing.frame import FRAME_PERIOD
 from focus_odometry.training.focus_network import REACH, FocusModule, Outputs, steepened
 from focus_odometry.training.reflection import reflected_outputs
 from focus_odometry.training.smoother import fused_errors

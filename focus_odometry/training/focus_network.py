@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from focus_odometry.estimation.features import FEATURE_COUNT
+from focus_odometry.estimation.focus.features import FEATURE_COUNT
 from focus_odometry.training.transformer import Layer, Normalisation
 
 WIDTH, LAYERS, HEADS, FEED_FORWARD = 80, 3, 4, 160

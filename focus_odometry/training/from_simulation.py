@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from focus_odometry.estimation import joint_features
+from focus_odometry.estimation.paper import joint_features
 from focus_odometry.training.chunks import Chunks
 from focus_odometry.training.data_set import load_examples, paper_joint_names
 from focus_odometry.training.examples import Example

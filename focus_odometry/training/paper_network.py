@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from focus_odometry.estimation.joint_features import FEATURE_COUNT, WINDOW
+from focus_odometry.estimation.paper.joint_features import FEATURE_COUNT, WINDOW
 from focus_odometry.training.transformer import Layer, Normalisation
 
 WIDTH, LAYERS, HEADS = 128, 4, 4

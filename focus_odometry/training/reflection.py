@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from focus_odometry.estimation.features import VECTORS
+from focus_odometry.estimation.focus.features import VECTORS
 from focus_odometry.training.focus_network import FocusModule, Outputs
 
 BACKWARDS_SHARE = 0.25

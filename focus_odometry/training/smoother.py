@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from focus_odometry.estimation.focus_filter import START_ACCELEROMETER_BIAS
-from focus_odometry.estimation.frame import FRAME_PERIOD
+from focus_odometry.estimation.focus.ekf import START_ACCELEROMETER_BIAS
+from focus_odometry.estimation.framing.frame import FRAME_PERIOD
 
 
 def fused_errors(batch: dict[str, Tensor], errors: Tensor, log_noises: Tensor, log_imu_gain: Tensor) -> Tensor:

@@ -23,7 +23,7 @@ from focus_odometry.estimation.messages import stamp_ns
 from focus_odometry.estimation.samples import ImuSample
 from focus_odometry.estimation.status import Level
 from focus_odometry.parameters import Parameters
-from focus_odometry.ros.sample_player import SamplePlayer
+from focus_odometry.ros.demo.sample_player import SamplePlayer
 
 CHECKOUT = Path(__file__).parents[2]
 TIMEOUT = 60.0

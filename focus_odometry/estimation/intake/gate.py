@@ -4,7 +4,7 @@ import dataclasses
 from collections import deque
 from collections.abc import Callable
 
-from focus_odometry.estimation.frame import FRAME_PERIOD_NS, Frame
+from focus_odometry.estimation.framing.frame import FRAME_PERIOD_NS, Frame
 from focus_odometry.estimation.intake.checks.accelerometer import GravityCheck, UprightCheck
 from focus_odometry.estimation.intake.checks.check import Verdict
 from focus_odometry.estimation.intake.checks.frozen import FrozenCheck
@@ -16,7 +16,7 @@ from focus_odometry.estimation.intake.checks.rates import RateCheck
 from focus_odometry.estimation.intake.checks.window import SPAN_FRAMES, WINDOW_FRAMES, Seen, Window
 from focus_odometry.estimation.intake.clocks import Clocks
 from focus_odometry.estimation.intake.journal import REFUSED_FRAMES, Fault, Journal
-from focus_odometry.estimation.robot import Robot
+from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.parameters import Parameters
 
 # All of these count frames. The first half second is always held.

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from focus_odometry.estimation.frame import GRAVITY
+from focus_odometry.estimation.framing.frame import GRAVITY
 from focus_odometry.estimation.intake.conventions import DEGREES_PER_RADIAN, STANDARD_GRAVITY, orientation_map
 from focus_odometry.estimation.intake.journal import Journal
 from focus_odometry.estimation.intake.readings import LARGEST_VALUE

@@ -4,8 +4,8 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from focus_odometry.estimation.frame import Frame
-from focus_odometry.estimation.framing import Framer
+from focus_odometry.estimation.framing.frame import Frame
+from focus_odometry.estimation.framing.framer import Framer
 from focus_odometry.estimation.intake.clocks import Clocks
 from focus_odometry.estimation.intake.gate import Gate
 from focus_odometry.estimation.intake.imu_stream import ImuStream
@@ -13,7 +13,7 @@ from focus_odometry.estimation.intake.joint_stream import JointStream
 from focus_odometry.estimation.intake.journal import Fault, Journal
 from focus_odometry.estimation.intake.readings import SECOND_NS
 from focus_odometry.estimation.intake.stream import SILENCE_NS
-from focus_odometry.estimation.robot import Robot
+from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.samples import ImuSample, JointReading, JointSample
 from focus_odometry.estimation.status import Level, Notice
 from focus_odometry.parameters import Parameters

@@ -13,7 +13,7 @@ from focus_odometry.estimation.intake.spikes import joint_leap
 from focus_odometry.estimation.intake.stream import Stream
 from focus_odometry.estimation.intake.zero_joints import ZeroJoints
 from focus_odometry.estimation.intake.zero_stamps import ZeroStamps
-from focus_odometry.estimation.robot import Robot
+from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.samples import JointReading, JointSample
 from focus_odometry.parameters import Parameters
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from operator import itemgetter
 from typing import Generic
 
-from focus_odometry.estimation.framing import LONGEST_BRIDGED_GAP_NS
+from focus_odometry.estimation.framing.framer import LONGEST_BRIDGED_GAP_NS
 from focus_odometry.estimation.intake.readings import SECOND_NS, Drop, Reading
 from focus_odometry.estimation.intake.spacing import Spacing
 

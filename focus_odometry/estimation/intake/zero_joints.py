@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from focus_odometry.estimation.intake.journal import Journal
 from focus_odometry.estimation.intake.readings import Drop
-from focus_odometry.estimation.robot import Robot
+from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.samples import JointSample
 
 # A simulated robot can really stand at exactly zero. Then nothing else comes for this long,

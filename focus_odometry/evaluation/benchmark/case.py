@@ -7,14 +7,14 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.baselines import foot_loads
-from focus_odometry.estimation.frame import Frame
-from focus_odometry.estimation.paper_inputs import PaperInputMaker, PaperInputs
-from focus_odometry.estimation.robot import Robot
-from focus_odometry.evaluation.association import interpolate
-from focus_odometry.recordings.episode import Episode, Truth
-from focus_odometry.recordings.episode_frames import episode_frames
-from focus_odometry.recordings.trajectory import Trajectory
+from focus_odometry.estimation.framing.frame import Frame
+from focus_odometry.estimation.kinematics.robot import Robot
+from focus_odometry.estimation.paper.baselines import foot_loads
+from focus_odometry.estimation.paper.inputs import PaperInputMaker, PaperInputs
+from focus_odometry.evaluation.metrics.association import interpolate
+from focus_odometry.recordings.episodes.episode import Episode, Truth
+from focus_odometry.recordings.episodes.frames import episode_frames
+from focus_odometry.recordings.trajectories.trajectory import Trajectory
 
 
 @dataclass

@@ -13,11 +13,11 @@ from focus_odometry.errors import FocusError
 from focus_odometry.evaluation.benchmark.case import Case
 from focus_odometry.evaluation.benchmark.suites import SUITES
 from focus_odometry.parameters import Parameters
-from focus_odometry.recordings.episode import Episode
-from focus_odometry.recordings.episode_file import load_episode, save_episode
-from focus_odometry.recordings.trajectory_text import read_text_trajectory
+from focus_odometry.recordings.episodes.episode import Episode
+from focus_odometry.recordings.episodes.file import load_episode, save_episode
+from focus_odometry.recordings.trajectories.text import read_text_trajectory
 from focus_odometry.resources import PACKAGE_FOLDER, resource_path
-from focus_odometry.simulation.published_files import PublishedFiles
+from focus_odometry.simulation.policies.published_files import PublishedFiles
 
 ICUB_FRAMES = {
     "base_frame": "root_link",
@@ -53,7 +53,7 @@ def load_case(suite: str, split: str, seed: int, sources: Sources, seconds: floa
     own_seconds = SUITES[suite].seconds
     if own_seconds is not None:
         return Case.from_episode(simulated_episode(suite, split, seed, seconds or own_seconds, sources))
-    from focus_odometry.recordings.bag_frames import bag_frames  # Slow to import, in every worker.
+    from focus_odometry.recordings.bags.frames import bag_frames  # Slow to import, in every worker.
 
     folder = sources.icub
     assert folder is not None
@@ -75,7 +75,7 @@ def _simulate(suite: str, split: str, seed: int, seconds: float, sources: Source
     # MuJoCo is needed only for episodes that are not in the cache.
     from focus_odometry.simulation.dataset import Order, simulate_episode
     from focus_odometry.simulation.published import record_published
-    from focus_odometry.simulation.sensors import TYPICAL, sense
+    from focus_odometry.simulation.sensors.sensing import TYPICAL, sense
 
     if SUITES[suite].source == "a3":
         return simulate_episode(Order(suite, split, seed, seconds))

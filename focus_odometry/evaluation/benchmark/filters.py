@@ -3,12 +3,12 @@
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.baselines import HeightGate, LoadGate
-from focus_odometry.estimation.frame import JOINT_GAP
-from focus_odometry.estimation.paper_filter import NominalNoise, PaperFilter
+from focus_odometry.estimation.framing.frame import JOINT_GAP
+from focus_odometry.estimation.paper.baselines import HeightGate, LoadGate
+from focus_odometry.estimation.paper.filter import NominalNoise, PaperFilter
 from focus_odometry.evaluation.benchmark.case import Case
 from focus_odometry.evaluation.benchmark.settings import ErrorGate, GtsamNoise
-from focus_odometry.recordings.trajectory import Trajectory
+from focus_odometry.recordings.trajectories.trajectory import Trajectory
 
 Gate = HeightGate | LoadGate | ErrorGate
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.network import PaperNetwork
+from focus_odometry.estimation.paper.network import PaperNetwork
 from focus_odometry.evaluation.benchmark.case import Case
 from focus_odometry.resources import resource_path
 

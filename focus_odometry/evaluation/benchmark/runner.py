@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from focus_odometry.errors import FocusError
-from focus_odometry.evaluation.benchmark.contenders import run_methods
 from focus_odometry.evaluation.benchmark.episodes import Sources, load_case, require_sources
 from focus_odometry.evaluation.benchmark.learned import Models
-from focus_odometry.evaluation.benchmark.parallel import parallel_map
+from focus_odometry.evaluation.benchmark.methods import run_methods
 from focus_odometry.evaluation.benchmark.scores import Scores, score
 from focus_odometry.evaluation.benchmark.suites import EPISODE_COUNT, METHODS, SUITES, applies
 from focus_odometry.evaluation.benchmark.tables import Results
+from focus_odometry.parallel import parallel_map
 
 
 @dataclass(frozen=True)

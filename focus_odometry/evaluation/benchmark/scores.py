@@ -8,12 +8,12 @@ from scipy.special import chdtri
 
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.estimate import Estimate
-from focus_odometry.evaluation import metrics
-from focus_odometry.evaluation.alignment import heading_changes, horizontal
-from focus_odometry.evaluation.association import Pairs, associate
 from focus_odometry.evaluation.benchmark.case import Case
-from focus_odometry.evaluation.benchmark.contenders import Run
-from focus_odometry.evaluation.path_shape import distances_along
+from focus_odometry.evaluation.benchmark.methods import Run
+from focus_odometry.evaluation.metrics import accuracy
+from focus_odometry.evaluation.metrics.alignment import heading_changes, horizontal
+from focus_odometry.evaluation.metrics.association import Pairs, associate
+from focus_odometry.evaluation.metrics.path_shape import distances_along
 
 Scores = dict[str, float]
 CONFIDENCE = 0.95
@@ -21,14 +21,14 @@ CONFIDENCE = 0.95
 
 def score(case: Case, run: Run, shape: bool = False) -> Scores:
     """`shape` adds the amplitude and spectral ratios and the Fréchet distance, which take longer."""
-    pairs = metrics.compare(run.trajectory, case.reference)
-    ate, heights = metrics.absolute_error(pairs), metrics.height_errors(pairs)
+    pairs = accuracy.compare(run.trajectory, case.reference)
+    ate, heights = accuracy.absolute_error(pairs), accuracy.height_errors(pairs)
     path_length = float(distances_along(horizontal(pairs.reference))[-1])
     climbs = np.abs(pairs.reference.positions[:, 2] - pairs.reference.positions[0, 2])
     final_error = _errors_since_start(pairs)[-1]
     scores = {
         "ate": ate,
-        "drift_percent": metrics.drift_percent(ate, path_length),
+        "drift_percent": accuracy.drift_percent(ate, path_length),
         "path_length": path_length,
         "final_position_error": math.hypot(*final_error[:2]),
         "final_heading_error_degrees": abs(math.degrees(final_error[3])),
@@ -37,9 +37,9 @@ def score(case: Case, run: Run, shape: bool = False) -> Scores:
         "climb_error": abs(heights[climbs.argmax()]),
     }
     if shape:
-        scores["amplitude_ratio"] = metrics.amplitude_ratio(pairs)
-        scores["spectral_ratio"] = metrics.spectral_ratio(pairs)
-        scores["frechet"] = metrics.frechet(pairs)
+        scores["amplitude_ratio"] = accuracy.amplitude_ratio(pairs)
+        scores["spectral_ratio"] = accuracy.spectral_ratio(pairs)
+        scores["frechet"] = accuracy.frechet(pairs)
     if run.estimates is not None:
         scores |= _pose_coverage(associate(run.trajectory, case.reference), run.estimates)
         if case.truth is not None:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.baselines import HeightGate, LoadGate
-from focus_odometry.estimation.paper_filter import NominalNoise
+from focus_odometry.estimation.paper.baselines import HeightGate, LoadGate
+from focus_odometry.estimation.paper.filter import NominalNoise
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from scipy.stats import wilcoxon
 
 from focus_odometry.evaluation.benchmark.scores import Scores
 from focus_odometry.evaluation.benchmark.suites import MAIN_METHODS, METHODS, SUITES
-from focus_odometry.evaluation.markdown import markdown_table
+from focus_odometry.markdown import markdown_table
 
 # Suite, then method, then one entry for each episode.
 Results = dict[str, dict[str, list[Scores]]]

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.evaluation.markdown import markdown_table
 from focus_odometry.evaluation.speed.processes import Child
 from focus_odometry.evaluation.speed.rig import Rig, read_log, running_rig
 from focus_odometry.evaluation.speed.step_cost import IMU_RATE, JOINT_RATE
+from focus_odometry.markdown import markdown_table
 
 SECONDS = 30.0
 UNFED_SHARE = 0.3

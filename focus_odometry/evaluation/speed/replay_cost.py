@@ -5,12 +5,12 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from focus_odometry.evaluation.markdown import markdown_table
 from focus_odometry.evaluation.speed.processes import Cost, cost_of, scratch_folder
 from focus_odometry.evaluation.speed.step_cost import IMU_RATE, JOINT_RATE, START_NS
+from focus_odometry.markdown import markdown_table
 from focus_odometry.parameters import Parameters
-from focus_odometry.recordings.endless_walk import EndlessWalk
-from focus_odometry.recordings.episode_bag import write_episode_bag
+from focus_odometry.recordings.episodes.bag import write_episode_bag
+from focus_odometry.recordings.episodes.endless_walk import EndlessWalk
 
 BAG_SECONDS = 300.0
 ROUNDS = 3

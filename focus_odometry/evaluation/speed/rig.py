@@ -31,7 +31,7 @@ class Rig:
         return self._start("focus_odometry.ros.main", "--ros-args", *topics)
 
     def probe(self, role: str, *arguments: object) -> Child:
-        return self._start("focus_odometry.ros.probes", role, *arguments)
+        return self._start("focus_odometry.evaluation.speed.probes", role, *arguments)
 
     def feed(self, imu_rate: int, joint_rate: int, subscribers: int, *options: str) -> tuple[Child, Path]:
         """Returns once it is sending. The folder holds its logs, `imu` and `joints`."""

@@ -4,9 +4,9 @@ import numpy as np
 from tqdm import tqdm
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.frame import FRAME_PERIOD_NS
-from focus_odometry.evaluation.markdown import markdown_table
+from focus_odometry.estimation.framing.frame import FRAME_PERIOD_NS
 from focus_odometry.evaluation.speed.rig import read_log, running_rig
+from focus_odometry.markdown import markdown_table
 
 IMU_RATE, JOINT_RATE = 1000, 500
 SECONDS = 600.0

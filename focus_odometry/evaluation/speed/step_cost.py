@@ -9,18 +9,18 @@ from statistics import fmean, median
 import numpy as np
 from tqdm import tqdm
 
-from focus_odometry.estimation import joint_features
-from focus_odometry.estimation.frame import FRAME_PERIOD, Frame
+from focus_odometry.estimation.framing.frame import FRAME_PERIOD, Frame
 from focus_odometry.estimation.methods import make_estimator
 from focus_odometry.estimation.model_file import open_model
-from focus_odometry.estimation.network import SHIPPED_PAPER
-from focus_odometry.estimation.paper_inputs import PaperInputMaker
+from focus_odometry.estimation.paper import joint_features
+from focus_odometry.estimation.paper.inputs import PaperInputMaker
+from focus_odometry.estimation.paper.network import SHIPPED_PAPER
 from focus_odometry.evaluation.benchmark import settings
 from focus_odometry.evaluation.benchmark.case import Case
 from focus_odometry.evaluation.benchmark.filters import gate_weights
-from focus_odometry.evaluation.markdown import markdown_table
+from focus_odometry.markdown import markdown_table
 from focus_odometry.parameters import Parameters
-from focus_odometry.recordings.endless_walk import EndlessWalk
+from focus_odometry.recordings.episodes.endless_walk import EndlessWalk
 
 IMU_RATE, JOINT_RATE = 500, 100
 START_NS = 1_700_000_000_000_000_000

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, fields
 
-from focus_odometry.estimation.baselines import HeightGate, LoadGate, SetDownGate
-from focus_odometry.estimation.paper_filter import NominalNoise
+from focus_odometry.estimation.paper.baselines import HeightGate, LoadGate, SetDownGate
+from focus_odometry.estimation.paper.filter import NominalNoise
 from focus_odometry.evaluation.benchmark.settings import ErrorGate, GtsamNoise
 
 RANGES = {

@@ -8,19 +8,19 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.paper_filter import NominalNoise
-from focus_odometry.evaluation import metrics
+from focus_odometry.estimation.paper.filter import NominalNoise
 from focus_odometry.evaluation.benchmark.case import Case
 from focus_odometry.evaluation.benchmark.episodes import Sources, simulated_episode
 from focus_odometry.evaluation.benchmark.filters import gate_weights, run_gtsam, run_paper_filter
 from focus_odometry.evaluation.benchmark.learned import LearnedWeights, Models, blends
-from focus_odometry.evaluation.benchmark.parallel import parallel_map
 from focus_odometry.evaluation.benchmark.settings import GtsamNoise
 from focus_odometry.evaluation.benchmark.suites import A3_SUITES
+from focus_odometry.evaluation.metrics import accuracy
 from focus_odometry.evaluation.tuning.candidates import CANDIDATES, RANGES
 from focus_odometry.evaluation.tuning.search import minimise
-from focus_odometry.recordings.episode import Episode
-from focus_odometry.recordings.trajectory import Trajectory
+from focus_odometry.parallel import parallel_map
+from focus_odometry.recordings.episodes.episode import Episode
+from focus_odometry.recordings.trajectories.trajectory import Trajectory
 
 # In metres. Without it, millimetres of standing would count as much as metres of walking.
 NEGLIGIBLE_ATE = 0.01
@@ -83,7 +83,7 @@ class _Trial:
         self._learned = LearnedWeights(case, models)
 
     def ates(self, settings: Array) -> list[float]:
-        return [metrics.absolute_error(metrics.compare(run, self._case.reference)) for run in self._runs(settings)]
+        return [accuracy.absolute_error(accuracy.compare(run, self._case.reference)) for run in self._runs(settings)]
 
     def _runs(self, settings: Array) -> list[Trajectory]:
         case, candidate = self._case, CANDIDATES[self._name]

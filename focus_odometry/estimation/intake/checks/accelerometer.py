@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from focus_odometry.estimation.frame import FRAME_PERIOD, GRAVITY, Frame
+from focus_odometry.estimation.framing.frame import FRAME_PERIOD, GRAVITY, Frame
 from focus_odometry.estimation.intake.checks.check import Check, Verdict
 from focus_odometry.estimation.intake.checks.window import Window, angle_between, lengths
 from focus_odometry.estimation.intake.journal import Fault

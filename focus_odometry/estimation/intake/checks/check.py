@@ -3,10 +3,10 @@
 from abc import ABC, abstractmethod
 from enum import Enum
 
-from focus_odometry.estimation.frame import Frame
+from focus_odometry.estimation.framing.frame import Frame
 from focus_odometry.estimation.intake.checks.window import Window
 from focus_odometry.estimation.intake.journal import Fault, Journal
-from focus_odometry.estimation.robot import Robot
+from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.parameters import Parameters
 
 

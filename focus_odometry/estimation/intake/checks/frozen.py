@@ -3,7 +3,7 @@
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.frame import Frame
+from focus_odometry.estimation.framing.frame import Frame
 from focus_odometry.estimation.intake.checks.check import Check, Verdict
 from focus_odometry.estimation.intake.checks.window import Window
 from focus_odometry.estimation.intake.journal import Fault

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from focus_odometry.estimation.frame import FRAME_PERIOD, Frame
+from focus_odometry.estimation.framing.frame import FRAME_PERIOD, Frame
 from focus_odometry.estimation.intake.checks.check import Check, Verdict
 from focus_odometry.estimation.intake.checks.leg_fit import GOOD_FIT, leg_misfit
 from focus_odometry.estimation.intake.checks.window import Window, angle_between, lengths, rms, spans

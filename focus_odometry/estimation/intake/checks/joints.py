@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.frame import FRAME_PERIOD, Frame
+from focus_odometry.estimation.framing.frame import FRAME_PERIOD, Frame
 from focus_odometry.estimation.intake.checks.check import Check, Verdict
 from focus_odometry.estimation.intake.checks.window import SPAN_FRAMES, Window, rms, spans
 from focus_odometry.estimation.intake.conventions import DEGREES_PER_RADIAN

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.frame import FRAME_PERIOD, FRAME_PERIOD_NS
+from focus_odometry.estimation.framing.frame import FRAME_PERIOD, FRAME_PERIOD_NS
 from focus_odometry.estimation.intake.checks.check import Check, Verdict
 from focus_odometry.estimation.intake.checks.leg_fit import GOOD_FIT, leg_misfit, telling, unexplained
 from focus_odometry.estimation.intake.checks.window import Window, spans, turns_between

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.frame import FRAME_PERIOD, GRAVITY, Frame
+from focus_odometry.estimation.framing.frame import FRAME_PERIOD, GRAVITY, Frame
 from focus_odometry.estimation.intake.checks.accelerometer import UPSIDE_DOWN, other_axes
 from focus_odometry.estimation.intake.checks.check import Check, Verdict
 from focus_odometry.estimation.intake.checks.leg_fit import GOOD_FIT, leg_misfit

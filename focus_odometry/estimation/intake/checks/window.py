@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.frame import FRAME_PERIOD, Frame
-from focus_odometry.estimation.robot import Robot
+from focus_odometry.estimation.framing.frame import FRAME_PERIOD, Frame
+from focus_odometry.estimation.kinematics.robot import Robot
 
 WINDOW_FRAMES = 100
 # Turns are compared over a tenth of a second: long beside encoder noise and lag, short beside a step.

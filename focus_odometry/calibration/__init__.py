@@ -1,0 +1,1 @@
+"""What a recording shows of a robot's settings and hardware."""

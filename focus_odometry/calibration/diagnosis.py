@@ -1,0 +1,85 @@
+"""Replaying a bag with each refusal's advice taken, until it is accepted or no parameter helps."""
+
+from dataclasses import dataclass, field
+
+from focus_odometry.calibration.survey import Survey
+from focus_odometry.errors import FocusError
+from focus_odometry.estimation.kinematics.robot import Robot
+from focus_odometry.estimation.messages import IMU_TYPES, JOINT_TYPES
+from focus_odometry.estimation.odometry import Odometry
+from focus_odometry.estimation.status import Level, Notice, Status
+from focus_odometry.parameters import SPECS, Parameters
+from focus_odometry.recordings.bags.bag import Bag
+from focus_odometry.recordings.bags.sensor_topics import BagInput
+from focus_odometry.recordings.playback import Refusal
+from focus_odometry.recordings.replay import replay_samples
+
+# More than there are units and conventions to get wrong at once.
+MOST_TRIALS = 8
+
+
+@dataclass
+class Trial:
+    """One replay, to its end or its refusal."""
+
+    parameters: Parameters
+    robot: Robot
+    survey: Survey
+    status: Status
+    warnings: list[str]
+    refusal: Refusal | None
+
+
+@dataclass
+class Diagnosis:
+    refusals: list[str] = field(default_factory=list)
+    """In the order in which mending each brought out the next."""
+    settings: dict[str, str] = field(default_factory=dict)
+    """What the last trial changed."""
+    trial: Trial | None = None
+    """The last one; None if the topics or the robot are wrong."""
+
+
+def diagnose(bag: Bag, parameters: Parameters) -> Diagnosis:
+    diagnosis = Diagnosis()
+    for name, types in (("imu_topic", IMU_TYPES), ("joint_states_topic", JOINT_TYPES)):
+        try:
+            bag.find_topic(getattr(parameters, name), types, name)
+        except FocusError as error:
+            diagnosis.refusals.append(str(error))
+            if len(fitting := bag.topics_of(types)) == 1:
+                diagnosis.settings[name] = fitting[0]
+    if len(diagnosis.settings) < len(diagnosis.refusals):
+        return diagnosis
+    tried = [diagnosis.settings]
+    while True:
+        try:
+            diagnosis.trial = trial = _try(bag, parameters.updated(diagnosis.settings))
+        except FocusError as error:
+            diagnosis.refusals.append(str(error))
+            return diagnosis
+        if trial.refusal is None:
+            return diagnosis
+        diagnosis.refusals.append(str(trial.refusal))
+        advice = (assignment.split(":=") for assignment in trial.refusal.fault.advice)
+        settings = diagnosis.settings | {name: value for name, value in advice if name in SPECS}
+        if settings in tried or len(tried) == MOST_TRIALS:
+            return diagnosis
+        tried.append(settings)
+        diagnosis.settings = settings
+
+
+def _try(bag: Bag, parameters: Parameters) -> Trial:
+    notices: list[Notice] = []
+    source = BagInput(bag, parameters)
+    odometry = Odometry(parameters, source.urdf, notices.append)
+    survey, refusal = Survey(odometry.robot.joint_names), None
+    try:
+        for _ in replay_samples(survey.watch(source.samples(progress="Checking")), odometry):
+            pass
+    except Refusal as error:
+        refusal = error
+    # A refusal that ended has left a gap, which is worth a warning.
+    levels = (Level.WARN,) if refusal else (Level.WARN, Level.ERROR)
+    warnings = list(dict.fromkeys(notice.text for notice in notices if notice.level in levels))
+    return Trial(parameters, odometry.robot, survey, odometry.status(), warnings, refusal)

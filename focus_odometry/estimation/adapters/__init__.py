@@ -1,0 +1,1 @@
+"""From messages to samples, with one file for each family of message."""

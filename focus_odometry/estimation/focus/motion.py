@@ -1,0 +1,78 @@
+"""How the IMU and the soles moved over one frame, in gravity-aligned axes."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from focus_odometry.arrays import Array
+from focus_odometry.estimation.framing.frame import FRAME_PERIOD, GRAVITY, IMU_GAP, Frame
+from focus_odometry.estimation.kinematics.robot import Poses
+
+GRAVITY_VELOCITY_STEP = np.array((0.0, 0.0, -GRAVITY * FRAME_PERIOD))
+GRAVITY_POSITION_STEP = 0.5 * FRAME_PERIOD * GRAVITY_VELOCITY_STEP
+
+# What the IMU's sums get wrong beyond the scatter of its samples, as a standard deviation over one frame.
+VELOCITY_NOISE_FLOOR = 4e-4  # m/s
+ROTATION_NOISE_FLOOR = 4e-6  # rad
+# Scatter that sampling did not resolve adds up as white noise would, times these.
+VELOCITY_ROUGHNESS_GAIN = 0.4
+ROTATION_ROUGHNESS_GAIN = 0.5
+# Over one frame of a gap, a walking robot's unseen acceleration and turning give about this.
+GAP_VELOCITY_NOISE = 0.06  # m/s
+GAP_ROTATION_NOISE = 0.015  # rad
+
+
+@dataclass(slots=True)
+class Motion:
+    """All in the world's axes. Feet are ordered left, right."""
+
+    rotation: Array
+    """The IMU's at the frame's end."""
+    velocity_step: Array
+    position_step: Array
+    """The IMU's displacement, beyond what its velocity at the frame's start gives."""
+    foot_offsets: Array
+    """From the IMU to each sole."""
+    foot_steps: Array
+    """The change of `foot_offsets`."""
+    foot_rotations: Array
+    foot_rotation_steps: Array
+    """The change of `foot_rotations`: times a point of the sole, how that point moved about the origin."""
+
+
+def frame_motion(
+    rotation_before: Array,
+    rotation: Array,
+    velocity_delta: Array,
+    position_delta: Array,
+    poses_before: Poses,
+    poses: Poses,
+) -> Motion:
+    foot_offsets = poses.foot_positions.dot(rotation.T)
+    foot_rotations = rotation @ poses.foot_rotations
+    return Motion(
+        rotation,
+        rotation_before.dot(velocity_delta) + GRAVITY_VELOCITY_STEP,
+        rotation_before.dot(position_delta) + GRAVITY_POSITION_STEP,
+        foot_offsets,
+        foot_offsets - poses_before.foot_positions.dot(rotation_before.T),
+        foot_rotations,
+        foot_rotations - rotation_before @ poses_before.foot_rotations,
+    )
+
+
+def imu_noise(frame: Frame) -> tuple[float, float]:
+    """The standard deviations of the frame's velocity delta and rotation delta."""
+    if frame.imu_period > IMU_GAP:
+        return GAP_VELOCITY_NOISE, GAP_ROTATION_NOISE
+    summed = math.sqrt(frame.imu_period * FRAME_PERIOD)
+    return (
+        math.hypot(VELOCITY_NOISE_FLOOR, VELOCITY_ROUGHNESS_GAIN * frame.acceleration_roughness * summed),
+        math.hypot(ROTATION_NOISE_FLOOR, ROTATION_ROUGHNESS_GAIN * frame.rotation_roughness * summed),
+    )
+
+
+def advance_joints(positions: Array, positions_before: Array, lag: float) -> Array:
+    """The joints at the IMU's time, when their readings are `lag` seconds old."""
+    return np.asarray(positions + (lag / FRAME_PERIOD) * (positions - positions_before))

@@ -1,0 +1,1 @@
+"""From two streams of samples to frames of 20 ms."""

@@ -1,0 +1,1 @@
+"""The robot: its URDF and its forward kinematics."""

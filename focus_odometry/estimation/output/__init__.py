@@ -1,0 +1,1 @@
+"""From a filter's state to what users get."""

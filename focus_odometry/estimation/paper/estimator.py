@@ -1,0 +1,45 @@
+"""The paper's filter as an estimator, with any source of foot weights."""
+
+from typing import Protocol
+
+import numpy as np
+
+from focus_odometry.arrays import Array
+from focus_odometry.estimation.estimate import Estimate
+from focus_odometry.estimation.framing.frame import JOINT_GAP, Frame
+from focus_odometry.estimation.kinematics.robot import Robot
+from focus_odometry.estimation.output.base_motion import BaseMotion, ImuState
+from focus_odometry.estimation.paper.covariance import UnmodelledErrors
+from focus_odometry.estimation.paper.filter import NominalNoise, PaperFilter
+from focus_odometry.estimation.paper.inputs import PaperInputMaker
+
+
+class Reliability(Protocol):
+    def weights(self, frame: Frame, rotation: Array) -> Array:
+        """How far to trust the left and the right foot, from 0 to 1. `rotation` is the IMU's, to a z-up world."""
+
+
+class PaperEstimator:
+    def __init__(self, robot: Robot, reliability: Reliability, noise: NominalNoise) -> None:
+        self._reliability = reliability
+        self._inputs = PaperInputMaker(robot)
+        self._filter = PaperFilter(noise)
+        self._unmodelled = UnmodelledErrors()
+        self._base = BaseMotion(robot)
+
+    def step(self, frame: Frame) -> Estimate:
+        inputs = self._inputs.step(frame)
+        rotation = inputs.rotation
+        weights = self._reliability.weights(frame, rotation)
+        if frame.joint_period > JOINT_GAP:
+            weights = np.zeros(2)
+        self._filter.step(inputs, weights[:, None])
+
+        velocity = self._filter.velocity[:, 0]
+        pose_covariance, twist_covariance = self._unmodelled.step(frame, velocity, weights)
+        pose_covariance = pose_covariance + np.diag((*self._filter.position_variance[:, 0], 0.0, 0.0, 0.0))
+        twist_covariance[:3, :3] += rotation.T.dot(self._filter.velocity_variance * rotation)
+        state = ImuState(
+            self._filter.position[:, 0], rotation, velocity, frame.angular_velocity, pose_covariance, twist_covariance
+        )
+        return self._base.estimate(frame, inputs.poses, state, weights)

@@ -1,0 +1,72 @@
+"""Running the chosen methods on one episode."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import astuple, dataclass, replace
+
+import numpy as np
+
+from focus_odometry.estimation.estimate import Estimate
+from focus_odometry.estimation.framing.frame import Frame
+from focus_odometry.estimation.methods import Estimator, make_estimator
+from focus_odometry.estimation.paper import settings as paper_settings
+from focus_odometry.estimation.paper.filter import NominalNoise
+from focus_odometry.evaluation.benchmark import settings
+from focus_odometry.evaluation.benchmark.case import Case
+from focus_odometry.evaluation.benchmark.filters import Gate, gate_weights, run_gtsam, run_paper_filter
+from focus_odometry.evaluation.benchmark.learned import LearnedWeights, Models, blends
+from focus_odometry.recordings.trajectories.trajectory import Trajectory
+
+# The methods that use the paper's filter. Those without a gate take their weights from a network.
+NOISES = {
+    "paper": paper_settings.PAPER_NOISE,
+    "torque_threshold": paper_settings.TORQUE_THRESHOLD_NOISE,
+    "lowest_foot": paper_settings.LOWEST_FOOT_NOISE,
+    "binary_contact": settings.BINARY_CONTACT_NOISE,
+    "cut_weights": settings.CUT_WEIGHTS_NOISE,
+    "covariance_only": settings.COVARIANCE_ONLY_NOISE,
+    "true_weights": settings.TRUE_WEIGHTS_NOISE,
+}
+GATES: dict[str, Gate] = {
+    "torque_threshold": paper_settings.TORQUE_THRESHOLD_GATE,
+    "lowest_foot": paper_settings.LOWEST_FOOT_GATE,
+    "true_weights": settings.TRUE_WEIGHTS_GATE,
+}
+
+
+@dataclass(frozen=True)
+class Run:
+    trajectory: Trajectory
+    estimates: list[Estimate] | None = None
+    """Where the twist and the covariances are to be judged too."""
+
+
+def run_estimator(estimator: Estimator, frames: Iterable[Frame]) -> Run:
+    estimates = [estimator.step(frame) for frame in frames]
+    return Run(Trajectory.from_estimates(estimates), estimates)
+
+
+def run_methods(case: Case, methods: Collection[str], models: Models) -> dict[str, Run]:
+    runs = _run_paper_variants(case, [method for method in methods if method in NOISES], models)
+    if "focus" in methods:
+        runs["focus"] = run_estimator(make_estimator("focus", case.robot, models.focus), case.frames)
+    if "focus_no_orientation" in methods:
+        frames = (replace(frame, orientation=None) for frame in case.frames)
+        runs["focus_no_orientation"] = run_estimator(make_estimator("focus", case.robot, models.focus), frames)
+    if "gtsam" in methods:
+        if case.foot_loads is None:
+            runs["gtsam"] = Run(run_gtsam(case, settings.GTSAM_HEIGHT_GATE, settings.GTSAM_HEIGHT_NOISE))
+        else:
+            runs["gtsam"] = Run(run_gtsam(case, settings.GTSAM_LOAD_GATE, settings.GTSAM_LOAD_NOISE))
+    return runs
+
+
+def _run_paper_variants(case: Case, methods: list[str], models: Models) -> dict[str, Run]:
+    """All that use the paper's filter go through it together."""
+    if not methods:
+        return {}
+    learned = LearnedWeights(case, models)
+    weights = [gate_weights(case, GATES[method]) if method in GATES else learned.of(method) for method in methods]
+    noise = NominalNoise(*np.transpose([astuple(NOISES[method]) for method in methods]))
+    blend = np.array([blends(method) for method in methods])
+    trajectories = run_paper_filter(case, np.concatenate(weights, axis=2), noise, blend)
+    return dict(zip(methods, map(Run, trajectories), strict=True))

@@ -1,0 +1,37 @@
+"""Laying an estimate over its reference: a yaw and a translation, never a scale."""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from focus_odometry.arrays import Array
+from focus_odometry.evaluation.metrics.association import Pairs
+from focus_odometry.recordings.trajectories.trajectory import Trajectory
+
+
+def horizontal(trajectory: Trajectory) -> Array:
+    """Positions as x + iy, so that a turn about z is a product."""
+    return np.asarray(trajectory.positions[:, 0] + 1j * trajectory.positions[:, 1])
+
+
+def best_yaw(vectors: Array, targets: Array) -> float:
+    """The turn that brings complex `vectors` nearest to `targets`, by least squares."""
+    return float(np.angle(np.vdot(vectors, targets)))
+
+
+def align(pairs: Pairs) -> Pairs:
+    """Move the estimate to the least horizontal error, and to the reference's first height."""
+    estimate, reference = pairs.estimate, pairs.reference
+    ours, theirs = horizontal(estimate), horizontal(reference)
+    turn = Rotation.from_rotvec((0.0, 0.0, best_yaw(ours - ours.mean(), theirs - theirs.mean())))
+    positions = turn.apply(estimate.positions)
+    offsets = reference.positions - positions
+    positions += (*offsets[:, :2].mean(axis=0), offsets[0, 2])
+    orientations = (turn * Rotation.from_quat(estimate.orientations_xyzw)).as_quat()
+    return Pairs(Trajectory(estimate.stamps_ns, positions, orientations), reference)
+
+
+def heading_changes(trajectory: Trajectory) -> Array:
+    """How far the body has turned about the vertical since its first pose, whichever way its axes point."""
+    rotations = Rotation.from_quat(trajectory.orientations_xyzw)
+    change = (rotations * rotations[0].inv()).as_quat()
+    return np.asarray(np.unwrap(2.0 * np.arctan2(change[:, 2], change[:, 3])))

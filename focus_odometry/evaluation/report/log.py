@@ -1,0 +1,85 @@
+"""A run's estimates, kept on disk so that a long bag takes no more memory than a short one."""
+
+import math
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from focus_odometry.arrays import Array
+from focus_odometry.estimation.estimate import Estimate
+from focus_odometry.recordings.trajectories.trajectory import Trajectory
+
+RECORD = np.dtype(
+    [
+        ("stamp_ns", np.int64),
+        ("position", float, 3),
+        ("orientation_xyzw", float, 4),
+        ("velocity_base", float, 3),
+        ("horizontal_deviation", float),
+        ("foot_weights", float, 2),
+        ("foot_heights", float, 2),
+        ("leg_joint_speeds", float, 2),
+    ]
+)
+# A plot is no wider than this many points.
+MOST_PLOTTED = 3000
+# Six seconds: several steps, each still wide enough to read.
+CLOSE_UP_FRAMES = 300
+
+
+@dataclass(frozen=True)
+class Digest:
+    """What the plots need, as arrays of `RECORD`."""
+
+    overview: Array
+    """Evenly spaced records of the whole run, and its last."""
+    close_up: Array
+    """Every record of the stretch in which the legs moved most."""
+    path_length: float
+
+
+class EstimateLog:
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115 - closed by `close`
+        self.count = 0
+
+    def add(self, estimate: Estimate) -> None:
+        record = (
+            estimate.stamp_ns,
+            estimate.position,
+            estimate.orientation_xyzw,
+            estimate.linear_velocity_base,
+            math.sqrt(estimate.pose_covariance[0, 0] + estimate.pose_covariance[1, 1]),
+            estimate.foot_weights,
+            estimate.foot_positions[:, 2],
+            estimate.leg_joint_speeds,
+        )
+        self._file.write(np.array(record, RECORD).tobytes())
+        self.count += 1
+
+    def close(self) -> None:
+        self._file.close()
+
+    def digest(self) -> Digest:
+        stride = math.ceil(self.count / MOST_PLOTTED)
+        kept, close_up, most_motion, path_length = [], np.empty(0, RECORD), -1.0, 0.0
+        last = np.empty(0, RECORD)
+        for number, block in enumerate(self._blocks()):
+            kept.append(block[-number * CLOSE_UP_FRAMES % stride :: stride].copy())
+            steps = np.diff(np.concatenate([last, block])["position"][:, :2], axis=0)
+            path_length += float(np.linalg.norm(steps, axis=1).sum())
+            if (motion := float(block["leg_joint_speeds"].sum())) > most_motion:
+                close_up, most_motion = block, motion
+            last = block[-1:]
+        return Digest(np.concatenate([*kept, last] if (self.count - 1) % stride else kept), close_up, path_length)
+
+    def trajectory(self) -> Trajectory:
+        fields = ("stamp_ns", "position", "orientation_xyzw")
+        return Trajectory(*(np.concatenate([block[name].copy() for block in self._blocks()]) for name in fields))
+
+    def _blocks(self) -> Iterator[Array]:
+        self._file.seek(0)
+        while data := self._file.read(CLOSE_UP_FRAMES * RECORD.itemsize):
+            yield np.frombuffer(data, RECORD)

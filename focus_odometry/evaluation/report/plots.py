@@ -1,0 +1,165 @@
+"""The plots of the report and of the demo."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from scipy.spatial.transform import Rotation
+
+from focus_odometry.arrays import Array
+from focus_odometry.evaluation.metrics.accuracy import height_errors, horizontal_errors
+from focus_odometry.evaluation.metrics.association import Pairs, drop_outs
+from focus_odometry.evaluation.report.log import MOST_PLOTTED, Digest
+
+# From Okabe and Ito's palette, which people with any colour vision can tell apart.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7")
+BLUE, ORANGE = COLOURS[:2]
+REFERENCE: dict[str, Any] = {"color": "#b4bac2", "linewidth": 3.0, "label": "reference", "zorder": 1.9}
+WIDTH = 10.0
+FEET = ("Left foot", "Right foot")
+
+
+def path_figure(digest: Digest, pairs: Pairs | None) -> Figure:
+    figure = _figure(5.5)
+    axes = figure.subplots()
+    if pairs is None:
+        _draw_paths(axes, {"estimate": digest.overview["position"]}, None)
+    else:
+        estimate, reference = (_broken(side.positions, pairs) for side in (pairs.estimate, pairs.reference))
+        _draw_paths(axes, {"estimate": estimate}, reference)
+    return figure
+
+
+def error_figure(digest: Digest, pairs: Pairs | None) -> Figure:
+    """Without a reference, the filter's own measure of its error."""
+    figure = _figure(2.6)
+    axes = figure.subplots()
+    if pairs is None:
+        seconds, records = _with_gaps(digest.overview, digest)
+        axes.plot(seconds, 100 * records["horizontal_deviation"], color=BLUE, label="horizontal")
+        _finish(axes, "time (s)", "standard deviation (cm)")
+    else:
+        seconds = _pair_seconds(digest, pairs)
+        axes.plot(seconds, 100 * _broken(horizontal_errors(pairs), pairs), color=BLUE, label="horizontal")
+        axes.plot(seconds, 100 * _broken(height_errors(pairs), pairs), color=ORANGE, label="height")
+        _finish(axes, "time (s)", "error (cm)")
+    return figure
+
+
+def velocity_figure(digest: Digest, pairs: Pairs | None) -> Figure:
+    figure = _figure(4.6)
+    rows = figure.subplots(3, sharex=True)
+    reference = None
+    if pairs is not None:
+        # In the estimate's axes, since a marker body may be mounted any way round.
+        world = np.gradient(pairs.reference.positions, pairs.seconds, axis=0)
+        reference = _broken(Rotation.from_quat(pairs.estimate.orientations_xyzw).apply(world, inverse=True), pairs)
+    seconds, records = _with_gaps(digest.overview, digest)
+    for axis, axes in enumerate(rows):
+        axes.plot(seconds, records["velocity_base"][:, axis], color=BLUE, lw=0.9, label="estimate")
+        if pairs is not None and reference is not None:
+            axes.plot(_pair_seconds(digest, pairs), reference[:, axis], **REFERENCE)
+        _finish(axes, "time (s)" if axis == 2 else "", f"{'xyz'[axis]} (m/s)", legend=axis == 0)
+    return figure
+
+
+def height_figure(digest: Digest, pairs: Pairs | None) -> Figure:
+    figure = _figure(2.6)
+    axes = figure.subplots()
+    seconds, records = _with_gaps(digest.overview, digest)
+    axes.plot(seconds, records["position"][:, 2], color=BLUE, lw=0.9, label="estimate")
+    if pairs is not None:
+        pair_seconds = _pair_seconds(digest, pairs)
+        first_height = records["position"][np.nanargmin(np.abs(seconds - pair_seconds[0])), 2]
+        reference = pairs.reference.positions[:, 2] - pairs.reference.positions[0, 2] + first_height
+        axes.plot(pair_seconds, _broken(reference, pairs), **REFERENCE)
+    _finish(axes, "time (s)", "base height (m)")
+    return figure
+
+
+def close_up_figure(digest: Digest) -> Figure:
+    figure = _figure(4.8)
+    seconds, records = _with_gaps(digest.close_up, digest)
+    heights = 100 * (records["foot_heights"] - records["foot_heights"].min())
+    grid = figure.subplots(3, 2, sharex=True, sharey="row")
+    for foot, column in enumerate(grid.T):
+        weights = records["foot_weights"][:, foot]
+        curves = (weights, heights[:, foot], records["leg_joint_speeds"][:, foot])
+        labels = ("reliability", "sole height (cm)", "joint speed (rad/s)")
+        for row, axes in enumerate(column):
+            axes.fill_between(seconds, weights, color=BLUE, alpha=0.12, lw=0, transform=axes.get_xaxis_transform())
+            axes.plot(seconds, curves[row], color=COLOURS[row], lw=1.2)
+            _finish(axes, "time (s)" if row == 2 else "", "" if foot else labels[row], legend=False)
+        column[0].set(title=FEET[foot], ylim=(0, 1.03))
+    return figure
+
+
+def reliability_figure(digest: Digest) -> Figure:
+    figure = _figure(3.4)
+    records = digest.overview
+    panels = figure.subplots(1, 2, sharex=True, sharey=True)
+    for foot, axes in enumerate(panels):
+        lift = 100 * (records["foot_heights"][:, foot] - records["foot_heights"][:, 1 - foot])
+        speeds, weights = records["leg_joint_speeds"][:, foot], records["foot_weights"][:, foot]
+        dots = axes.scatter(lift, speeds, c=weights, s=5, lw=0, cmap="viridis_r", vmin=0, vmax=1, rasterized=True)
+        axes.set_title(FEET[foot])
+        _finish(axes, "height above the other sole (cm)", "" if foot else "joint speed (rad/s)", legend=False)
+    figure.colorbar(dots, ax=panels, label="reliability")
+    return figure
+
+
+def comparison_figure(runs: Mapping[str, Pairs], title: str) -> Figure:
+    """Several methods on one recording: their paths, and their errors over time."""
+    figure = _figure(4.6)
+    figure.suptitle(title)
+    above, over_time = figure.subplots(1, 2)
+    reference = next(iter(runs.values())).reference.positions
+    _draw_paths(above, {name: pairs.estimate.positions for name, pairs in runs.items()}, reference)
+    for (name, pairs), colour in zip(runs.items(), COLOURS, strict=False):
+        over_time.plot(pairs.seconds, 100 * horizontal_errors(pairs), color=colour, lw=1.2, label=name)
+    _finish(over_time, "time (s)", "horizontal error (cm)", legend=False)
+    return figure
+
+
+def _figure(height: float) -> Figure:
+    return Figure(figsize=(WIDTH, height), layout="constrained")
+
+
+def _draw_paths(axes: Axes, paths: Mapping[str, Array], reference: Array | None) -> None:
+    if reference is not None:
+        axes.plot(*reference[:, :2].T, **REFERENCE)
+    for rank, ((name, path), colour) in enumerate(zip(paths.items(), COLOURS, strict=False)):
+        axes.plot(*path[:, :2].T, color=colour, lw=1.2, label=name, zorder=3 - rank / 10)
+    axes.plot(*next(iter(paths.values()))[0, :2], "o", color="black", markersize=5, label="start", zorder=4)
+    axes.set_aspect("equal", adjustable="datalim")
+    _finish(axes, "x (m)", "y (m)")
+
+
+def _finish(axes: Axes, x_label: str, y_label: str, legend: bool = True) -> None:
+    axes.set(xlabel=x_label, ylabel=y_label, axisbelow=True)
+    axes.grid(color="#e8eaed")
+    axes.spines[["top", "right"]].set_visible(False)
+    if legend:
+        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncol=3, frameon=False, borderaxespad=0)
+
+
+def _with_gaps(records: Array, digest: Digest) -> tuple[Array, Array]:
+    """Seconds into the run, and the records, with a time of NaN that breaks the line wherever poses are missing."""
+    stamps_ns = records["stamp_ns"]
+    breaks = np.flatnonzero(drop_outs(stamps_ns)) + 1 if len(records) > 1 else np.empty(0, int)
+    seconds = (stamps_ns - digest.overview["stamp_ns"][0]) * 1e-9
+    return np.insert(seconds, breaks, np.nan), np.insert(records, breaks, records[breaks])
+
+
+def _pair_seconds(digest: Digest, pairs: Pairs) -> Array:
+    return _broken((pairs.estimate.stamps_ns - digest.overview["stamp_ns"][0]) * 1e-9, pairs)
+
+
+def _broken(values: Array, pairs: Pairs) -> Array:
+    """One row for each pair, thinned for plotting, with a NaN that breaks the line at each drop-out."""
+    stride = math.ceil(len(values) / MOST_PLOTTED)
+    breaks = np.flatnonzero(drop_outs(pairs.estimate.stamps_ns[::stride])) + 1
+    return np.insert(values[::stride], breaks, np.nan, axis=0)

@@ -1,0 +1,55 @@
+"""Writing a ROS 2 bag: a folder with one compressed mcap file."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
+from rosbags.typesys import Stores, get_typestore
+
+from focus_odometry.recordings.atomic import atomic_folder
+from focus_odometry.recordings.bags.files import METADATA
+
+STORE = get_typestore(Stores.ROS2_JAZZY)
+
+WriteMessage = Callable[[int, str, Any], None]
+"""Takes the time of recording in nanoseconds, the topic and the message."""
+
+
+@contextmanager
+def new_bag(
+    path: Path, mark: str, labels: Mapping[str, str], other_files: Collection[str] = ()
+) -> Iterator[tuple[Path, WriteMessage]]:
+    """Gives the folder to be, and the way to write. It becomes `path` only if the block succeeds.
+
+    `mark` and `labels` go into the metadata. Only a bag with that mark, and at most `other_files`, is replaced.
+    """
+
+    def is_earlier_output(folder: Path) -> bool:
+        own_files = {METADATA, f"{folder.name}.mcap", *other_files}
+        is_marked = (folder / METADATA).is_file() and mark.encode() in (folder / METADATA).read_bytes()
+        return is_marked and all(file.name in own_files for file in folder.iterdir())
+
+    def write(received_ns: int, topic: str, message: Any) -> None:
+        if topic not in connections:
+            connections[topic] = writer.add_connection(topic, message.__msgtype__, typestore=STORE)
+        writer.write(connections[topic], received_ns, STORE.serialize_cdr(message, message.__msgtype__))
+
+    connections: dict[str, Any] = {}
+    with atomic_folder(path, may_replace=is_earlier_output) as folder:
+        writer = Writer(folder, version=8, storage_plugin=StoragePlugin.MCAP)
+        writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
+        for name, label in {mark: "1", **labels}.items():
+            writer.set_custom_data(name, label)
+        with writer:
+            yield folder, write
+
+
+def geometry(name: str, *fields: Any) -> Any:
+    return STORE.types[f"geometry_msgs/msg/{name}"](*fields)
+
+
+def header(stamp_ns: int, frame: str) -> Any:
+    stamp = STORE.types["builtin_interfaces/msg/Time"](*divmod(stamp_ns, 10**9))
+    return STORE.types["std_msgs/msg/Header"](stamp, frame)

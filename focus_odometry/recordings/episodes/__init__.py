@@ -1,0 +1,1 @@
+"""Recordings with ground truth, held in memory."""

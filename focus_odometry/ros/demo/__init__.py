@@ -1,0 +1,1 @@
+"""Playing recorded samples as a robot would publish them."""

@@ -1,0 +1,1 @@
+"""What the simulated robots are asked to do."""

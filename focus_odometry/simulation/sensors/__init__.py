@@ -1,0 +1,1 @@
+"""From exact values to a real robot's readings."""

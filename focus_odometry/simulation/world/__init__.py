@@ -1,0 +1,1 @@
+"""Bodies, the ground and disturbances, in MuJoCo."""
