@@ -2,8 +2,8 @@
 
 from focus_odometry.estimation.estimate import LONGEST_FLIGHT_FRAMES, USELESS_WEIGHT, Estimate
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD, Frame
+from focus_odometry.estimation.intake.event_log import Fault
 from focus_odometry.estimation.intake.intake import Intake
-from focus_odometry.estimation.intake.journal import Fault
 from focus_odometry.estimation.intake.readings import SECOND_NS
 from focus_odometry.estimation.status import Level, Notice, Status
 
@@ -38,7 +38,7 @@ class Health:
                 "The motion in it is unknown, so the covariance has grown."
             )
             if self._estimates > self._gap_shown_until:
-                self._intake.journal.notify(Notice(Level.WARN, self._gap_text))
+                self._intake.events.notify(Notice(Level.WARN, self._gap_text))
             self._gap_shown_until = self._estimates + GAP_SHOWN_FRAMES
 
     def announce(self, fault: Fault | None) -> None:
@@ -47,7 +47,7 @@ class Health:
         if current != self._announced:
             self._announced = current
             notice = Notice(Level.ERROR, fault.text) if fault else Notice(Level.OK, "The input is no longer refused.")
-            self._intake.journal.notify(notice)
+            self._intake.events.notify(notice)
 
     def status(self, fault: Fault | None, now_ns: int) -> Status:
         if self._listening_since_ns is None or now_ns < self._listening_since_ns:
@@ -67,7 +67,7 @@ class Health:
             reason=" ".join(errors or warnings) or "Running.",
             imu=imu,
             joints=joints,
-            dropped=dict(self._intake.journal.dropped),
+            dropped=dict(self._intake.events.dropped),
             estimates=self._estimates,
             support=SUPPORT[left, right] if self._weights else "unknown",
             step_time_s=self._step_time_s,
@@ -81,4 +81,4 @@ class Health:
             warnings.append(self._gap_text)
         if self._unsupported_frames > LONGEST_FLIGHT_FRAMES:
             warnings.append(f"No foot has given support for {self._unsupported_frames * FRAME_PERIOD:.0f} s.")
-        return [*warnings, *self._intake.journal.warnings.values()]
+        return [*warnings, *self._intake.events.warnings.values()]

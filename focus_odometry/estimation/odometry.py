@@ -12,8 +12,8 @@ from focus_odometry.errors import FocusError
 from focus_odometry.estimation.estimate import Estimate
 from focus_odometry.estimation.framing.frame import Frame
 from focus_odometry.estimation.health import Health
+from focus_odometry.estimation.intake.event_log import Fault
 from focus_odometry.estimation.intake.intake import Intake
-from focus_odometry.estimation.intake.journal import Fault
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.methods import make_estimator
 from focus_odometry.estimation.output.anchor import Anchor
@@ -144,8 +144,8 @@ class Odometry:
         last, anchor = self._last, self._anchor
         self.reset()
         self._anchor = Anchor(last.position, last.orientation_xyzw, last.pose_covariance) if last else anchor
-        self.intake.journal.dropped["frames: filter diverged"] += 1
-        self.intake.journal.warn_once("diverged", "The filter diverged, and was restarted at its last pose.")
+        self.intake.events.dropped["frames: filter diverged"] += 1
+        self.intake.events.warn_once("diverged", "The filter diverged, and was restarted at its last pose.")
 
 
 def _is_finite(estimate: Estimate) -> bool:

@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Iterable, Iterator
 
 from focus_odometry.errors import FocusError
+from focus_odometry.estimation.intake.event_log import REFUSED_FRAMES, Fault
 from focus_odometry.estimation.intake.intake import Intake
-from focus_odometry.estimation.intake.journal import REFUSED_FRAMES, Fault
 from focus_odometry.estimation.samples import ImuSample
 from focus_odometry.recordings.bags.sensor_topics import Received
 
@@ -26,7 +26,7 @@ def play(samples: Iterable[Received], intake: Intake) -> Iterator[None]:
 
     An outage, such as a frozen driver, only leaves a gap. Raises Refusal if a setting is wrong or most is unusable.
     """
-    dropped, refused, lost_to_a_setting = intake.journal.dropped, 0, 0
+    dropped, refused, lost_to_a_setting = intake.events.dropped, 0, 0
     remaining = iter(samples)
     while batch := list(itertools.islice(remaining, BATCH)):
         for sample, received_ns in batch:

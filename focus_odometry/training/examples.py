@@ -94,7 +94,7 @@ def focus_example(
         "foot_turns": np.array([foot_turns(motion) for motion in motions])[..., 2],
         "imu_errors": np.vstack([np.zeros(3), imu_changes - np.diff(steps, axis=0)]),
         "imu_noise": np.array([imu_noise(frame)[0] for frame in frames[1:]]),
-        "joints_seen": np.array([frame.joint_period <= JOINT_GAP for frame in frames[1:]]),
+        "joints_seen": np.array([frame.longest_joint_gap <= JOINT_GAP for frame in frames[1:]]),
     }
     return {"inputs": np.array(inputs, np.float16)} | {name: rows.astype(np.float32) for name, rows in example.items()}
 

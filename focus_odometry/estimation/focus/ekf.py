@@ -158,7 +158,7 @@ class FocusFilter:
         self._propagate_covariance(frame, footing.imu_gain)
         # The pivot stays put, so a rolling sole's origin moves around it.
         self._feet -= (motion.foot_rotation_steps @ footing.pivots[:, :, None])[:, :, 0]
-        wander = self._sole_wander(footing) if frame.joint_period <= JOINT_GAP else [FREE] * 8
+        wander = self._sole_wander(footing) if frame.longest_joint_gap <= JOINT_GAP else [FREE] * 8
         report_innovation, report_wander, report_noise = self._observe_report(frame)
         wander.append(report_wander)
         noises = [FOOT_NOISE] * 6 + [FOOT_HEADING_NOISE] * 2 + [report_noise]
@@ -223,7 +223,7 @@ class FocusFilter:
             return 0.0, FREE, REPORT_HEADING_NOISE
         late = REPORT_DELAY * math.hypot(*frame.angular_velocity.tolist())
         # Within a gap the report is only interpolated.
-        noise = FREE if frame.imu_period > IMU_GAP else math.hypot(REPORT_HEADING_NOISE, late)
+        noise = FREE if frame.longest_imu_gap > IMU_GAP else math.hypot(REPORT_HEADING_NOISE, late)
         return wrap_angle(heading - self._state[REPORT_HEADING]), REPORT_HEADING_WALK * math.sqrt(FRAME_PERIOD), noise
 
     def _linearise(self, step: Array) -> None:

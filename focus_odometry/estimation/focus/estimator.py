@@ -72,7 +72,7 @@ class FocusEstimator:
     def _update(self, ekf: FocusFilter, frame: Frame, joint_positions: Array) -> None:
         motion = ekf.predict(frame, self._robot.poses(joint_positions))
         footing = self._network.step(self._features.step(frame, motion))
-        self._weigh(footing.errors[:, 0].tolist() if frame.joint_period <= JOINT_GAP else UNSEEN_ERRORS)
+        self._weigh(footing.errors[:, 0].tolist() if frame.longest_joint_gap <= JOINT_GAP else UNSEEN_ERRORS)
         if self._unsupported_frames > LONGEST_FLIGHT_FRAMES:
             np.minimum(footing.noises[:, :2], CARRIED_NOISE, out=footing.noises[:, :2])
         self._stillness.steady(footing, motion.foot_rotation_steps)

@@ -57,8 +57,8 @@ SCALAR_SCALES = {
     "unrest": 1.0,
     "acceleration_roughness": 0.05,
     "rotation_roughness": 0.003,
-    "imu_period": 0.005,
-    "joint_period": 0.01,
+    "longest_imu_gap": 0.005,
+    "longest_joint_gap": 0.01,
 }
 FEATURE_COUNT = 3 * len(VECTORS) + len(SCALAR_SCALES)
 
@@ -106,7 +106,13 @@ class Features:
         tail: list[float] = []
         for (_, left_x, _), (_, left_y, _), (forward_z, left_z, _) in motion.foot_rotations.tolist():
             tail += (left_z, -forward_z, math.sin(math.atan2(-left_x, left_y) - heading))
-        tail += (unrest, frame.acceleration_roughness, frame.rotation_roughness, frame.imu_period, frame.joint_period)
+        tail += (
+            unrest,
+            frame.acceleration_roughness,
+            frame.rotation_roughness,
+            frame.longest_imu_gap,
+            frame.longest_joint_gap,
+        )
         self._values[-len(tail) :] = tail
         return np.asarray(np.arcsinh(self._values * _INVERSE_SCALES, dtype=np.float32))
 

@@ -33,5 +33,7 @@ class LateJoints:
         positions = advance_joints(after.joint_positions, before.joint_positions, lag - ahead * FRAME_PERIOD)
         del frames[0]
         if ahead:
-            return dataclasses.replace(frames[0], joint_period=max(before.joint_period, after.joint_period)), positions
+            return dataclasses.replace(
+                frames[0], longest_joint_gap=max(before.longest_joint_gap, after.longest_joint_gap)
+            ), positions
         return frames[0], positions

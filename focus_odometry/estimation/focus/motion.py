@@ -64,9 +64,9 @@ def frame_motion(
 
 def imu_noise(frame: Frame) -> tuple[float, float]:
     """The standard deviations of the frame's velocity delta and rotation delta."""
-    if frame.imu_period > IMU_GAP:
+    if frame.longest_imu_gap > IMU_GAP:
         return GAP_VELOCITY_NOISE, GAP_ROTATION_NOISE
-    summed = math.sqrt(frame.imu_period * FRAME_PERIOD)
+    summed = math.sqrt(frame.longest_imu_gap * FRAME_PERIOD)
     return (
         math.hypot(VELOCITY_NOISE_FLOOR, VELOCITY_ROUGHNESS_GAIN * frame.acceleration_roughness * summed),
         math.hypot(ROTATION_NOISE_FLOOR, ROTATION_ROUGHNESS_GAIN * frame.rotation_roughness * summed),

@@ -67,10 +67,10 @@ class Uncertainty:
         return UNSUPPORTED_SPEED * max(1.0 - self._support / ENOUGH_SUPPORT, 0.0)
 
     def _angular_noise(self, frame: Frame) -> float:
-        if frame.imu_period > IMU_GAP:
+        if frame.longest_imu_gap > IMU_GAP:
             return GAP_ANGULAR_NOISE
         roughness = max(frame.rotation_roughness, ANGULAR_FLOOR)
         quiet = self._quiet_roughness or roughness
         self._quiet_roughness = quiet * math.exp(NOISE_TRACKING_STEP * (QUIET_SHARE - (roughness < quiet)))
         # A slow gyro misses real motion between its samples.
-        return math.hypot(QUIET_GAIN * self._quiet_roughness, roughness * frame.imu_period / FRAME_PERIOD)
+        return math.hypot(QUIET_GAIN * self._quiet_roughness, roughness * frame.longest_imu_gap / FRAME_PERIOD)

@@ -33,9 +33,9 @@ class Frame:
     joint_velocities: Array
     """As reported, or else differenced from the positions."""
     joint_efforts: Array | None
-    imu_period: float
+    longest_imu_gap: float
     """The longest time between two IMU samples in or around this frame, in seconds."""
-    joint_period: float
+    longest_joint_gap: float
     """The time between the joint samples on either side of `stamp_ns`."""
     acceleration_roughness: float
     """How far the accelerometer scatters about a smooth curve, on each axis: noise, vibration and impacts."""

@@ -25,7 +25,7 @@ class ImuSum(NamedTuple):
     position_delta: Array
     angular_velocity: Array
     orientation: Array | None
-    period: float
+    longest_gap: float
     acceleration_roughness: float
     rotation_roughness: float
 

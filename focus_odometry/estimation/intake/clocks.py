@@ -2,9 +2,9 @@
 
 import statistics
 
+from focus_odometry.estimation.intake.event_log import Fault
 from focus_odometry.estimation.intake.imu_stream import ImuStream
 from focus_odometry.estimation.intake.joint_stream import JointStream
-from focus_odometry.estimation.intake.journal import Fault
 from focus_odometry.estimation.intake.offset import offset_fault
 from focus_odometry.estimation.intake.readings import SECOND_NS
 

@@ -15,7 +15,7 @@ from focus_odometry.estimation.intake.checks.orientation import OrientationCheck
 from focus_odometry.estimation.intake.checks.rates import RateCheck
 from focus_odometry.estimation.intake.checks.window import SPAN_FRAMES, WINDOW_FRAMES, Seen, Window
 from focus_odometry.estimation.intake.clocks import Clocks
-from focus_odometry.estimation.intake.journal import REFUSED_FRAMES, Fault, Journal
+from focus_odometry.estimation.intake.event_log import REFUSED_FRAMES, EventLog, Fault
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.parameters import Parameters
 
@@ -36,11 +36,11 @@ HOLD_REFILL = 0.05
 
 class Gate:
     def __init__(
-        self, parameters: Parameters, robot: Robot, journal: Journal, clocks: Clocks, emit: Callable[[Frame], None]
+        self, parameters: Parameters, robot: Robot, events: EventLog, clocks: Clocks, emit: Callable[[Frame], None]
     ) -> None:
-        self._setting = parameters, robot, journal
+        self._setting = parameters, robot, events
         self._robot = robot
-        self._journal = journal
+        self._events = events
         self._clocks = clocks
         self._emit = emit
         self._last_stamp_ns: int | None = None
@@ -130,5 +130,5 @@ class Gate:
 
     def _discard(self) -> None:
         if self._held:
-            self._journal.dropped[REFUSED_FRAMES] += len(self._held)
+            self._events.dropped[REFUSED_FRAMES] += len(self._held)
             self._held.clear()

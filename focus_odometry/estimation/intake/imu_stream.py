@@ -7,7 +7,7 @@ import numpy as np
 
 from focus_odometry.estimation.framing.frame import GRAVITY
 from focus_odometry.estimation.intake.conventions import DEGREES_PER_RADIAN, STANDARD_GRAVITY, orientation_map
-from focus_odometry.estimation.intake.journal import Journal
+from focus_odometry.estimation.intake.event_log import EventLog
 from focus_odometry.estimation.intake.readings import LARGEST_VALUE
 from focus_odometry.estimation.intake.spikes import imu_leap
 from focus_odometry.estimation.intake.stream import Stream
@@ -26,12 +26,12 @@ class ImuStream(Stream[ImuSample]):
     def __init__(
         self,
         parameters: Parameters,
-        journal: Journal,
+        events: EventLog,
         emit: Callable[[ImuSample], None],
         on_break: Callable[[int], None],
     ) -> None:
-        super().__init__("imu", parameters.imu_topic, journal, imu_leap, emit, on_break)
-        self._stamps = ZeroStamps(self._stamped, journal, 0, parameters.stamp_source == "receive")
+        super().__init__("imu", parameters.imu_topic, events, imu_leap, emit, on_break)
+        self._stamps = ZeroStamps(self._stamped, events, 0, parameters.stamp_source == "receive")
         self._acceleration_scale = STANDARD_GRAVITY if parameters.acceleration_unit == "g" else 1.0
         self._rate_scale = 1.0 / DEGREES_PER_RADIAN if parameters.angular_velocity_unit == "deg/s" else 1.0
         self._yz_sign = -1.0 if parameters.imu_axes == "frd" else 1.0

@@ -7,10 +7,10 @@ from typing import Any
 from focus_odometry.estimation.framing.frame import Frame
 from focus_odometry.estimation.framing.framer import Framer
 from focus_odometry.estimation.intake.clocks import Clocks
+from focus_odometry.estimation.intake.event_log import EventLog, Fault
 from focus_odometry.estimation.intake.gate import Gate
 from focus_odometry.estimation.intake.imu_stream import ImuStream
 from focus_odometry.estimation.intake.joint_stream import JointStream
-from focus_odometry.estimation.intake.journal import Fault, Journal
 from focus_odometry.estimation.intake.readings import SECOND_NS
 from focus_odometry.estimation.intake.stream import SILENCE_NS
 from focus_odometry.estimation.kinematics.robot import Robot
@@ -34,14 +34,14 @@ class Intake:
         on_restart: Callable[[], None],
         on_notice: Callable[[Notice], None],
     ) -> None:
-        self.journal = Journal(on_notice)
-        self.imu = ImuStream(parameters, self.journal, self._take_imu, functools.partial(self._on_break, ImuSample))
+        self.events = EventLog(on_notice)
+        self.imu = ImuStream(parameters, self.events, self._take_imu, functools.partial(self._on_break, ImuSample))
         self.joints = JointStream(
-            parameters, robot, self.journal, self._take_joints, functools.partial(self._on_break, JointReading)
+            parameters, robot, self.events, self._take_joints, functools.partial(self._on_break, JointReading)
         )
         self.add_imu = self.imu.add
         self._clocks = Clocks(self.imu, self.joints, parameters.joint_clock_offset)
-        self._new_gate = functools.partial(Gate, parameters, robot, self.journal, self._clocks, self._pass_on)
+        self._new_gate = functools.partial(Gate, parameters, robot, self.events, self._clocks, self._pass_on)
         self._on_frame = on_frame
         self.frame_count = 0
         self._on_restart = on_restart
@@ -88,7 +88,7 @@ class Intake:
                     if missing_ns > SILENCE_NS:
                         when = how.format(missing_ns / SECOND_NS)
                         text = f"The usable input on '{stream.topic}' {when} that on '{other.topic}'."
-                        self.journal.notify(Notice(Level.WARN, f"{text} There are no poses for that time."))
+                        self.events.notify(Notice(Level.WARN, f"{text} There are no poses for that time."))
 
     def _take_imu(self, sample: ImuSample) -> None:
         if self._jumped is ImuSample:
@@ -131,7 +131,7 @@ class Intake:
         self._gate.finish()
         if self._has_frames:
             text = f"Time jumped back by {self._jump_ns / SECOND_NS:.3f} s, so the odometry starts afresh."
-            self.journal.notify(Notice(Level.WARN, text))
+            self.events.notify(Notice(Level.WARN, text))
             self._on_restart()
         self._framer, self._gate, self._has_frames = Framer(), self._new_gate(), False
         self._clocks.compare_anew()

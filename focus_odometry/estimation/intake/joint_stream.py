@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from focus_odometry.estimation.intake.conventions import DEGREES_PER_RADIAN
+from focus_odometry.estimation.intake.event_log import EventLog
 from focus_odometry.estimation.intake.joint_parts import JointParts
-from focus_odometry.estimation.intake.journal import Journal
 from focus_odometry.estimation.intake.readings import LARGEST_VALUE, SECOND_NS
 from focus_odometry.estimation.intake.spikes import joint_leap
 from focus_odometry.estimation.intake.stream import Stream
@@ -39,19 +39,19 @@ class JointStream(Stream[JointReading]):
         self,
         parameters: Parameters,
         robot: Robot,
-        journal: Journal,
+        events: EventLog,
         emit: Callable[[JointReading], None],
         on_break: Callable[[int], None],
     ) -> None:
-        super().__init__("joints", parameters.joint_states_topic, journal, joint_leap, emit, on_break)
+        super().__init__("joints", parameters.joint_states_topic, events, joint_leap, emit, on_break)
         self._joint_names = robot.joint_names
         self._index = {name: index for index, name in enumerate(robot.joint_names)}
         self._in_degrees = parameters.joint_unit == "deg"
         offset_ns = round(parameters.joint_clock_offset * SECOND_NS)
-        self._stamps = ZeroStamps(self._stamped, journal, offset_ns, parameters.stamp_source == "receive")
+        self._stamps = ZeroStamps(self._stamped, events, offset_ns, parameters.stamp_source == "receive")
         self._parts = JointParts(self._timeline.add, len(robot.joint_names), int(robot.leg_joints[0].argmax()))
         self._layouts: dict[tuple[str, ...], _Layout] = {}
-        self._zeros = ZeroJoints(self._stamps.add, self._drop, journal, self.topic, robot)
+        self._zeros = ZeroJoints(self._stamps.add, self._drop, events, self.topic, robot)
         self._unseen = set(robot.joint_names)
         self._other_names: set[str] = set()
 

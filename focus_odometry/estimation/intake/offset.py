@@ -1,6 +1,6 @@
 """The refusal for stamps from two clocks, which both arrival times and motion can show."""
 
-from focus_odometry.estimation.intake.journal import Fault
+from focus_odometry.estimation.intake.event_log import Fault
 
 
 def offset_fault(joints_ahead_s: float, current_offset_s: float, lasting: bool) -> Fault:

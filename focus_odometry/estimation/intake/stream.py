@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Generic
 
 from focus_odometry.estimation.intake.checks.rates import MINIMUM_RATE_HZ
-from focus_odometry.estimation.intake.journal import Fault, Journal
+from focus_odometry.estimation.intake.event_log import EventLog, Fault
 from focus_odometry.estimation.intake.readings import SECOND_NS, Reading
 from focus_odometry.estimation.intake.spikes import Spikes
 from focus_odometry.estimation.intake.timeline import NEW_TIMELINE_NS, Timeline
@@ -19,7 +19,7 @@ class Stream(Generic[Reading]):
         self,
         name: str,
         topic: str,
-        journal: Journal,
+        events: EventLog,
         leap: Callable[[Reading, Reading, float], float],
         emit: Callable[[Reading], None],
         on_break: Callable[[int], None],
@@ -32,7 +32,7 @@ class Stream(Generic[Reading]):
         self.first_stamp_ns: int | None = None
         self.last_stamp_ns = 0
         self._name = name
-        self._journal = journal
+        self._events = events
         self._emit: Callable[[Reading], None] = emit
         self._on_break = on_break
         self._spikes: Spikes[Reading] = Spikes(self._pass_on, self._drop, leap)
@@ -76,7 +76,7 @@ class Stream(Generic[Reading]):
 
     def _drop(self, cause: str, count: int = 1) -> None:
         self._last_drop = cause
-        self._journal.dropped[f"{self._name}: {cause}"] += count
+        self._events.dropped[f"{self._name}: {cause}"] += count
 
     def _pass_on(self, reading: Reading) -> None:
         if self.first_stamp_ns is None:

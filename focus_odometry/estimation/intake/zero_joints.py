@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from focus_odometry.estimation.intake.journal import Journal
+from focus_odometry.estimation.intake.event_log import EventLog
 from focus_odometry.estimation.intake.readings import Drop
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.samples import JointSample
@@ -21,11 +21,11 @@ class ZeroJoints:
     """Each set of joints that comes in a message of its own is followed apart. Its names must be a tuple."""
 
     def __init__(
-        self, emit: Callable[[JointSample, int], None], drop: Drop, journal: Journal, topic: str, robot: Robot
+        self, emit: Callable[[JointSample, int], None], drop: Drop, events: EventLog, topic: str, robot: Robot
     ) -> None:
         self._emit = emit
         self._drop = drop
-        self._journal = journal
+        self._events = events
         self._topic = topic
         # Where the limits exclude zero, joint_state_publisher sends their middle.
         limits = zip(robot.lower_limits.tolist(), robot.upper_limits.tolist(), strict=True)
@@ -72,7 +72,7 @@ class ZeroJoints:
         self._drop(CAUSE, count)
         # Zeros once, before the first real state, are only a driver starting up.
         if self._last_real:
-            self._journal.warn_once(
+            self._events.warn_once(
                 CAUSE,
                 f"All-zero joint states are mixed into '{self._topic}' and are dropped. "
                 "Stop the second publisher, which is often joint_state_publisher.",

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-from focus_odometry.estimation.intake.journal import Journal
+from focus_odometry.estimation.intake.event_log import EventLog
 from focus_odometry.estimation.samples import ImuSample, JointSample
 
 # A simulation's clock really starts at zero, and a coarse one stays there for a few samples.
@@ -14,11 +14,11 @@ Sample = TypeVar("Sample", ImuSample, JointSample)
 
 class ZeroStamps(Generic[Sample]):
     def __init__(
-        self, emit: Callable[[Sample, int], None], journal: Journal, offset_ns: int, use_receive: bool
+        self, emit: Callable[[Sample, int], None], events: EventLog, offset_ns: int, use_receive: bool
     ) -> None:
         """`offset_ns` is added to header stamps."""
         self._emit: Callable[[Sample, int], None] = emit
-        self._journal = journal
+        self._events = events
         self._offset_ns = offset_ns
         self._use_receive = use_receive
         self._zeros: list[tuple[Sample, int]] = []
@@ -38,7 +38,7 @@ class ZeroStamps(Generic[Sample]):
             self._zero_count += 1
             self._zeros.append((sample, received_ns))
             if self._zero_count > MOST_REAL_ZEROS:
-                self._journal.warn_once(
+                self._events.warn_once(
                     "zero stamps", "Header stamps are zero, so receive times are used. Stamp them in the driver."
                 )
                 self._release(on_receive_time=True)

@@ -42,12 +42,12 @@ class UnmodelledErrors:
     def step(self, frame: Frame, velocity_world: Array, weights: Array) -> tuple[Array, Array]:
         """What to add to the IMU's pose and twist covariances."""
         falling = math.hypot(*frame.velocity_delta) < FALLING_SHARE * GRAVITY * FRAME_PERIOD
-        blind = falling or frame.joint_period > JOINT_GAP
+        blind = falling or frame.longest_joint_gap > JOINT_GAP
         support = 0.0 if blind else min(1.0, BLEND_SLOPE * max(weights))
         self._unsupported_time = (1.0 - support) * (self._unsupported_time + FRAME_PERIOD)
         self._age += FRAME_PERIOD
         velocity_variance = (UNSUPPORTED_ACCELERATION * self._unsupported_time) ** 2
-        imu_gap = frame.imu_period if frame.imu_period > IMU_GAP else 0.0
+        imu_gap = frame.longest_imu_gap if frame.longest_imu_gap > IMU_GAP else 0.0
 
         # Each rate is the derivative of a squared error: (a t^2 / 2)^2, (drift t)^2 and (turn rate t)^2.
         position_rate = VARIANCE_PER_METRE * math.hypot(*velocity_world) + velocity_variance * self._unsupported_time

@@ -31,7 +31,7 @@ class PaperEstimator:
         inputs = self._inputs.step(frame)
         rotation = inputs.rotation
         weights = self._reliability.weights(frame, rotation)
-        if frame.joint_period > JOINT_GAP:
+        if frame.longest_joint_gap > JOINT_GAP:
             weights = np.zeros(2)
         self._filter.step(inputs, weights[:, None])
 

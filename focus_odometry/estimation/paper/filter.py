@@ -79,7 +79,7 @@ class PaperFilter:
         """`weights` is 2 x variants."""
         doubt = 1.0 - weights
         # Joint angles drawn across a gap say nothing, and the feet may have gone anywhere.
-        unknown = UNKNOWN_VARIANCE if inputs.frame.joint_period > JOINT_GAP else 0.0
+        unknown = UNKNOWN_VARIANCE if inputs.frame.longest_joint_gap > JOINT_GAP else 0.0
         noise = self._noise
         if self._started and not inputs.frame.skipped:
             self._predict(inputs, noise.foot_drift**2 * (1.0 + doubt * FOOT_DRIFT_SCALE) + unknown)
@@ -117,8 +117,8 @@ class PaperFilter:
         state[POSITION] += FRAME_PERIOD * state[VELOCITY] + inputs.position_change[:, None]
         state[VELOCITY] += inputs.velocity_change[:, None]
         velocity_variance = VELOCITY_DRIFT_VARIANCE
-        if inputs.frame.imu_period > IMU_GAP:
-            velocity_variance += UNSEEN_ACCELERATION**2 * inputs.frame.imu_period * FRAME_PERIOD
+        if inputs.frame.longest_imu_gap > IMU_GAP:
+            velocity_variance += UNSEEN_ACCELERATION**2 * inputs.frame.longest_imu_gap * FRAME_PERIOD
         covariance[POSITION] += FRAME_PERIOD * covariance[VELOCITY]
         covariance[:, POSITION] += FRAME_PERIOD * covariance[:, VELOCITY]
         covariance[POSITION, POSITION] += self._noise.position_drift**2

@@ -30,7 +30,7 @@ def run_paper_filter(case: Case, weights: Array, noise: NominalNoise, blend: boo
     """One trajectory for each variant."""
     paper_filter, positions = PaperFilter(noise, weights.shape[2], blend), []
     for inputs, now in zip(case.inputs, weights, strict=True):
-        paper_filter.step(inputs, now * (inputs.frame.joint_period <= JOINT_GAP))
+        paper_filter.step(inputs, now * (inputs.frame.longest_joint_gap <= JOINT_GAP))
         positions.append(paper_filter.position)
     return [case.base_trajectory(variant) for variant in np.transpose(positions, (2, 0, 1))]
 

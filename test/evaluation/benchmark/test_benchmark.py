@@ -42,7 +42,7 @@ def benchmark(*arguments):
 def test_the_benchmark_runs_the_same_estimators_as_users_do():
     episode = walk(4.0, robot=A3_TORSO_IMU)
     case = Case.from_episode(episode)
-    case.frames[50:60] = [replace(frame, joint_period=0.2) for frame in case.frames[50:60]]
+    case.frames[50:60] = [replace(frame, longest_joint_gap=0.2) for frame in case.frames[50:60]]
     methods = ["torque_threshold", "lowest_foot"]
     for method, run in run_methods(case, methods, Models()).items():
         alone = run_estimator(make_estimator(method, case.robot), case.frames).trajectory

@@ -7,7 +7,7 @@ import numpy as np
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD, GRAVITY, Frame
 from focus_odometry.estimation.intake.checks.check import Check, Verdict
 from focus_odometry.estimation.intake.checks.window import Window, angle_between, lengths
-from focus_odometry.estimation.intake.journal import Fault
+from focus_odometry.estimation.intake.event_log import Fault
 
 # The mean reading, in g. It is 1 plus the change of speed over the time, whatever the robot does.
 USUAL_MEAN = (0.75, 1.35)

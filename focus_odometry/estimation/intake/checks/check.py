@@ -5,7 +5,7 @@ from enum import Enum
 
 from focus_odometry.estimation.framing.frame import Frame
 from focus_odometry.estimation.intake.checks.window import Window
-from focus_odometry.estimation.intake.journal import Fault, Journal
+from focus_odometry.estimation.intake.event_log import EventLog, Fault
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.parameters import Parameters
 
@@ -19,10 +19,10 @@ class Verdict(Enum):
 class Check(ABC):
     """A check lasts from one long gap in the input to the next, since a restarted driver may be another one."""
 
-    def __init__(self, parameters: Parameters, robot: Robot, journal: Journal) -> None:
+    def __init__(self, parameters: Parameters, robot: Robot, events: EventLog) -> None:
         self._parameters = parameters
         self._robot = robot
-        self._journal = journal
+        self._events = events
 
     def is_alarmed(self, frame: Frame) -> bool:
         """Sees every frame, so it must be cheap. True asks for a review before the frame goes out."""

@@ -9,7 +9,7 @@ from focus_odometry.estimation.intake.checks.check import Check, Verdict
 from focus_odometry.estimation.intake.checks.leg_fit import GOOD_FIT, leg_misfit
 from focus_odometry.estimation.intake.checks.window import Window, angle_between, lengths, rms, spans
 from focus_odometry.estimation.intake.conventions import DEGREES_PER_RADIAN
-from focus_odometry.estimation.intake.journal import Fault
+from focus_odometry.estimation.intake.event_log import Fault
 
 # Rates are in rad/s. Below the first, bias and vibration are all there is; nothing keeps up the second for a second.
 MOVING = 0.3

@@ -10,7 +10,7 @@ from focus_odometry.estimation.framing.frame import FRAME_PERIOD, Frame
 from focus_odometry.estimation.intake.checks.check import Check, Verdict
 from focus_odometry.estimation.intake.checks.window import SPAN_FRAMES, Window, rms, spans
 from focus_odometry.estimation.intake.conventions import DEGREES_PER_RADIAN
-from focus_odometry.estimation.intake.journal import Fault
+from focus_odometry.estimation.intake.event_log import Fault
 
 # In radians beyond a limit. URDF limits are often the controller's and not the mechanism's.
 ODD_EXCESS = 0.35
@@ -59,7 +59,7 @@ class JointLimitCheck(Check):
         if (worst > ODD_EXCESS).sum() >= ODD_FRAMES:
             self._is_odd = True
             advice = "Check its sign and zero against the URDF."
-            self._journal.warn_once("joint limit", f"{self._describe(positions, int(frame), int(joint))} {advice}")
+            self._events.warn_once("joint limit", f"{self._describe(positions, int(frame), int(joint))} {advice}")
         if worst[-1] > (IMPOSSIBLE_EXCESS if self._is_odd else ODD_EXCESS):
             return Verdict.DOUBT
         if self._started_straight and np.abs(positions[-1]).max() > STRAIGHT:
@@ -104,7 +104,7 @@ class JointVelocityCheck(Check):
             self._is_wrong = not lowest < ratio < highest
             # A few frames of motion, or a gap, can mislead; doing without the velocities then costs nothing.
             if self._is_wrong and window.is_full and np.median(np.abs(moved).max(axis=1)) > rms(moved) / 3:
-                self._journal.warn_once(
+                self._events.warn_once(
                     "joint velocities",
                     f"The joint velocities are {ratio:.2g} times the change of the positions, so they are ignored.",
                 )

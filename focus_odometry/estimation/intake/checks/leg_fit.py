@@ -6,14 +6,14 @@ from focus_odometry.arrays import Array
 from focus_odometry.estimation.intake.checks.window import SPAN_SECONDS, lengths
 
 # In rad/s. A slower turn is lost in the encoders' steps and play.
-SLOWEST_TELLING_TURN = 0.06
+SLOWEST_EXCITED_TURN = 0.06
 UNEXPLAINED = 1.0
 # A misfit below this does not come about by chance.
 GOOD_FIT = 0.25
 
 
-def telling(imu_spans: Array) -> Array:
-    return np.asarray(lengths(imu_spans) > SLOWEST_TELLING_TURN * SPAN_SECONDS)
+def excited(imu_spans: Array) -> Array:
+    return np.asarray(lengths(imu_spans) > SLOWEST_EXCITED_TURN * SPAN_SECONDS)
 
 
 def unexplained(imu_spans: Array, leg_spans: Array) -> Array:
@@ -26,6 +26,6 @@ def unexplained(imu_spans: Array, leg_spans: Array) -> Array:
 
 
 def leg_misfit(imu_spans: Array, leg_spans: Array, fewest: int) -> float:
-    """The mean of that over the telling spans; 1 with under `fewest` of them."""
-    chosen = telling(imu_spans)
+    """The mean of that over the excited spans; 1 with under `fewest` of them."""
+    chosen = excited(imu_spans)
     return float(unexplained(imu_spans[chosen], leg_spans[chosen]).mean()) if chosen.sum() >= fewest else UNEXPLAINED

@@ -8,14 +8,14 @@ import numpy as np
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD, FRAME_PERIOD_NS
 from focus_odometry.estimation.intake.checks.check import Check, Verdict
-from focus_odometry.estimation.intake.checks.leg_fit import GOOD_FIT, leg_misfit, telling, unexplained
+from focus_odometry.estimation.intake.checks.leg_fit import GOOD_FIT, excited, leg_misfit, unexplained
 from focus_odometry.estimation.intake.checks.window import Window, spans, turns_between
 from focus_odometry.estimation.intake.conventions import DEGREES_PER_RADIAN
-from focus_odometry.estimation.intake.journal import Fault
+from focus_odometry.estimation.intake.event_log import Fault
 from focus_odometry.estimation.intake.offset import offset_fault
 from focus_odometry.estimation.rotations import about_z
 
-# The rivals of the settings. First, lags of the joints in frames: past these, the next step looks the same.
+# The hypotheses beside the settings. First, lags of the joints in frames: past these, the next step looks the same.
 LAGS = np.arange(-25, 26)
 AS_SET = len(LAGS) // 2
 # Drivers and filters lag by less than this, and the estimator allows for it.
@@ -26,37 +26,37 @@ MOUNTS = [
     *((f"turned by about {abs(angle)} degrees", about_z(math.radians(angle))) for angle in TURNS),
     *(("mirrored", np.diag(signs)) for signs in ((-1, 1, 1), (1, -1, 1), (1, 1, -1), (-1, -1, -1))),
 ]
-IS_RIVAL = np.append(np.abs(LAGS) >= SHORTEST_WRONG_LAG, [True] * len(MOUNTS))
+IS_ALTERNATIVE = np.append(np.abs(LAGS) >= SHORTEST_WRONG_LAG, [True] * len(MOUNTS))
 
-# Telling spans: enough to doubt, enough to decide, and as many as are remembered.
+# Excited spans: enough to doubt, enough to decide, and as many as are remembered.
 FEWEST_TO_DOUBT = 15
 FEWEST_TO_DECIDE = 55
 REMEMBERED = 300
 # Rolling and wobbling feet leave up to this share unexplained, on sound data.
 WORST_SOUND_MISFIT = 0.65
-# By how much a rival must beat the settings: at least the first, and the second over the root of the spans.
-# Play in the gears lets a rival win by up to 0.17 on sound data, however long.
+# By how much another hypothesis must beat the settings: at least the first, and the second over the root of the spans.
+# Play in the gears lets another hypothesis win by up to 0.17 on sound data, however long.
 SMALLEST_MARGIN = 0.24
 CHANCE_MARGIN = 2.8
-# By how much the settings must beat every rival to agree.
+# By how much the settings must beat every other hypothesis to agree.
 PLAIN_MARGIN = 0.075
 
 
 class LegCheck(Check):
-    """Feet that slip, roll or hang explain nothing, so a fault needs a rival that fits plainly better."""
+    """Feet that slip, roll or hang explain nothing, so a fault needs another hypothesis that fits plainly better."""
 
     agrees = False
-    """Whether the settings have ever plainly beaten every rival."""
+    """Whether the settings have ever plainly beaten every other hypothesis."""
     _fault: Fault | None = None
     _reviewed_ns = 0
-    _tally = np.zeros((2, len(IS_RIVAL)))
-    """For each of `LAGS` and `MOUNTS`: the sum of the misfits, and the count of telling spans."""
+    _tally = np.zeros((2, len(IS_ALTERNATIVE)))
+    """For each of `LAGS` and `MOUNTS`: the sum of the misfits, and the count of excited spans."""
 
     def review(self, window: Window) -> Verdict | Fault:
         gyro = spans(window.gyro_turns)
         new = min(len(gyro), (window.frames[-1].stamp_ns - self._reviewed_ns) // FRAME_PERIOD_NS)
         self._reviewed_ns = window.frames[-1].stamp_ns
-        if new and telling(gyro[-new:]).any():
+        if new and excited(gyro[-new:]).any():
             self._tally = self._tally + self._count(gyro, spans(window.leg_turns), new)
             self._tally *= REMEMBERED / max(REMEMBERED, self._tally[1, AS_SET])
         sums, counts = self._tally
@@ -66,22 +66,22 @@ class LegCheck(Check):
         if self.agrees:
             # Clocks drift, but an IMU stays on its mount.
             misfits[len(LAGS) :] = 1.0
-        best, own = int(misfits.argmin()), misfits[~IS_RIVAL].min()
+        best, own = int(misfits.argmin()), misfits[~IS_ALTERNATIVE].min()
         count = min(counts[best], counts[AS_SET])
         needed = max(SMALLEST_MARGIN, CHANCE_MARGIN / math.sqrt(max(count, FEWEST_TO_DECIDE)))
-        # A few wobbles within the gears' play can favour any rival, though not by a good fit.
+        # A few wobbles within the gears' play can favour any other hypothesis, though not by a good fit.
         is_enough = count >= FEWEST_TO_DECIDE * (1 if misfits[best] < GOOD_FIT else 2)
         if misfits[best] > WORST_SOUND_MISFIT:
             self._fault = self._fault or self._joint_unit(window, gyro)
-        elif not IS_RIVAL[best]:
+        elif not IS_ALTERNATIVE[best]:
             self._fault = None
-            is_plain = misfits[IS_RIVAL].min() - own > PLAIN_MARGIN
+            is_plain = misfits[IS_ALTERNATIVE].min() - own > PLAIN_MARGIN
             self.agrees = self.agrees or bool(is_plain and counts.min() >= FEWEST_TO_DECIDE)
         elif misfits[AS_SET] - misfits[best] > needed and is_enough:
             self._fault = self._lag_fault(misfits, best) if best < len(LAGS) else self._mount_fault(best - len(LAGS))
         elif misfits[AS_SET] - misfits[best] > SMALLEST_MARGIN and not self.agrees:
             # Waiting settles nothing once the robot has come to rest.
-            return self._fault or (Verdict.DOUBT if telling(gyro[-FEWEST_TO_DOUBT:]).any() else Verdict.PASS)
+            return self._fault or (Verdict.DOUBT if excited(gyro[-FEWEST_TO_DOUBT:]).any() else Verdict.PASS)
         return self._fault or Verdict.PASS
 
     @cached_property
@@ -95,7 +95,7 @@ class LegCheck(Check):
         gyro_rows, leg_rows = now - np.maximum(LAGS, 0)[:, None], now + np.minimum(LAGS, 0)[:, None]
         turns = np.concatenate([gyro[gyro_rows.clip(0)], gyro[now] @ self._mounts])
         leg_rows = np.concatenate([leg_rows, np.tile(now, (len(MOUNTS), 1))])
-        counted = telling(turns) & (leg_rows >= 0)
+        counted = excited(turns) & (leg_rows >= 0)
         counted[: len(LAGS)] &= gyro_rows >= 0
         return np.asarray(np.sum([unexplained(turns, legs[leg_rows.clip(0)]) * counted, counted], axis=2))
 

@@ -21,7 +21,7 @@ from focus_odometry.estimation.intake.checks.window import (
     turns_between,
 )
 from focus_odometry.estimation.intake.conventions import CONVENTIONS, ORDERS, orientation_map
-from focus_odometry.estimation.intake.journal import OR_ELSE, Fault
+from focus_odometry.estimation.intake.event_log import OR_ELSE, Fault
 from focus_odometry.estimation.rotations import from_quaternion, to_quaternion
 
 UP = np.array((0.0, 0.0, 1.0))
@@ -132,7 +132,7 @@ class OrientationCheck(Check):
             text = f"The IMU's orientation {why}, and with acceleration_includes_gravity false it is needed."
             return Fault("orientation needed", text, lasting=False)
         self._is_ignored = True
-        self._journal.warn_once(
+        self._events.warn_once(
             "orientation",
             f"The IMU's orientation {why}, so the attitude is estimated without it. "
             "Set use_orientation:=false to do so always.",

@@ -2,7 +2,7 @@
 
 from focus_odometry.estimation.intake.checks.check import Check, Verdict
 from focus_odometry.estimation.intake.checks.window import Window
-from focus_odometry.estimation.intake.journal import Fault
+from focus_odometry.estimation.intake.event_log import Fault
 
 # The frames' own rate, less room for jitter and lost messages.
 MINIMUM_RATE_HZ = 40
@@ -12,8 +12,8 @@ LONGEST_PERIOD = 1.02 / MINIMUM_RATE_HZ
 class RateCheck(Check):
     def review(self, window: Window) -> Verdict | Fault:
         for topic, periods in (
-            (self._parameters.imu_topic, [frame.imu_period for frame in window.frames]),
-            (self._parameters.joint_states_topic, [frame.joint_period for frame in window.frames]),
+            (self._parameters.imu_topic, [frame.longest_imu_gap for frame in window.frames]),
+            (self._parameters.joint_states_topic, [frame.longest_joint_gap for frame in window.frames]),
         ):
             # Gaps lengthen some of the periods; a slow stream lengthens nearly all.
             periods.sort()

@@ -26,7 +26,7 @@ class Fault(NamedTuple):
         return re.findall(r"\w+:=[\w/^.-]*\w", self.text.partition(OR_ELSE)[0])
 
 
-class Journal:
+class EventLog:
     def __init__(self, on_notice: Callable[[Notice], None]) -> None:
         self.dropped: Counter[str] = Counter()
         self.warnings: dict[str, str] = {}
