@@ -9,6 +9,7 @@ from numpy.random import Generator
 from focus_odometry.errors import FocusError
 from focus_odometry.simulation.motions.choreography import TICK
 from focus_odometry.simulation.motions.clips import LAST_DIGITS, SLIPPING_KINDS, random_clip
+from focus_odometry.simulation.motions.postures import varied_posture
 from focus_odometry.simulation.policies.controller import STYLES, TEST_CONTROLLER, TRAINING_CONTROLLERS, shipped_policy
 from focus_odometry.simulation.recorder import Take, perform
 from focus_odometry.simulation.suites import A3_SUITES, CRANE, MIXED, SUITE_NAMES, Suite, kind_of
@@ -78,7 +79,7 @@ def _mixed_take(kind: str, split: str, gains: Gains, rng: Generator) -> Take:
         implicit=rng.random() < 0.25,
     )
     return Take(
-        clip=random_clip("stand" if kind == CRANE else kind, split, rng),
+        clip=replace(random_clip("stand" if kind == CRANE else kind, split, rng), posture=varied_posture(rng)),
         body=body,
         gains=gains,
         physics=physics,

@@ -61,10 +61,10 @@ class Slab:
 class Choreography:
     """Every channel is a sum of curves. A positive foot pitch stands on the toe, a negative one on the heel."""
 
-    def __init__(self, seconds: float, width: float) -> None:
+    def __init__(self, seconds: float, width: float, tempo: float = 1.0) -> None:
         self.end = ticks(seconds)
         self.now = 0
-        self.width = width
+        self.width, self.tempo = width, tempo
         self.centre = 0j
         self.heading = 0.0
         self.slabs: list[Slab] = []
@@ -94,8 +94,8 @@ class Choreography:
     def wait(self, seconds: float) -> None:
         self.now += ticks(seconds)
 
-    def hold(self, channel: str, value: float) -> None:
-        """Offset a channel for the whole motion."""
+    def hold(self, channel: str, value: float | tuple[float, float]) -> None:
+        """Offset a channel for the whole motion, or each foot's by its own value."""
         self._changes[channel][0] += value
 
     def add(self, channel: str, start: int, duration: int, amount: float, shape: Shape = ease, foot: int = 0) -> None:

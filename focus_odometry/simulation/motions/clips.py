@@ -1,12 +1,13 @@
 """The library of motions. A clip's kind and number are its identity: they fix its style and its course."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from focus_odometry.simulation.motions import gaits, moves
 from focus_odometry.simulation.motions.choreography import Choreography
+from focus_odometry.simulation.motions.postures import Posture
 
 KINDS = {
     "walk": gaits.walk,
@@ -40,13 +41,18 @@ CLIPS_OF_A_KIND = 10_000
 class Clip:
     kind: str
     number: int
+    posture: Posture = field(default_factory=Posture)
 
     def __str__(self) -> str:
         return f"{self.kind}-{self.number:04d}"
 
     def choreography(self, seconds: float) -> Choreography:
         rng = np.random.default_rng([zlib.crc32(self.kind.encode()), self.number])
-        dance = Choreography(seconds, width=rng.uniform(0.19, 0.28))
+        posture = self.posture
+        dance = Choreography(seconds, rng.uniform(0.19, 0.28) + posture.widening, posture.tempo)
+        dance.hold("yaw", (posture.toe_out, -posture.toe_out))
+        for channel in ("crouch", "bow", "roll", "weight_forward"):
+            dance.hold(channel, getattr(posture, channel))
         dance.hold("crouch", 0.012 + 0.07 * rng.random() ** 2)
         dance.hold("bow", rng.uniform(-0.03, 0.1))
         dance.wait(rng.uniform(1.8, 2.3))

@@ -184,8 +184,8 @@ def _roam(dance: Choreography, rng: Generator, gait: Gait) -> None:
 
 
 def _advance(dance: Choreography, foot: int, gait: Gait, velocity: complex, turn_rate: float) -> None:
-    running = gait.swing_share > 1
-    step_time = gait.step_time if running else min(gait.step_time, LONGEST_STEP / max(abs(velocity), 1e-3))
+    running, speed = gait.swing_share > 1, max(abs(velocity), 1e-3)
+    step_time = gait.step_time if running else min(gait.step_time / dance.tempo, LONGEST_STEP / speed)
     swing_share = gait.swing_share
     if running:
         swing_share = float(np.interp(abs(velocity), [0.3, FULL_FLIGHT_SPEED], [WALKING_SWING_SHARE, swing_share]))
