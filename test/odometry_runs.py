@@ -59,6 +59,8 @@ def assert_sound(estimates):
     """Finite, with rising stamps and positive definite covariances."""
     assert np.all(np.diff([estimate.stamp_ns for estimate in estimates]) > 0)
     for field in dataclasses.fields(estimates[0])[1:]:
+        if not isinstance(getattr(estimates[0], field.name), np.ndarray):
+            continue
         values = np.array([getattr(estimate, field.name) for estimate in estimates])
         assert np.isfinite(values).all(), field.name
         if field.name.endswith("covariance"):

@@ -1,12 +1,37 @@
 """What the estimator gives for each frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from operator import attrgetter
 
 from focus_odometry.arrays import Array
 
 # Below this neither foot gives the filter anything, and no jump lasts this many frames.
 USELESS_WEIGHT = 0.1
 LONGEST_FLIGHT_FRAMES = 50
+
+
+@dataclass(slots=True)
+class ImuState:
+    """The IMU's own, in the axes that it reports in."""
+
+    position: Array
+    rotation: Array
+    velocity_world: Array
+    angular_velocity_imu: Array
+    pose_covariance: Array
+    """Of the position, then of a small rotation about the world's axes."""
+    twist_covariance: Array
+    """Of the linear, then the angular velocity, both in the IMU's axes."""
+
+
+@dataclass(slots=True)
+class MapTransform:
+    """The pose of `odom` in the map."""
+
+    position: Array
+    orientation_xyzw: Array
+    base_covariance: Array
+    """Of the base's pose in the map, about the map's axes."""
 
 
 @dataclass(slots=True)
@@ -30,3 +55,14 @@ class Estimate:
     """The soles in `odom`, 2 x 3."""
     leg_joint_speeds: Array
     """The norm of each leg's joint velocities, in rad/s."""
+    imu: ImuState | None = None
+    """At the estimator's last frame, and not moved by `set_pose`: what faster outputs are predicted from."""
+    map_from_odom: MapTransform | None = None
+    """None until an external pose has been used."""
+
+    def copy(self) -> "Estimate":
+        """It shares the arrays. This takes a tenth of the time of `dataclasses.replace`."""
+        return Estimate(*_values_of(self))
+
+
+_values_of = attrgetter(*(field.name for field in fields(Estimate)))

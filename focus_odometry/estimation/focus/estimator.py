@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.estimate import LONGEST_FLIGHT_FRAMES, USELESS_WEIGHT, Estimate
+from focus_odometry.estimation.estimate import LONGEST_FLIGHT_FRAMES, USELESS_WEIGHT, Estimate, ImuState
 from focus_odometry.estimation.focus.ekf import FocusFilter
 from focus_odometry.estimation.focus.features import Features
 from focus_odometry.estimation.focus.floor import FloorAnchor
@@ -16,7 +16,7 @@ from focus_odometry.estimation.focus.stillness import Stillness
 from focus_odometry.estimation.focus.uncertainty import Uncertainty
 from focus_odometry.estimation.framing.frame import JOINT_GAP, Frame
 from focus_odometry.estimation.kinematics.robot import Poses, Robot
-from focus_odometry.estimation.output.base_motion import BaseMotion, ImuState, starting_pose
+from focus_odometry.estimation.output.base_motion import BaseMotion, starting_pose
 from focus_odometry.estimation.rotations import levelling
 
 # A foot whose kinematics err by this much in a frame (5 cm/s) has the weight 0.5.

@@ -1,19 +1,24 @@
 """Moving the estimator's output to a pose that the user gives."""
 
-import dataclasses
+import math
 
 import numpy as np
 
 from focus_odometry.arrays import Array
 from focus_odometry.errors import FocusError
-from focus_odometry.estimation.estimate import Estimate
-from focus_odometry.estimation.rotations import about_z, from_quaternion, to_quaternion, yaw_of
+from focus_odometry.estimation.estimate import Estimate, MapTransform
+from focus_odometry.estimation.output.quaternions import inverse, multiply, normalized, rotate
+from focus_odometry.estimation.rotations import about_z, from_quaternion, yaw_of
 
 # x, y, z and yaw. Gravity gives roll and pitch, so those stay the estimator's.
 FREE = np.array((0, 1, 2, 5))
-TILT = np.ix_((3, 4), (3, 4))
+TILT, YAW = slice(3, 5), 5
 # Keeps the covariance positive definite when the user's is zero.
 SMALLEST_VARIANCE = 1e-9
+# A kilometre and half a turn mean "unknown". Beside much more, rounding would leave nothing of the small variances.
+LARGEST_VARIANCES = np.array((1e6, 1e6, 1e6, math.pi**2))
+# In metres: further than any map on Earth reaches.
+FURTHEST = 1e8
 
 
 class Anchor:
@@ -22,34 +27,59 @@ class Anchor:
     def __init__(self, position: Array, orientation_xyzw: Array, covariance: Array) -> None:
         if not all(np.isfinite(values).all() for values in (position, orientation_xyzw, covariance)):
             raise FocusError("The pose to set is not finite.")
+        if np.abs(position).max() > FURTHEST:
+            raise FocusError(f"The pose to set is more than {FURTHEST:g} m from the origin.")
         # A message left at its defaults may have a zero quaternion.
-        self._yaw = yaw_of(from_quaternion(*orientation_xyzw)) if np.linalg.norm(orientation_xyzw) > 1e-6 else 0.0
+        size = np.abs(orientation_xyzw).max()
+        self._yaw = yaw_of(from_quaternion(*orientation_xyzw / size)) if size > 1e-6 else 0.0
         self._position = position
-        given = covariance[np.ix_(FREE, FREE)]
-        variances, axes = np.linalg.eigh((given + given.T) / 2)
         self._covariance = np.zeros((6, 6))
-        self._covariance[np.ix_(FREE, FREE)] = axes * np.maximum(variances, SMALLEST_VARIANCE) @ axes.T
-        self._is_placed = False
+        self._covariance[np.ix_(FREE, FREE)] = _usable(covariance[np.ix_(FREE, FREE)])
+        self.is_placed = False
 
     def moved(self, estimate: Estimate) -> Estimate:
-        rotation = from_quaternion(*estimate.orientation_xyzw.tolist())
-        if not self._is_placed:
-            self._is_placed = True
-            self._turn = about_z(self._yaw - yaw_of(rotation))
-            self._turn_both = np.kron(np.eye(2), self._turn)
-            self._shift = self._position - self._turn @ estimate.position
-            self._first_variances = np.diag(self._turned(estimate.pose_covariance))[FREE]
-        own = self._turned(estimate.pose_covariance)
-        covariance = self._covariance.copy()
-        covariance[TILT] = own[TILT]
-        covariance[FREE, FREE] += np.maximum(own[FREE, FREE] - self._first_variances, 0.0)
-        return dataclasses.replace(
-            estimate,
-            position=self._turn @ estimate.position + self._shift,
-            orientation_xyzw=np.array(to_quaternion(self._turn @ rotation)),
-            pose_covariance=covariance,
-            foot_positions=estimate.foot_positions @ self._turn.T + self._shift,
-        )
+        if not self.is_placed:
+            self._place(estimate)
+        moved = estimate.copy()
+        moved.position = self._turn.dot(estimate.position) + self._shift
+        moved.orientation_xyzw = np.array(normalized(multiply(self._quaternion, estimate.orientation_xyzw.tolist())))
+        moved.foot_positions = estimate.foot_positions.dot(self._turn.T) + self._shift
+        moved.pose_covariance = self._grown(self._turned(estimate.pose_covariance), moved.position - self._position)
+        if (old := estimate.map_from_odom) is not None:
+            # The robot stays where it is in the map, so `odom` moves there.
+            rotation = normalized(multiply(old.orientation_xyzw.tolist(), inverse(self._quaternion)))
+            position = old.position - rotate(rotation, self._shift.tolist())
+            moved.map_from_odom = MapTransform(position, np.array(rotation), old.base_covariance)
+        return moved
+
+    def _place(self, estimate: Estimate) -> None:
+        self.is_placed = True
+        angle = self._yaw - yaw_of(from_quaternion(*estimate.orientation_xyzw.tolist()))
+        self._turn, self._quaternion = about_z(angle), (0.0, 0.0, math.sin(angle / 2), math.cos(angle / 2))
+        self._turn_both = np.kron(np.eye(2), self._turn)
+        self._shift = self._position - self._turn @ estimate.position
+        self._first = self._turned(estimate.pose_covariance)
+
+    def _grown(self, own: Array, travel: Array) -> Array:
+        """The given covariance carried along `travel`, plus what the estimator's `own` has gained since."""
+        # An error of the heading at the start puts the robot to one side, in proportion to the distance.
+        carry = np.eye(6)
+        carry[0, YAW], carry[1, YAW] = -travel[1], travel[0]
+        covariance: Array = carry.dot(self._covariance).dot(carry.T)
+        covariance[TILT, TILT] = own[TILT, TILT]
+        # On the way back, the estimator's old heading error makes its variance shrink, and hides the gain.
+        inherited = np.minimum(self._first.diagonal(), carry.dot(self._first).dot(carry.T).diagonal())
+        covariance[FREE, FREE] += np.maximum(own.diagonal() - inherited, 0.0)[FREE]
+        return covariance
 
     def _turned(self, covariance: Array) -> Array:
-        return np.asarray(self._turn_both @ covariance @ self._turn_both.T)
+        return np.asarray(self._turn_both.dot(covariance).dot(self._turn_both.T))
+
+
+def _usable(covariance: Array) -> Array:
+    """Symmetric, positive definite and no larger than `LARGEST_VARIANCES`, whatever finite numbers were given."""
+    scales = np.sqrt(LARGEST_VARIANCES / np.maximum(covariance.diagonal(), LARGEST_VARIANCES))
+    limits = np.sqrt(np.outer(LARGEST_VARIANCES, LARGEST_VARIANCES))
+    bounded = np.clip(covariance * scales * scales[:, None], -limits, limits)
+    variances, axes = np.linalg.eigh((bounded + bounded.T) / 2)
+    return np.asarray(axes * np.maximum(variances, SMALLEST_VARIANCE) @ axes.T)

@@ -1,26 +1,12 @@
 """From the IMU's state, which the filters hold, to the base frame's, which users get."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.estimate import Estimate
+from focus_odometry.estimation.estimate import Estimate, ImuState
 from focus_odometry.estimation.framing.frame import Frame
 from focus_odometry.estimation.kinematics.robot import Poses, Robot
 from focus_odometry.estimation.rotations import about_z, skew, to_quaternion, yaw_of
-
-
-@dataclass(slots=True)
-class ImuState:
-    position: Array
-    rotation: Array
-    velocity_world: Array
-    angular_velocity_imu: Array
-    pose_covariance: Array
-    """Of the position, then of a small rotation about the world's axes."""
-    twist_covariance: Array
-    """Of the linear, then the angular velocity, both in the IMU's axes."""
 
 
 def starting_pose(rotation: Array, poses: Poses) -> tuple[Array, Array]:
@@ -60,6 +46,7 @@ class BaseMotion:
             foot_weights=foot_weights,
             foot_positions=poses.foot_positions.dot(rotation.T) + state.position,
             leg_joint_speeds=np.sqrt(self._legs.dot(frame.joint_velocities * frame.joint_velocities)),
+            imu=state,
         )
 
 

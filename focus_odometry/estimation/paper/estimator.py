@@ -5,10 +5,10 @@ from typing import Protocol
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.estimate import Estimate
+from focus_odometry.estimation.estimate import Estimate, ImuState
 from focus_odometry.estimation.framing.frame import JOINT_GAP, Frame
 from focus_odometry.estimation.kinematics.robot import Robot
-from focus_odometry.estimation.output.base_motion import BaseMotion, ImuState
+from focus_odometry.estimation.output.base_motion import BaseMotion
 from focus_odometry.estimation.paper.covariance import UnmodelledErrors
 from focus_odometry.estimation.paper.filter import NominalNoise, PaperFilter
 from focus_odometry.estimation.paper.inputs import PaperInputMaker
