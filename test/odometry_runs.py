@@ -12,7 +12,7 @@ from focus_odometry.estimation.odometry import Odometry
 from focus_odometry.estimation.samples import ImuSample
 from focus_odometry.estimation.status import Level, Status
 from focus_odometry.parameters import Parameters
-from focus_odometry.recordings.replay import replay_samples
+from focus_odometry.recordings.playback import play
 
 # In metres, on a walk of four. Starting one frame later, in mid-stride, already moves the origin by half of this.
 SAME = 0.03
@@ -50,7 +50,7 @@ def odometry_for(robot=walker.A3, on_notice=lambda notice: None, **settings):
 def run(stream, robot=walker.A3, **settings):
     notices = []
     odometry = odometry_for(robot, notices.append, **settings)
-    estimates = list(replay_samples(stream, odometry))
+    estimates = list(play(stream, odometry))
     warnings = [notice.text for notice in notices if notice.level > Level.OK]
     return Run(estimates, warnings, odometry.status(stream[-1][1]))
 

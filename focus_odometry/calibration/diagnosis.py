@@ -8,11 +8,10 @@ from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.messages import IMU_TYPES, JOINT_TYPES
 from focus_odometry.estimation.odometry import Odometry
 from focus_odometry.estimation.status import Level, Notice, Status
-from focus_odometry.parameters import SPECS, Parameters
+from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.bags.bag import Bag
 from focus_odometry.recordings.bags.sensor_topics import BagInput
-from focus_odometry.recordings.playback import Refusal
-from focus_odometry.recordings.replay import replay_samples
+from focus_odometry.recordings.playback import Refusal, play
 
 # More than there are units and conventions to get wrong at once.
 MOST_TRIALS = 8
@@ -61,8 +60,7 @@ def diagnose(bag: Bag, parameters: Parameters) -> Diagnosis:
         if trial.refusal is None:
             return diagnosis
         diagnosis.refusals.append(str(trial.refusal))
-        advice = (assignment.split(":=") for assignment in trial.refusal.fault.advice)
-        settings = diagnosis.settings | {name: value for name, value in advice if name in SPECS}
+        settings = {**diagnosis.settings, **trial.refusal.fault.advice}
         if settings in tried or len(tried) == MOST_TRIALS:
             return diagnosis
         tried.append(settings)
@@ -75,7 +73,7 @@ def _try(bag: Bag, parameters: Parameters) -> Trial:
     odometry = Odometry(parameters, source.urdf, notices.append)
     survey, refusal = Survey(odometry.robot.joint_names), None
     try:
-        for _ in replay_samples(survey.watch(source.samples(progress="Checking")), odometry):
+        for _ in play(survey.watch(source.samples(progress="Checking")), odometry):
             pass
     except Refusal as error:
         refusal = error

@@ -4,8 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from focus_odometry.estimation.samples import ImuSample, JointSample
-from focus_odometry.recordings.bags.sensor_topics import Received
+from focus_odometry.estimation.samples import ImuSample, JointSample, Received
 
 
 @dataclass

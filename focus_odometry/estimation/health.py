@@ -2,7 +2,6 @@
 
 from focus_odometry.estimation.estimate import LONGEST_FLIGHT_FRAMES, USELESS_WEIGHT, Estimate
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD, Frame
-from focus_odometry.estimation.intake.event_log import Fault
 from focus_odometry.estimation.intake.intake import Intake
 from focus_odometry.estimation.intake.readings import SECOND_NS
 from focus_odometry.estimation.status import Level, Notice, Status
@@ -18,7 +17,6 @@ STEP_TIME_FRAMES = 50
 class Health:
     def __init__(self, intake: Intake) -> None:
         self._intake = intake
-        self._announced: tuple[str, bool] | None = None
         self._listening_since_ns: int | None = None
         self._estimates = 0
         self._weights: list[float] | None = None
@@ -41,22 +39,14 @@ class Health:
                 self._intake.events.notify(Notice(Level.WARN, self._gap_text))
             self._gap_shown_until = self._estimates + GAP_SHOWN_FRAMES
 
-    def announce(self, fault: Fault | None) -> None:
-        """One notice when a refusal begins, changes its cause or ends."""
-        current = (fault.cause, fault.lasting) if fault else None
-        if current != self._announced:
-            self._announced = current
-            notice = Notice(Level.ERROR, fault.text) if fault else Notice(Level.OK, "The input is no longer refused.")
-            self._intake.events.notify(notice)
-
-    def status(self, fault: Fault | None, now_ns: int) -> Status:
+    def status(self, now_ns: int) -> Status:
         if self._listening_since_ns is None or now_ns < self._listening_since_ns:
             self._listening_since_ns = now_ns
         streams = self._intake.imu, self._intake.joints
         imu, joints = (stream.status(now_ns, self._listening_since_ns) for stream in streams)
         topics = {streams[0].topic: imu, streams[1].topic: joints}
         errors = [f"'{topic}' is silent." for topic, stream in topics.items() if stream.silent]
-        if fault:
+        if fault := self._intake.events.fault:
             errors.append(fault.text)
         warnings = [f"'{topic}' is late." for topic, stream in topics.items() if (stream.age_s or 0.0) > STALE_S]
         warnings += self._warnings()

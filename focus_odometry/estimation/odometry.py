@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,17 +12,15 @@ from focus_odometry.errors import FocusError
 from focus_odometry.estimation.estimate import Estimate
 from focus_odometry.estimation.framing.frame import Frame
 from focus_odometry.estimation.health import Health
-from focus_odometry.estimation.intake.event_log import Fault
-from focus_odometry.estimation.intake.intake import Intake
+from focus_odometry.estimation.intake.intake import Checked, Intake
+from focus_odometry.estimation.intake.readings import Restart
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.methods import make_estimator
 from focus_odometry.estimation.output.anchor import Anchor
-from focus_odometry.estimation.samples import ImuSample, JointSample
-from focus_odometry.estimation.status import Level, Notice, Status
+from focus_odometry.estimation.samples import ImuSample, JointSample, Received
+from focus_odometry.estimation.status import Fault, Level, Notice, Status
 from focus_odometry.parameters import Parameters
 
-# While no estimates come, looking for the reason costs too much to do for every message.
-MESSAGES_BETWEEN_VERDICTS = 25
 LOG_LEVELS = {Level.OK: logging.INFO, Level.WARN: logging.WARNING, Level.ERROR: logging.ERROR}
 
 
@@ -48,37 +46,52 @@ class Odometry:
         self.parameters = parameters
         self.robot = make_robot(parameters, urdf)
         self._model = parameters.model_path()
-        self._frames: list[Frame] = []
-        self.intake = Intake(parameters, self.robot, self._frames.append, self._restart, on_notice)
-        self._health = Health(self.intake)
-        self._estimates: list[Estimate] = []
-        self.estimator_fault: Fault | None = None
+        self._on_notice = on_notice
         self.reset()
+
+    def add(self, samples: Iterable[Received]) -> list[Estimate]:
+        """The whole way from samples, each with its time of arrival, to the estimates that they complete."""
+        checked = self._intake.add(samples)
+        return self._estimate(checked) if checked else []
+
+    def _estimate(self, checked: list[Checked]) -> list[Estimate]:
+        estimates = []
+        for item in checked:
+            if isinstance(item, Restart):
+                self._start_estimator()
+            elif isinstance(item, Frame):
+                started = time.perf_counter()
+                estimate = self._step(item)
+                if estimate is None:
+                    continue
+                if self._anchor:
+                    estimate = self._anchor.moved(estimate)
+                self._last = estimate
+                self._health.record(item, estimate, time.perf_counter() - started)
+                estimates.append(estimate)
+        return estimates
 
     def add_imu(self, sample: ImuSample, received_ns: int | None = None) -> list[Estimate]:
         """The estimates that this sample completes: mostly none or one, and many when held frames are let go.
 
         `received_ns` is when it arrived, by default now. It stands in for zero stamps, and shows a clock offset.
         """
-        self.intake.add_imu(sample, time.time_ns() if received_ns is None else received_ns)
-        return self.take_estimates() if self._frames else []
+        return self.add(((sample, time.time_ns() if received_ns is None else received_ns),))
 
     def add_joints(self, sample: JointSample, received_ns: int | None = None) -> list[Estimate]:
         """As `add_imu`."""
-        self.intake.add_joints(sample, time.time_ns() if received_ns is None else received_ns)
-        is_due = self._frames or self.intake.joints.received % MESSAGES_BETWEEN_VERDICTS == 0
-        return self.take_estimates() if is_due else []
+        return self.add(((sample, time.time_ns() if received_ns is None else received_ns),))
 
     def finish(self) -> list[Estimate]:
         """The last estimates of a recording."""
-        self.intake.finish()
-        return self.take_estimates()
+        return self._estimate(self._intake.finish())
 
     def reset(self) -> None:
-        """The next estimate is at the origin, as the first one was."""
-        self._estimator = make_estimator(self.parameters.method, self.robot, self._model)
-        self._anchor: Anchor | None = None
-        self._last: Estimate | None = None
+        """Start afresh at the origin. So do the checks: what they made of the input may be the reason for the reset."""
+        self._start_estimator()
+        self._intake = Intake(self.parameters, self.robot, self._on_notice)
+        self.events = self._intake.events
+        self._health = Health(self._intake)
 
     def set_pose(self, position: ArrayLike, orientation_xyzw: ArrayLike, covariance: ArrayLike | None = None) -> None:
         """The next estimate has this position and yaw, and their 6 x 6 covariance grows from the one given."""
@@ -91,7 +104,7 @@ class Odometry:
     @property
     def fault(self) -> Fault | None:
         """Why the input is refused now, if it is."""
-        return self.intake.fault or self.estimator_fault
+        return self.events.fault
 
     @property
     def refusal(self) -> str | None:
@@ -101,51 +114,34 @@ class Odometry:
 
     def status(self, now_ns: int | None = None) -> Status:
         """`now_ns` is on the clock of the receive times. A topic's silence counts from the first call."""
-        self._health.announce(self.fault)
-        return self._health.status(self.fault, time.time_ns() if now_ns is None else now_ns)
+        return self._health.status(time.time_ns() if now_ns is None else now_ns)
 
-    def take_estimates(self) -> list[Estimate]:
-        """Those that have not been returned yet, for a caller that feeds `intake` itself."""
-        self._step_frames()
-        self._health.announce(self.fault)
-        estimates, self._estimates = self._estimates, []
-        return estimates
+    def _start_estimator(self) -> None:
+        self._estimator = make_estimator(self.parameters.method, self.robot, self._model)
+        self._anchor: Anchor | None = None
+        self._last: Estimate | None = None
 
-    def _restart(self) -> None:
-        self._step_frames()
-        self.reset()
-
-    def _step_frames(self) -> None:
-        for frame in self._frames:
-            self._step(frame)
-        self._frames.clear()
-
-    def _step(self, frame: Frame) -> None:
-        started = time.perf_counter()
+    def _step(self, frame: Frame) -> Estimate | None:
         try:
             estimate = self._estimator.step(frame)
         except FocusError as error:
-            self.estimator_fault = Fault("estimator", str(error), lasting=False)
-            self._health.announce(self.fault)  # It may be over before the estimates are taken.
-            return
+            self.events.report("estimator", Fault("estimator", str(error), lasting=False))
+            self.events.refuse_frames(1, had_passed=True)
+            return None
         except (np.linalg.LinAlgError, ArithmeticError):
             estimate = None
-        self.estimator_fault = None
+        self.events.report("estimator", None)
         if estimate is None or not _is_finite(estimate):
             self._recover()
-            return
-        if self._anchor:
-            estimate = self._anchor.moved(estimate)
-        self._last = estimate
-        self._health.record(frame, estimate, time.perf_counter() - started)
-        self._estimates.append(estimate)
+            return None
+        return estimate
 
     def _recover(self) -> None:
         last, anchor = self._last, self._anchor
-        self.reset()
+        self._start_estimator()
         self._anchor = Anchor(last.position, last.orientation_xyzw, last.pose_covariance) if last else anchor
-        self.intake.events.dropped["frames: filter diverged"] += 1
-        self.intake.events.warn_once("diverged", "The filter diverged, and was restarted at its last pose.")
+        self.events.dropped["frames: filter diverged"] += 1
+        self.events.warn_once("diverged", "The filter diverged, and was restarted at its last pose.")
 
 
 def _is_finite(estimate: Estimate) -> bool:

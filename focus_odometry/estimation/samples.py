@@ -26,6 +26,10 @@ class JointSample(NamedTuple):
     efforts: Sequence[float] = ()
 
 
+Received = tuple[ImuSample | JointSample, int]
+"""A sample, and when it arrived or was recorded, in nanoseconds."""
+
+
 class JointReading(NamedTuple):
     """In SI units and in the order of `Robot.joint_names`."""
 

@@ -1,6 +1,7 @@
 """What the odometry says about itself."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -18,6 +19,25 @@ class Notice(NamedTuple):
 
     level: Level
     text: str
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A reason to give no pose."""
+
+    cause: str
+    """Names the kind, while the figures in `text` may change."""
+    text: str
+    lasting: bool = True
+    """False if later input may yet show the settings to be right, as when a lying robot gets up."""
+    advice: Mapping[str, str] = field(default_factory=dict)
+    """The parameters that `text` proposes first, with their values."""
+
+    @classmethod
+    def advising(cls, cause: str, text: str, *choices: Mapping[str, str], lasting: bool = True) -> "Fault":
+        """`text` is continued by "set NAME:=VALUE", for each of the choices."""
+        settings = (" and ".join(f"{name}:={value}" for name, value in choice.items()) for choice in choices)
+        return cls(cause, f"{text} set {', or else '.join(settings)}", lasting, choices[0])
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,34 @@
-"""Feeding a recording to the intake, and deciding whether it is refused as a whole."""
+"""Feeding a recording to the odometry or to its intake alone, and deciding whether it is refused as a whole."""
 
 import itertools
 from collections.abc import Iterable, Iterator
+from typing import Protocol, TypeVar
 
 from focus_odometry.errors import FocusError
-from focus_odometry.estimation.intake.event_log import REFUSED_FRAMES, Fault
+from focus_odometry.estimation.framing.frame import Frame
+from focus_odometry.estimation.intake.event_log import REFUSED_FRAMES, EventLog
 from focus_odometry.estimation.intake.intake import Intake
-from focus_odometry.estimation.samples import ImuSample
-from focus_odometry.recordings.bags.sensor_topics import Received
+from focus_odometry.estimation.intake.readings import Restart
+from focus_odometry.estimation.kinematics.robot import Robot
+from focus_odometry.estimation.odometry import log_notice
+from focus_odometry.estimation.samples import Received
+from focus_odometry.estimation.status import Fault
+from focus_odometry.parameters import Parameters
 
 # Samples. Decoding, mending and estimating each run faster for a while on their own than taking turns.
-BATCH = 200
+BATCH = 1000
 # A wrong setting that has cost three seconds of frames ends a replay without waiting for the bag's end.
 MOST_FRAMES_LOST_TO_A_SETTING = 150
+
+Output = TypeVar("Output")
+
+
+class Consumer(Protocol[Output]):
+    events: EventLog
+
+    def add(self, samples: Iterable[Received]) -> list[Output]: ...
+
+    def finish(self) -> list[Output]: ...
 
 
 class Refusal(FocusError):
@@ -21,30 +37,25 @@ class Refusal(FocusError):
         self.fault = fault
 
 
-def play(samples: Iterable[Received], intake: Intake) -> Iterator[None]:
-    """Pauses after each batch, and at the end, for the caller to take what has come out.
-
-    An outage, such as a frozen driver, only leaves a gap. Raises Refusal if a setting is wrong or most is unusable.
-    """
-    dropped, refused, lost_to_a_setting = intake.events.dropped, 0, 0
-    remaining = iter(samples)
+def play(samples: Iterable[Received], consumer: Consumer[Output]) -> Iterator[Output]:
+    """Raises Refusal if a setting is wrong or most is unusable. An outage only leaves a gap."""
+    events, remaining = consumer.events, iter(samples)
     while batch := list(itertools.islice(remaining, BATCH)):
-        for sample, received_ns in batch:
-            if isinstance(sample, ImuSample):
-                intake.add_imu(sample, received_ns)
-            else:
-                intake.add_joints(sample, received_ns)
-        fault = intake.fault
-        if fault and fault.lasting:
-            lost_to_a_setting += dropped[REFUSED_FRAMES] - refused
-            if lost_to_a_setting > MOST_FRAMES_LOST_TO_A_SETTING:
-                raise Refusal(fault)
-        refused = dropped[REFUSED_FRAMES]
-        yield
-    intake.finish()
-    fault = intake.fault
-    if fault and (fault.lasting or dropped[REFUSED_FRAMES] >= intake.frame_count):
-        raise Refusal(fault)
-    if not intake.frame_count:
+        outputs = consumer.add(batch)
+        if events.fault and events.frames_lost_to_a_setting > MOST_FRAMES_LOST_TO_A_SETTING:
+            raise Refusal(events.fault)
+        yield from outputs
+    outputs = consumer.finish()
+    if events.fault and (events.fault.lasting or events.dropped[REFUSED_FRAMES] >= events.passed_frames):
+        raise Refusal(events.fault)
+    if not events.passed_frames:
         raise FocusError("The two topics overlap too briefly to be checked. Record at least a second of both.")
-    yield
+    yield from outputs
+
+
+def frames_of(samples: Iterable[Received], parameters: Parameters, robot: Robot) -> list[Frame]:
+    """The frames that the node's estimator would get from these samples."""
+    checked = list(play(samples, Intake(parameters, robot, log_notice)))
+    if Restart() in checked:
+        raise FocusError("Time jumps back in the recording. Split it there.")
+    return [frame for frame in checked if isinstance(frame, Frame)]

@@ -156,7 +156,7 @@ def test_reset_returns_to_the_origin():
     odometry, stream = odometry_for(), walk_stream()
     assert feed(odometry, stream[:600])[-1].position[0] > 0.8
     odometry.reset()
-    first = feed(odometry, stream[600:700])[0]
+    first = feed(odometry, stream[600:900])[0]
     assert (*first.position[:2], yaw_of(first)) == pytest.approx((0.0, 0.0, 0.0), abs=0.02)
 
 
@@ -224,8 +224,7 @@ def test_buffers_are_bounded(sample_at):
     for block in range(2):
         stamps_ns = range(block * 11 * SECOND + 1, (block + 1) * 11 * SECOND, faults.MILLISECOND)
         for ns in stamps_ns:
-            sample = sample_at(ns)
-            (odometry.intake.add_imu if isinstance(sample, ImuSample) else odometry.intake.add_joints)(sample, ns)
+            odometry.add([(sample_at(ns), ns)])
         sizes.append(sys.getallocatedblocks())
     assert sizes[1] - sizes[0] < 11_000
 

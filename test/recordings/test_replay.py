@@ -124,14 +124,14 @@ def test_the_bag_is_never_written_over(bag):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupt_leaves_the_output_as_it_was(bag, tmp_path, monkeypatch, number):
     (tmp_path / "old.tum").write_text("old")
-    take = Odometry.take_estimates
+    add = Odometry.add
 
-    def interrupt_once_running(odometry):
-        if odometry.intake.frame_count > 100:
+    def interrupt_once_running(odometry, samples):
+        if odometry.status().estimates > 100:
             os.kill(os.getpid(), number)
-        return take(odometry)
+        return add(odometry, samples)
 
-    monkeypatch.setattr(Odometry, "take_estimates", interrupt_once_running)
+    monkeypatch.setattr(Odometry, "add", interrupt_once_running)
     previous = signal.signal(number, signal.default_int_handler if number == signal.SIGINT else signal.SIG_DFL)
     try:
         assert invoke("replay", bag, "-o", tmp_path / "old.tum").exit_code != 0

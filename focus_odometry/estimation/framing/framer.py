@@ -32,20 +32,13 @@ class Framer:
         self._last_frame_ns: int | None = None
         self._integrator = ImuIntegrator()
 
-    def add_imu(self, sample: ImuSample) -> list[Frame]:
-        self._imu.append(sample)
-        return self._cut() if sample.stamp_ns >= self._end_ns else []
-
-    def add_joints(
-        self,
-        stamp_ns: int,
-        positions: Sequence[float],
-        velocities: Sequence[float] | None = None,
-        efforts: Sequence[float] | None = None,
-    ) -> list[Frame]:
-        """The values follow `Robot.joint_names`. They are kept, not copied."""
-        self._joints.append(JointReading(stamp_ns, positions, velocities, efforts))
-        return self._cut() if stamp_ns >= self._end_ns else []
+    def add(self, reading: ImuSample | JointReading) -> list[Frame]:
+        """The frames that it completes. Its values are kept, not copied."""
+        if isinstance(reading, ImuSample):
+            self._imu.append(reading)
+        else:
+            self._joints.append(reading)
+        return self._cut() if reading[0] >= self._end_ns else []
 
     def _cut(self) -> list[Frame]:
         imu, joints, frames = self._imu, self._joints, []

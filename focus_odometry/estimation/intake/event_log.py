@@ -1,29 +1,13 @@
-"""Where the intake's stages say what they dropped and what the user should know."""
+"""Where each stage says what it dropped, what the user should know, and why it refuses."""
 
-import re
 from collections import Counter
 from collections.abc import Callable
-from typing import NamedTuple
 
-from focus_odometry.estimation.status import Level, Notice
+from focus_odometry.estimation.status import Fault, Level, Notice
 
 REFUSED_FRAMES = "frames: refused"
-OR_ELSE = ", or else "
-
-
-class Fault(NamedTuple):
-    """A reason to give no pose."""
-
-    cause: str
-    """Names the kind, while the figures in `text` may change."""
-    text: str
-    lasting: bool = True
-    """False if later input may yet show the settings to be right, as when a lying robot gets up."""
-
-    @property
-    def advice(self) -> list[str]:
-        """The NAME:=VALUE assignments that `text` proposes first."""
-        return re.findall(r"\w+:=[\w/^.-]*\w", self.text.partition(OR_ELSE)[0])
+# Of several faults, that of the first stage here is shown: it may be the cause of the others.
+STAGES = ("clocks", "checks", "imu", "joints", "estimator", "agreement")
 
 
 class EventLog:
@@ -31,8 +15,31 @@ class EventLog:
         self.dropped: Counter[str] = Counter()
         self.warnings: dict[str, str] = {}
         self.notify = on_notice
+        self.fault: Fault | None = None
+        self.passed_frames = 0
+        self.frames_lost_to_a_setting = 0
+        self._faults: dict[str, Fault | None] = dict.fromkeys(STAGES)
 
     def warn_once(self, cause: str, text: str) -> None:
         if cause not in self.warnings:
             self.warnings[cause] = text
             self.notify(Notice(Level.WARN, text))
+
+    def report(self, stage: str, fault: Fault | None) -> None:
+        """Gives one notice when a refusal begins, changes its cause or ends."""
+        if fault is self._faults[stage]:
+            return
+        self._faults[stage] = fault
+        old, new = self.fault, next(filter(None, self._faults.values()), None)
+        self.fault = new
+        if new and not (old and (old.cause, old.lasting) == (new.cause, new.lasting)):
+            self.notify(Notice(Level.ERROR, new.text))
+        elif old and not new:
+            self.notify(Notice(Level.OK, "The input is no longer refused."))
+
+    def refuse_frames(self, count: int, had_passed: bool = False) -> None:
+        """`had_passed` is for a stage after the gate."""
+        self.passed_frames -= count * had_passed
+        self.dropped[REFUSED_FRAMES] += count
+        if self.fault and self.fault.lasting:
+            self.frames_lost_to_a_setting += count

@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections import deque
-from collections.abc import Callable
 
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD_NS, Frame
 from focus_odometry.estimation.intake.checks.accelerometer import GravityCheck, UprightCheck
@@ -15,8 +14,9 @@ from focus_odometry.estimation.intake.checks.orientation import OrientationCheck
 from focus_odometry.estimation.intake.checks.rates import RateCheck
 from focus_odometry.estimation.intake.checks.window import SPAN_FRAMES, WINDOW_FRAMES, Seen, Window
 from focus_odometry.estimation.intake.clocks import Clocks
-from focus_odometry.estimation.intake.event_log import REFUSED_FRAMES, EventLog, Fault
+from focus_odometry.estimation.intake.event_log import EventLog
 from focus_odometry.estimation.kinematics.robot import Robot
+from focus_odometry.estimation.status import Fault
 from focus_odometry.parameters import Parameters
 
 # All of these count frames. The first half second is always held.
@@ -35,14 +35,11 @@ HOLD_REFILL = 0.05
 
 
 class Gate:
-    def __init__(
-        self, parameters: Parameters, robot: Robot, events: EventLog, clocks: Clocks, emit: Callable[[Frame], None]
-    ) -> None:
+    def __init__(self, parameters: Parameters, robot: Robot, events: EventLog, clocks: Clocks) -> None:
         self._setting = parameters, robot, events
         self._robot = robot
         self._events = events
         self._clocks = clocks
-        self._emit = emit
         self._last_stamp_ns: int | None = None
         self._has_passed = False
         self.fault: Fault | None = None
@@ -56,40 +53,48 @@ class Gate:
         self._checks = [*(kind(*self._setting) for kind in kinds), self._legs, JointVelocityCheck(*self._setting)]
         self._seen: deque[Seen] = deque(maxlen=WINDOW_FRAMES)
         self._held: list[Frame] = []
-        self._is_open = False
+        self.is_open = False
         self._allowance = float(LONGEST_HOLD)
         self._until_review = START_UP
         self._close_watch = CLOSE_WATCH
-        self.fault = None
+        self._set_fault(None)
 
-    def add(self, frame: Frame) -> None:
+    def add(self, frame: Frame) -> list[Frame]:
+        """The frames that may now go on."""
+        passed = []
         if frame.skipped:
-            self.finish()
+            passed = self.finish()
             self._begin()
         self._seen.append(Seen(frame))
         self._held.append(frame)
         self._until_review -= 1
         self._close_watch -= 1
         alarms = [check.is_alarmed(frame) for check in self._checks]
-        if self._is_open and any(alarms):
+        if self.is_open and any(alarms):
             self._until_review, self._close_watch = 0, CLOSE_WATCH
         if self._until_review <= 0:
             self._review()
         if self.fault or self._clocks.fault:
             self._discard()
-        elif self._is_open:
+        elif self.is_open:
             self._allowance = min(LONGEST_HOLD, self._allowance + HOLD_REFILL)
-            self._release()
+            passed += self._release()
         else:
             self._allowance -= 1
+        return passed
 
-    def finish(self) -> None:
+    def finish(self) -> list[Frame]:
         """No more evidence will come. Frames still in doubt go out only if the input has been sound before."""
         if self._held and len(self._seen) >= FEWEST_TO_REVIEW:
             self._review(final=True)
-        if not (self.fault or self._clocks.fault) and (self._is_open or self._has_passed):
-            self._release()
+        if not (self.fault or self._clocks.fault) and (self.is_open or self._has_passed):
+            return self._release()
         self._discard()
+        return []
+
+    def _set_fault(self, fault: Fault | None) -> None:
+        self.fault = fault
+        self._events.report("checks", fault)
 
     def _review(self, final: bool = False) -> None:
         window = Window(self._seen, self._robot, is_last=final and not self._has_passed)
@@ -107,28 +112,30 @@ class Gate:
             verdict = Verdict.DOUBT
         # Doubt does not end a refusal.
         if verdict is not Verdict.DOUBT:
-            self.fault = verdict if isinstance(verdict, Fault) else None
-        self._is_open = verdict is Verdict.PASS
-        if not self._is_open:
+            self._set_fault(verdict if isinstance(verdict, Fault) else None)
+        self.is_open = verdict is Verdict.PASS
+        if not self.is_open:
             self._until_review = REFUSING_EVERY if self.fault else IN_DOUBT_EVERY
         elif self._close_watch > 0 and not self._legs.agrees:
             self._until_review = UNCONFIRMED_EVERY
         else:
             self._until_review = ROUTINE_EVERY if self._legs.agrees else WINDOW_FRAMES
 
-    def _release(self) -> None:
+    def _release(self) -> list[Frame]:
         self._has_passed = True
         held, self._held = self._held, []
-        for frame in held:
+        self._events.passed_frames += len(held)
+        for index, frame in enumerate(held):
             for check in self._checks:
                 frame = check.mend(frame)
             skipped_ns = frame.stamp_ns - (self._last_stamp_ns or frame.stamp_ns - FRAME_PERIOD_NS) - FRAME_PERIOD_NS
             if skipped_ns or frame.skipped:
                 frame = dataclasses.replace(frame, skipped=skipped_ns * 1e-9)
             self._last_stamp_ns = frame.stamp_ns
-            self._emit(frame)
+            held[index] = frame
+        return held
 
     def _discard(self) -> None:
         if self._held:
-            self._events.dropped[REFUSED_FRAMES] += len(self._held)
+            self._events.refuse_frames(len(self._held))
             self._held.clear()

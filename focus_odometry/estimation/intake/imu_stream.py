@@ -1,18 +1,18 @@
 """IMU samples made finite, SI and REP-145, in the axes of imu_frame."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
 from focus_odometry.estimation.framing.frame import GRAVITY
 from focus_odometry.estimation.intake.conventions import DEGREES_PER_RADIAN, STANDARD_GRAVITY, orientation_map
 from focus_odometry.estimation.intake.event_log import EventLog
-from focus_odometry.estimation.intake.readings import LARGEST_VALUE
+from focus_odometry.estimation.intake.readings import LARGEST_VALUE, Jump
 from focus_odometry.estimation.intake.spikes import imu_leap
 from focus_odometry.estimation.intake.stream import Stream
 from focus_odometry.estimation.intake.zero_stamps import ZeroStamps
 from focus_odometry.estimation.samples import ImuSample, Quaternion
+from focus_odometry.estimation.status import Fault
 from focus_odometry.parameters import Parameters
 
 SHORTEST_QUATERNION = 1e-6
@@ -23,14 +23,8 @@ NO_ORIENTATION = "no orientation"
 
 
 class ImuStream(Stream[ImuSample]):
-    def __init__(
-        self,
-        parameters: Parameters,
-        events: EventLog,
-        emit: Callable[[ImuSample], None],
-        on_break: Callable[[int], None],
-    ) -> None:
-        super().__init__("imu", parameters.imu_topic, events, imu_leap, emit, on_break)
+    def __init__(self, parameters: Parameters, events: EventLog) -> None:
+        super().__init__("imu", parameters.imu_topic, events, imu_leap)
         self._stamps = ZeroStamps(self._stamped, events, 0, parameters.stamp_source == "receive")
         self._acceleration_scale = STANDARD_GRAVITY if parameters.acceleration_unit == "g" else 1.0
         self._rate_scale = 1.0 / DEGREES_PER_RADIAN if parameters.angular_velocity_unit == "deg/s" else 1.0
@@ -47,8 +41,12 @@ class ImuStream(Stream[ImuSample]):
         self._lapses = ORIENTATION_LAPSES
         self._is_awake = self._adds_gravity
 
-    def add(self, sample: ImuSample, received_ns: int) -> None:
+    def add(self, sample: ImuSample, received_ns: int) -> list[ImuSample | Jump]:
         self._arrived(received_ns)
+        self._mend(sample, received_ns)
+        return self._take()
+
+    def _mend(self, sample: ImuSample, received_ns: int) -> None:
         stamp_ns, acceleration, rate, reported = sample
         size = math.hypot(*acceleration, *rate)
         if not size < LARGEST_VALUE:
@@ -98,15 +96,16 @@ class ImuStream(Stream[ImuSample]):
         rate = (wx * rate_scale, wy * rate_scale * sign, wz * rate_scale * sign)
         return ImuSample(sample.stamp_ns, (ax, ay, az), rate, orientation)
 
-    def _why_unusable(self) -> str:
+    def _why_unusable(self) -> Fault:
         if self._last_drop == NO_ORIENTATION:
-            return (
+            return self._unusable(
                 f"acceleration_includes_gravity is false, but '{self.topic}' gives no orientation to put gravity "
-                "back with. Publish the raw acceleration, or an orientation with use_orientation:=true."
+                "back with. Publish the raw acceleration, or an orientation and",
+                use_orientation="true",
             )
         if self._last_drop == ALL_ZERO:
-            return (
-                f"'{self.topic}' reads exactly zero. Start the sensor, or set "
-                "acceleration_includes_gravity:=false if its driver removes gravity."
+            return self._unusable(
+                f"'{self.topic}' reads exactly zero. Start the sensor or, if its driver removes gravity,",
+                acceleration_includes_gravity="false",
             )
         return super()._why_unusable()

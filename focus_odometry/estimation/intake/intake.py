@@ -1,20 +1,18 @@
-"""The two streams, the Framer and the gate, put together."""
+"""From samples to frames: the two streams, the framer and the gate."""
 
-import functools
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable
 
 from focus_odometry.estimation.framing.frame import Frame
 from focus_odometry.estimation.framing.framer import Framer
 from focus_odometry.estimation.intake.clocks import Clocks
-from focus_odometry.estimation.intake.event_log import EventLog, Fault
+from focus_odometry.estimation.intake.event_log import EventLog
 from focus_odometry.estimation.intake.gate import Gate
 from focus_odometry.estimation.intake.imu_stream import ImuStream
 from focus_odometry.estimation.intake.joint_stream import JointStream
-from focus_odometry.estimation.intake.readings import SECOND_NS
+from focus_odometry.estimation.intake.readings import SECOND_NS, Jump, Restart
 from focus_odometry.estimation.intake.stream import SILENCE_NS
 from focus_odometry.estimation.kinematics.robot import Robot
-from focus_odometry.estimation.samples import ImuSample, JointReading, JointSample
+from focus_odometry.estimation.samples import ImuSample, JointReading, Received
 from focus_odometry.estimation.status import Level, Notice
 from focus_odometry.parameters import Parameters
 
@@ -22,61 +20,58 @@ from focus_odometry.parameters import Parameters
 JUMP_WAIT_NS = 3 * SECOND_NS
 MOST_WAITING = 10_000
 
+Checked = Frame | ImuSample | Restart
+
 
 class Intake:
-    """Calls `on_frame` with each frame that is fit to use, and `on_restart` when time has jumped back."""
-
-    def __init__(
-        self,
-        parameters: Parameters,
-        robot: Robot,
-        on_frame: Callable[[Frame], None],
-        on_restart: Callable[[], None],
-        on_notice: Callable[[Notice], None],
-    ) -> None:
+    def __init__(self, parameters: Parameters, robot: Robot, on_notice: Callable[[Notice], None]) -> None:
         self.events = EventLog(on_notice)
-        self.imu = ImuStream(parameters, self.events, self._take_imu, functools.partial(self._on_break, ImuSample))
-        self.joints = JointStream(
-            parameters, robot, self.events, self._take_joints, functools.partial(self._on_break, JointReading)
-        )
-        self.add_imu = self.imu.add
-        self._clocks = Clocks(self.imu, self.joints, parameters.joint_clock_offset)
-        self._new_gate = functools.partial(Gate, parameters, robot, self.events, self._clocks, self._pass_on)
-        self._on_frame = on_frame
-        self.frame_count = 0
-        self._on_restart = on_restart
-        self._framer, self._gate = Framer(), self._new_gate()
+        self.imu = ImuStream(parameters, self.events)
+        self.joints = JointStream(parameters, robot, self.events)
+        self.gives_imu = False
+        """Whether each IMU sample comes out too, after the frames that it completes, while the gate is open."""
+        self._clocks = Clocks(self.imu, self.joints, parameters.joint_clock_offset, self.events)
+        self._setting = parameters, robot, self.events, self._clocks
+        self._framer, self._gate = Framer(), Gate(*self._setting)
         self._has_frames = False
         self._jumped: type | None = None
         self._jump_ns = 0
-        self._waiting: list[Any] = []
-        self._is_finished = False
-        self._final_fault: Fault | None = None
+        self._waiting: list[ImuSample | JointReading] = []
 
-    def add_joints(self, sample: JointSample, received_ns: int) -> None:
-        self.joints.add(sample, received_ns)
-        if not self._clocks.agree:
-            self._clocks.compare()
+    def add(self, samples: Iterable[Received]) -> list[Checked]:
+        """The frames that these samples complete and that are fit to use."""
+        checked: list[Checked] = []
+        for sample, received_ns in samples:
+            if isinstance(sample, ImuSample):
+                self._frame(ImuSample, self.imu.add(sample, received_ns), checked)
+            else:
+                self._frame(JointReading, self.joints.add(sample, received_ns), checked)
+                if not self._clocks.agree:
+                    self._clocks.compare()
+        return checked
 
-    def finish(self) -> None:
-        """Give out what was waiting for later samples."""
-        self.imu.finish()
-        self.joints.finish()
-        self._gate.finish()
-        self._is_finished = True
+    def finish(self) -> list[Checked]:
+        """What was waiting for later samples."""
+        checked: list[Checked] = []
+        self._frame(ImuSample, self.imu.finish(), checked)
+        self._frame(JointReading, self.joints.finish(), checked)
+        checked += self._gate.finish()
         self._warn_of_uncovered_time()
-        self._final_fault = self._clocks.fault_of_whole_recording(self._gate.legs_agree)
+        self._clocks.judge_whole_recording(self._gate.legs_agree)
+        return checked
 
-    @property
-    def fault(self) -> Fault | None:
-        """Why no frames come out, if that is known."""
-        return (
-            self._clocks.fault
-            or self._final_fault
-            or self._gate.fault
-            or self.imu.fault(self._is_finished)
-            or self.joints.fault(self._is_finished)
-        )
+    def _frame(self, stream: type, readings: Iterable[ImuSample | JointReading | Jump], checked: list[Checked]) -> None:
+        for reading in readings:
+            if isinstance(reading, Jump):
+                self._jump(stream, reading.step_ns, checked)
+            elif self._jumped is stream:
+                self._wait(reading, checked)
+            else:
+                for frame in self._framer.add(reading):
+                    self._has_frames = True
+                    checked += self._gate.add(frame)
+                if self.gives_imu and self._gate.is_open and isinstance(reading, ImuSample):
+                    checked.append(reading)
 
     def _warn_of_uncovered_time(self) -> None:
         for stream, other in ((self.imu, self.joints), (self.joints, self.imu)):
@@ -90,28 +85,7 @@ class Intake:
                         text = f"The usable input on '{stream.topic}' {when} that on '{other.topic}'."
                         self.events.notify(Notice(Level.WARN, f"{text} There are no poses for that time."))
 
-    def _take_imu(self, sample: ImuSample) -> None:
-        if self._jumped is ImuSample:
-            self._wait(sample)
-        elif frames := self._framer.add_imu(sample):
-            self._inspect(frames)
-
-    def _take_joints(self, reading: JointReading) -> None:
-        if self._jumped is JointReading:
-            self._wait(reading)
-        elif frames := self._framer.add_joints(*reading):
-            self._inspect(frames)
-
-    def _inspect(self, frames: list[Frame]) -> None:
-        self._has_frames = True
-        for frame in frames:
-            self._gate.add(frame)
-
-    def _pass_on(self, frame: Frame) -> None:
-        self.frame_count += 1
-        self._on_frame(frame)
-
-    def _on_break(self, stream: type, step_ns: int) -> None:
+    def _jump(self, stream: type, step_ns: int, checked: list[Checked]) -> None:
         if step_ns > 0:
             self._clocks.compare_anew()
         elif self._jumped is None:
@@ -119,25 +93,21 @@ class Intake:
         else:
             if self._jumped is stream:
                 self._waiting.clear()
-            self._restart()
+            self._restart(checked)
 
-    def _wait(self, reading: ImuSample | JointReading) -> None:
+    def _wait(self, reading: ImuSample | JointReading, checked: list[Checked]) -> None:
         self._waiting.append(reading)
         is_overdue = reading[0] - self._waiting[0][0] > JUMP_WAIT_NS or len(self._waiting) > MOST_WAITING
         if is_overdue or not self._has_frames:
-            self._restart()
+            self._restart(checked)
 
-    def _restart(self) -> None:
-        self._gate.finish()
+    def _restart(self, checked: list[Checked]) -> None:
+        checked += self._gate.finish()
         if self._has_frames:
             text = f"Time jumped back by {self._jump_ns / SECOND_NS:.3f} s, so the odometry starts afresh."
             self.events.notify(Notice(Level.WARN, text))
-            self._on_restart()
-        self._framer, self._gate, self._has_frames = Framer(), self._new_gate(), False
+            checked.append(Restart())
+        self._framer, self._gate, self._has_frames = Framer(), Gate(*self._setting), False
         self._clocks.compare_anew()
         waiting, self._waiting, self._jumped = self._waiting, [], None
-        for reading in waiting:
-            if isinstance(reading, ImuSample):
-                self._take_imu(reading)
-            else:
-                self._take_joints(reading)
+        self._frame(ImuSample, waiting, checked)

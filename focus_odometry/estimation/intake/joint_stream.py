@@ -2,19 +2,20 @@
 
 import difflib
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from focus_odometry.estimation.intake.conventions import DEGREES_PER_RADIAN
 from focus_odometry.estimation.intake.event_log import EventLog
 from focus_odometry.estimation.intake.joint_parts import JointParts
-from focus_odometry.estimation.intake.readings import LARGEST_VALUE, SECOND_NS
+from focus_odometry.estimation.intake.readings import LARGEST_VALUE, SECOND_NS, Jump
 from focus_odometry.estimation.intake.spikes import joint_leap
 from focus_odometry.estimation.intake.stream import Stream
 from focus_odometry.estimation.intake.zero_joints import ZeroJoints
 from focus_odometry.estimation.intake.zero_stamps import ZeroStamps
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.samples import JointReading, JointSample
+from focus_odometry.estimation.status import Fault
 from focus_odometry.parameters import Parameters
 
 MOST_LAYOUTS = 64
@@ -35,15 +36,8 @@ class _Layout:
 
 
 class JointStream(Stream[JointReading]):
-    def __init__(
-        self,
-        parameters: Parameters,
-        robot: Robot,
-        events: EventLog,
-        emit: Callable[[JointReading], None],
-        on_break: Callable[[int], None],
-    ) -> None:
-        super().__init__("joints", parameters.joint_states_topic, events, joint_leap, emit, on_break)
+    def __init__(self, parameters: Parameters, robot: Robot, events: EventLog) -> None:
+        super().__init__("joints", parameters.joint_states_topic, events, joint_leap)
         self._joint_names = robot.joint_names
         self._index = {name: index for index, name in enumerate(robot.joint_names)}
         self._in_degrees = parameters.joint_unit == "deg"
@@ -55,8 +49,12 @@ class JointStream(Stream[JointReading]):
         self._unseen = set(robot.joint_names)
         self._other_names: set[str] = set()
 
-    def add(self, sample: JointSample, received_ns: int) -> None:
+    def add(self, sample: JointSample, received_ns: int) -> list[JointReading | Jump]:
         self._arrived(received_ns)
+        self._mend(sample, received_ns)
+        return self._take()
+
+    def _mend(self, sample: JointSample, received_ns: int) -> None:
         names = tuple(sample.names)
         layout = self._layouts.get(names) or self._new_layout(names)
         if not layout.names:
@@ -103,18 +101,20 @@ class JointStream(Stream[JointReading]):
         self._layouts[names] = _Layout(ours, [names.index(name) for name in ours])
         return self._layouts[names]
 
-    def _why_unusable(self) -> str:
+    def _why_unusable(self) -> Fault:
         missing = [name for name in self._joint_names if name in self._unseen]
         if missing:
             nearest = difflib.get_close_matches(missing[0], self._other_names, n=1, cutoff=0.0)
             hint = f"Its nearest name is '{nearest[0]}'. " if nearest else ""
-            return (
+            return self._unusable(
                 f"'{self.topic}' lacks the joint(s) {', '.join(missing)}. {hint}"
                 "Set joint_states_topic to a topic that has them, or urdf to a file with the topic's names."
             )
         overdue = [self._joint_names[joint] for joint in self._parts.overdue()]
         if overdue:
-            return f"'{self.topic}' has stopped giving the joint(s) {', '.join(overdue)}. Check their driver."
+            return self._unusable(
+                f"'{self.topic}' has stopped giving the joint(s) {', '.join(overdue)}. Check their driver."
+            )
         return super()._why_unusable()
 
 

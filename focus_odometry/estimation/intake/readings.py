@@ -1,6 +1,7 @@
 """What passes between the stages of a stream."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TypeVar
 
 from focus_odometry.estimation.samples import ImuSample, JointReading
@@ -13,3 +14,15 @@ LARGEST_VALUE = 1e6
 Reading = TypeVar("Reading", ImuSample, JointReading)
 Drop = Callable[[str, int], None]
 """Takes the cause and the number of samples."""
+
+
+@dataclass(frozen=True)
+class Jump:
+    """Stands between two readings of a stream whose stamps do not join up."""
+
+    step_ns: int
+
+
+@dataclass(frozen=True)
+class Restart:
+    """What follows is another run, as of a looped bag."""

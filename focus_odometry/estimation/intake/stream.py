@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import Generic
 
 from focus_odometry.estimation.intake.checks.rates import MINIMUM_RATE_HZ
-from focus_odometry.estimation.intake.event_log import EventLog, Fault
-from focus_odometry.estimation.intake.readings import SECOND_NS, Reading
+from focus_odometry.estimation.intake.event_log import EventLog
+from focus_odometry.estimation.intake.readings import SECOND_NS, Jump, Reading
 from focus_odometry.estimation.intake.spikes import Spikes
 from focus_odometry.estimation.intake.timeline import NEW_TIMELINE_NS, Timeline
-from focus_odometry.estimation.status import StreamStatus
+from focus_odometry.estimation.status import Fault, StreamStatus
 
 SILENCE_NS = 2 * SECOND_NS
 TIMING_CAUSES = ("", "wild stamp", "stamp does not advance", "repeated", "out of order")
@@ -21,8 +21,6 @@ class Stream(Generic[Reading]):
         topic: str,
         events: EventLog,
         leap: Callable[[Reading, Reading, float], float],
-        emit: Callable[[Reading], None],
-        on_break: Callable[[int], None],
     ) -> None:
         self.topic = topic
         self.received = 0
@@ -33,16 +31,17 @@ class Stream(Generic[Reading]):
         self.last_stamp_ns = 0
         self._name = name
         self._events = events
-        self._emit: Callable[[Reading], None] = emit
-        self._on_break = on_break
+        self._ready: list[Reading | Jump] = []
+        self._is_refused = False
         self._spikes: Spikes[Reading] = Spikes(self._pass_on, self._drop, leap)
         self._timeline: Timeline[Reading] = Timeline(self._spikes.add, self._drop, self._break)
         self._last_drop = ""
         self._unusable_since_ns: int | None = None
 
-    def finish(self) -> None:
+    def finish(self) -> list[Reading | Jump]:
         self._timeline.finish()
         self._spikes.finish()
+        return self._take(final=True)
 
     def status(self, now_ns: int, listening_since_ns: int) -> StreamStatus:
         age_ns = now_ns - (self.received_ns if self.received else listening_since_ns)
@@ -50,22 +49,35 @@ class Stream(Generic[Reading]):
         timeline = self._timeline
         return StreamStatus(self.received, timeline.rate_hz, age_s, age_ns >= SILENCE_NS, timeline.longest_gap_s)
 
-    def fault(self, final: bool) -> Fault | None:
+    def _take(self, final: bool = False) -> list[Reading | Jump]:
+        ready, self._ready = self._ready, []
+        if self._is_refused or not ready:
+            fault = self._fault(final)
+            self._is_refused = fault is not None
+            self._events.report(self._name, fault)
+        return ready
+
+    def _fault(self, final: bool) -> Fault | None:
         """Why messages come but no readings do. `final` says that no more will come."""
         if self._unusable_since_ns is None:
             return None
         waited_ns = self.received_ns - self._unusable_since_ns
         if waited_ns < (2 * NEW_TIMELINE_NS if final and self.first_stamp_ns is None else SILENCE_NS):
             return None
-        return Fault(f"{self._name} unusable", self._why_unusable(), lasting=False)
+        return self._why_unusable()
 
-    def _why_unusable(self) -> str:
+    def _unusable(self, text: str, **advice: str) -> Fault:
+        cause = f"{self._name} unusable"
+        return Fault.advising(cause, text, advice, lasting=False) if advice else Fault(cause, text, lasting=False)
+
+    def _why_unusable(self) -> Fault:
         if self._last_drop in TIMING_CAUSES:
-            return (
+            return self._unusable(
                 f"The stamps on '{self.topic}' do not rise steadily, at {MINIMUM_RATE_HZ} Hz or more. "
-                "Raise the rate, or set stamp_source:=receive if the stamps are wrong."
+                "Raise the rate or, if the stamps are wrong,",
+                stamp_source="receive",
             )
-        return f"No message on '{self.topic}' is usable: {self._last_drop}. Check its driver."
+        return self._unusable(f"No message on '{self.topic}' is usable: {self._last_drop}. Check its driver.")
 
     def _arrived(self, received_ns: int) -> None:
         # Across a silence nothing was unusable.
@@ -83,8 +95,8 @@ class Stream(Generic[Reading]):
             self.first_stamp_ns = reading[0]
         self.last_stamp_ns = reading[0]
         self._unusable_since_ns = None
-        self._emit(reading)
+        self._ready.append(reading)
 
     def _break(self, step_ns: int) -> None:
         self._spikes.finish()
-        self._on_break(step_ns)
+        self._ready.append(Jump(step_ns))

@@ -2,28 +2,21 @@
 
 from pathlib import Path
 
-from focus_odometry.errors import FocusError
 from focus_odometry.estimation.framing.frame import Frame
-from focus_odometry.estimation.intake.intake import Intake
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.odometry import log_notice, make_robot
 from focus_odometry.estimation.status import Level, Notice
 from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.bags.bag import Bag
 from focus_odometry.recordings.bags.sensor_topics import BagInput
-from focus_odometry.recordings.playback import play
+from focus_odometry.recordings.playback import frames_of
 
 
 def bag_frames(path: Path, parameters: Parameters) -> tuple[Robot, list[Frame]]:
-    def refuse_jump() -> None:
-        raise FocusError(f"Time jumps back in '{path}'. Split the bag there.")
-
-    frames: list[Frame] = []
     with Bag(path) as bag:
         source = BagInput(bag, parameters)
         robot = make_robot(parameters, source.urdf)
-        for _ in play(source.samples(), Intake(parameters, robot, frames.append, refuse_jump, log_notice)):
-            pass
+        frames = frames_of(source.samples(), parameters, robot)
     for warning in bag.warnings:
         log_notice(Notice(Level.WARN, warning))
     return robot, frames

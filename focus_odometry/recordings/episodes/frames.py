@@ -1,19 +1,12 @@
-"""The frames of an episode, whose samples are known to be clean."""
+"""An episode's frames, checked and mended as the node's are."""
 
 from focus_odometry.estimation.framing.frame import Frame
-from focus_odometry.estimation.framing.framer import Framer
 from focus_odometry.estimation.kinematics.robot import Robot
-from focus_odometry.estimation.samples import ImuSample
+from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.episodes.episode import Episode
+from focus_odometry.recordings.playback import frames_of
 
 
 def episode_frames(episode: Episode, robot: Robot) -> list[Frame]:
-    columns = [episode.joint_names.index(name) for name in robot.joint_names]
-    framer, frames = Framer(), []
-    for sample in episode.samples():
-        if isinstance(sample, ImuSample):
-            frames += framer.add_imu(sample)
-        else:
-            values = ([row[i] for i in columns] for row in (sample.positions, sample.velocities, sample.efforts))
-            frames += framer.add_joints(sample.stamp_ns, *values)
-    return frames
+    """Its samples are in the default units, and count as received at their stamps."""
+    return frames_of(((sample, sample.stamp_ns) for sample in episode.samples()), Parameters(), robot)

@@ -26,6 +26,10 @@ MENDED_BY = {
 }
 
 
+def setting(assignment):
+    return dict([assignment.split(":=")])
+
+
 def refusal_of(stream, **settings):
     with pytest.raises(Refusal) as caught:
         run(stream, **settings)
@@ -38,7 +42,7 @@ def test_no_pose_and_one_error_that_names_the_setting(advice):
     notices, stream = [], MENDED_BY[advice](walk_stream())[:1200]
     odometry = odometry_for(on_notice=notices.append)
     assert not feed(odometry, stream)
-    assert odometry.fault.advice == [advice]
+    assert odometry.fault.advice == setting(advice)
     status = odometry.status(stream[-1][1])
     assert status.level == Level.ERROR
     assert advice in status.reason
@@ -48,7 +52,7 @@ def test_no_pose_and_one_error_that_names_the_setting(advice):
 @pytest.mark.parametrize("advice", MENDED_BY)
 def test_the_same_once_it_is_set(advice):
     stream = walk_stream()[:900]
-    result = run(MENDED_BY[advice](stream), **dict([advice.split(":=")]))
+    result = run(MENDED_BY[advice](stream), **setting(advice))
     assert len(result.estimates) > 140
     assert largest_distance(result.estimates, run(stream).estimates) < 1e-6
     assert not result.warnings
@@ -56,7 +60,7 @@ def test_the_same_once_it_is_set(advice):
 
 @pytest.mark.parametrize("advice", MENDED_BY)
 def test_a_recording_that_starts_at_rest_is_refused_too(advice):
-    assert refusal_of(MENDED_BY[advice](walk_stream(start_at=3.0, yaw=math.pi))).advice == [advice]
+    assert refusal_of(MENDED_BY[advice](walk_stream(start_at=3.0, yaw=math.pi))).advice == setting(advice)
 
 
 @pytest.mark.parametrize(
@@ -73,19 +77,19 @@ def test_a_recording_that_starts_at_rest_is_refused_too(advice):
     ],
 )
 def test_a_setting_that_sound_input_contradicts(wrong, advice):
-    assert refusal_of(walk_stream(), **wrong).advice == [advice]
+    assert refusal_of(walk_stream(), **wrong).advice == setting(advice)
 
 
 def test_degrees_per_second_without_an_orientation():
     stream = faults.no_orientation(faults.gyro_in_degrees(walk_stream()))
-    assert refusal_of(stream).advice == ["angular_velocity_unit:=deg/s"]
+    assert refusal_of(stream).advice == {"angular_velocity_unit": "deg/s"}
 
 
 @pytest.mark.parametrize("offset", [-0.1, 0.15, 0.3, 3.0, 1e6])
 def test_two_clocks_in_a_bag_whose_receive_times_are_its_stamps(offset):
     samples = sorted((sample for sample, _ in faults.shifted(JointSample, offset)(walk_stream())), key=lambda s: s[0])
-    (advice,) = refusal_of([(sample, sample.stamp_ns) for sample in samples]).advice
-    assert float(advice.removeprefix("joint_clock_offset:=")) == pytest.approx(-offset, abs=0.005)
+    advice = refusal_of([(sample, sample.stamp_ns) for sample in samples]).advice
+    assert float(advice["joint_clock_offset"]) == pytest.approx(-offset, abs=0.005)
 
 
 @pytest.mark.parametrize(

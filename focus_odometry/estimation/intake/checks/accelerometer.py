@@ -7,7 +7,7 @@ import numpy as np
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD, GRAVITY, Frame
 from focus_odometry.estimation.intake.checks.check import Check, Verdict
 from focus_odometry.estimation.intake.checks.window import Window, angle_between, lengths
-from focus_odometry.estimation.intake.event_log import Fault
+from focus_odometry.estimation.status import Fault
 
 # The mean reading, in g. It is 1 plus the change of speed over the time, whatever the robot does.
 USUAL_MEAN = (0.75, 1.35)
@@ -55,16 +55,16 @@ class GravityCheck(Check):
         # In g, nearly every reading points the same way. Without gravity, they point every way.
         is_steady = mean * GRAVITY > 0.7 * lengths(window.accelerations).mean()
         if parameters.acceleration_unit == "m/s^2" and 0.6 < mean * GRAVITY < 1.5 and is_steady:
-            advice = "It looks like g: set acceleration_unit:=g"
+            how, advice = "It looks like g:", {"acceleration_unit": "g"}
         elif parameters.acceleration_unit == "g" and POSSIBLE_MEAN[0] < mean / GRAVITY < POSSIBLE_MEAN[1]:
-            advice = "It is not in g: set acceleration_unit:=m/s^2"
+            how, advice = "It is not in g:", {"acceleration_unit": "m/s^2"}
         elif mean < 1 and parameters.acceleration_includes_gravity:
-            advice = "Gravity looks removed: set acceleration_includes_gravity:=false"
+            how, advice = "Gravity looks removed:", {"acceleration_includes_gravity": "false"}
         elif not parameters.acceleration_includes_gravity:
-            advice = "It has gravity already: set acceleration_includes_gravity:=true"
+            how, advice = "It has gravity already:", {"acceleration_includes_gravity": "true"}
         else:
-            advice = "Publish it in one of the units of acceleration_unit."
-        return Fault("gravity", f"{reading} {advice}")
+            return Fault("gravity", f"{reading} Publish it in one of the units of acceleration_unit.")
+        return Fault.advising("gravity", f"{reading} {how}", advice)
 
 
 class UprightCheck(Check):
@@ -88,11 +88,12 @@ class UprightCheck(Check):
         if angle_between(window.mean_acceleration, ups[0]) > UPSIDE_DOWN:
             advice = "Set imu_frame to a link with the sensor's axes"
             if angle_between(window.mean_acceleration * np.array((1, -1, -1)), ups[0]) < LARGEST_LEAN:
-                advice += f" or, if only y and z are reversed, set {other_axes(self._parameters.imu_axes)}"
+                text += f" {advice} or, if only y and z are reversed,"
+                return Fault.advising("upside down", text, other_axes(self._parameters.imu_axes))
             return Fault("upside down", f"{text} {advice}")
         advice = "Unless the robot is lying down, set imu_frame to a link with the sensor's axes."
         return Fault("not upright", f"{text} {advice}", lasting=False)
 
 
-def other_axes(imu_axes: str) -> str:
-    return f"imu_axes:={'frd' if imu_axes == 'urdf' else 'urdf'}"
+def other_axes(imu_axes: str) -> dict[str, str]:
+    return {"imu_axes": "frd" if imu_axes == "urdf" else "urdf"}

@@ -5,8 +5,9 @@ from enum import Enum
 
 from focus_odometry.estimation.framing.frame import Frame
 from focus_odometry.estimation.intake.checks.window import Window
-from focus_odometry.estimation.intake.event_log import EventLog, Fault
+from focus_odometry.estimation.intake.event_log import EventLog
 from focus_odometry.estimation.kinematics.robot import Robot
+from focus_odometry.estimation.status import Fault
 from focus_odometry.parameters import Parameters
 
 

@@ -6,7 +6,7 @@ from focus_odometry.arrays import Array
 from focus_odometry.estimation.framing.frame import Frame
 from focus_odometry.estimation.intake.checks.check import Check, Verdict
 from focus_odometry.estimation.intake.checks.window import Window
-from focus_odometry.estimation.intake.event_log import Fault
+from focus_odometry.estimation.status import Fault
 
 # Some drivers repeat a reading for a few frames, and a short freeze is no worse than a gap.
 DOUBTFUL_FRAMES = 5

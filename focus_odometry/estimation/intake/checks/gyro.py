@@ -9,7 +9,7 @@ from focus_odometry.estimation.intake.checks.check import Check, Verdict
 from focus_odometry.estimation.intake.checks.leg_fit import GOOD_FIT, leg_misfit
 from focus_odometry.estimation.intake.checks.window import Window, angle_between, lengths, rms, spans
 from focus_odometry.estimation.intake.conventions import DEGREES_PER_RADIAN
-from focus_odometry.estimation.intake.event_log import Fault
+from focus_odometry.estimation.status import Fault
 
 # Rates are in rad/s. Below the first, bias and vibration are all there is; nothing keeps up the second for a second.
 MOVING = 0.3
@@ -28,6 +28,7 @@ SCATTERED_GRAVITY = 0.6
 # More than the bias of a calibrated gyro, and less than a usual one in deg/s.
 LARGEST_BIAS = 0.06
 STILL_JOINTS = 0.02
+IN_DEGREES = {"angular_velocity_unit": "deg/s"}
 
 
 class GyroCheck(Check):
@@ -61,11 +62,8 @@ class GyroCheck(Check):
             self._is_confirmed = False
             return self._fault
         if not self._is_confirmed and (bias := _steady_false_rate(window)) > LARGEST_BIAS:
-            text = (
-                f"The gyro reads {bias:.2f} rad/s while the robot is still. "
-                "Calibrate it or, if it is in deg/s, set angular_velocity_unit:=deg/s"
-            )
-            return Fault("gyro at rest", text, lasting=False) if window.is_full else Verdict.DOUBT
+            text = f"The gyro reads {bias:.2f} rad/s while the robot is still. Calibrate it or, if it is in deg/s,"
+            return Fault.advising("gyro at rest", text, IN_DEGREES, lasting=False) if window.is_full else Verdict.DOUBT
         return Verdict.DOUBT if self._is_suspicious(window) else Verdict.PASS
 
     def _wrong_scale(self, window: Window, rate: float, ratio: float | None) -> Fault | None:
@@ -75,7 +73,9 @@ class GyroCheck(Check):
             (ratio is not None and DEGREE_RATIO[0] < 1 / ratio < DEGREE_RATIO[1] and rate * DEGREES_PER_RADIAN > MOVING)
             or leg_misfit(gyro * DEGREES_PER_RADIAN, legs, FEWEST_SPANS) < GOOD_FIT
         ):
-            return Fault("gyro unit", "The gyro turns 57 times too slowly: set angular_velocity_unit:=rad/s")
+            return Fault.advising(
+                "gyro unit", "The gyro turns 57 times too slowly:", {"angular_velocity_unit": "rad/s"}
+            )
         is_too_fast = rate > MOVING and (
             (ratio is not None and DEGREE_RATIO[0] < ratio < DEGREE_RATIO[1] and _turns_in_step(window))
             or leg_misfit(gyro / DEGREES_PER_RADIAN, legs, FEWEST_SPANS) < GOOD_FIT
@@ -84,11 +84,10 @@ class GyroCheck(Check):
         )
         if not is_too_fast:
             return None
-        advice = "It looks like deg/s: set angular_velocity_unit:=deg/s"
+        text = f"The gyro reads {rate:.1f} rad/s, far more than the robot turns."
         if parameters.angular_velocity_unit == "deg/s":
-            advice = "Publish it in one of the units of angular_velocity_unit."
-        text = f"The gyro reads {rate:.1f} rad/s, far more than the robot turns. {advice}"
-        return Fault("gyro unit", text)
+            return Fault("gyro unit", f"{text} Publish it in one of the units of angular_velocity_unit.")
+        return Fault.advising("gyro unit", f"{text} It looks like deg/s:", IN_DEGREES)
 
     def _is_suspicious(self, window: Window) -> bool:
         """Just now the gyro turns much faster than anything else does."""

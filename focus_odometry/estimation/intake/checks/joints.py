@@ -10,7 +10,7 @@ from focus_odometry.estimation.framing.frame import FRAME_PERIOD, Frame
 from focus_odometry.estimation.intake.checks.check import Check, Verdict
 from focus_odometry.estimation.intake.checks.window import SPAN_FRAMES, Window, rms, spans
 from focus_odometry.estimation.intake.conventions import DEGREES_PER_RADIAN
-from focus_odometry.estimation.intake.event_log import Fault
+from focus_odometry.estimation.status import Fault
 
 # In radians beyond a limit. URDF limits are often the controller's and not the mechanism's.
 ODD_EXCESS = 0.35
@@ -82,13 +82,16 @@ class JointLimitCheck(Check):
         )
 
     def _out_of_range(self, positions: Array, frame: int, joint: int) -> Fault:
-        advice = "Check its unit, sign and zero against the parameter urdf."
-        if self._parameters.joint_unit == "rad" and self._excess(positions / DEGREES_PER_RADIAN).max() < ODD_EXCESS:
-            if np.count_nonzero(self._excess(positions).max(axis=0) > ODD_EXCESS) > 1:
-                advice = "The joints look like degrees: set joint_unit:=deg"
-            else:
-                advice = "Check its sign and zero or, if the joints are in degrees, set joint_unit:=deg"
-        return Fault("joint range", f"{self._describe(positions, frame, joint)} {advice}")
+        text = self._describe(positions, frame, joint)
+        if self._parameters.joint_unit == "deg" or self._excess(positions / DEGREES_PER_RADIAN).max() >= ODD_EXCESS:
+            return Fault("joint range", f"{text} Check its unit, sign and zero against the parameter urdf.")
+        are_several = np.count_nonzero(self._excess(positions).max(axis=0) > ODD_EXCESS) > 1
+        how = (
+            "The joints look like degrees:"
+            if are_several
+            else "Check its sign and zero or, if the joints are in degrees,"
+        )
+        return Fault.advising("joint range", f"{text} {how}", {"joint_unit": "deg"})
 
 
 class JointVelocityCheck(Check):

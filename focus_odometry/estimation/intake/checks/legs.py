@@ -11,9 +11,9 @@ from focus_odometry.estimation.intake.checks.check import Check, Verdict
 from focus_odometry.estimation.intake.checks.leg_fit import GOOD_FIT, excited, leg_misfit, unexplained
 from focus_odometry.estimation.intake.checks.window import Window, spans, turns_between
 from focus_odometry.estimation.intake.conventions import DEGREES_PER_RADIAN
-from focus_odometry.estimation.intake.event_log import Fault
 from focus_odometry.estimation.intake.offset import offset_fault
 from focus_odometry.estimation.rotations import about_z
+from focus_odometry.estimation.status import Fault
 
 # The hypotheses beside the settings. First, lags of the joints in frames: past these, the next step looks the same.
 LAGS = np.arange(-25, 26)
@@ -123,4 +123,4 @@ class LegCheck(Check):
         soles = np.array([self._robot.poses(each).foot_rotations for each in positions])
         if leg_misfit(gyro, spans(turns_between(soles.swapaxes(-1, -2))), FEWEST_TO_DECIDE) > 2 * GOOD_FIT:
             return None
-        return Fault("joint unit", "The joints move 57 times too little: set joint_unit:=rad")
+        return Fault.advising("joint unit", "The joints move 57 times too little:", {"joint_unit": "rad"})

@@ -21,8 +21,8 @@ from focus_odometry.estimation.intake.checks.window import (
     turns_between,
 )
 from focus_odometry.estimation.intake.conventions import CONVENTIONS, ORDERS, orientation_map
-from focus_odometry.estimation.intake.event_log import OR_ELSE, Fault
 from focus_odometry.estimation.rotations import from_quaternion, to_quaternion
+from focus_odometry.estimation.status import Fault
 
 UP = np.array((0.0, 0.0, 1.0))
 FEWEST_FRAMES = 15
@@ -48,6 +48,7 @@ DECISIVE_RATIO = 5.0
 HARMLESS_NOISE = 0.03
 # In one frame, beside the gyro: the IMU has reset its filter.
 JUMP = 0.15
+LOOKS = {"wxyz": "w-first", "ned": "NED", "ned_frd": "NED"}
 
 
 class _Fit(NamedTuple):
@@ -146,32 +147,29 @@ class OrientationCheck(Check):
         fields = np.array([to_quaternion(rotation) for rotation in reported]) @ orientation_map(
             *now, parameters.imu_axes
         )
-        fitting: dict[tuple[str, ...], float] = {}
+        fitting: list[tuple[dict[str, str], float]] = []
         for order in ORDERS:
             for convention in CONVENTIONS:
                 quaternions = fields @ orientation_map(order, convention, parameters.imu_axes).T
                 rotations = np.array([from_quaternion(*each) for each in quaternions.tolist()])
                 fit = _fit(rotations, gyro, accelerations)
                 if fit.cost < cost / DECISIVE_RATIO and not fit.is_useless:
-                    changes = (f"orientation_order:={order}", f"orientation_convention:={convention}")
-                    fitting[
-                        tuple(c for c, new, old in zip(changes, (order, convention), now, strict=True) if new != old)
-                    ] = fit.cost
+                    settings = {"orientation_order": order, "orientation_convention": convention}
+                    fitting.append(({name: new for name, new in settings.items() if new not in now}, fit.cost))
         if not fitting:
             return None
         # Of those that the data cannot tell apart, the fewest changes.
-        bar = max(SUSPECT_COST / 2, SUSPECT_COST * min(fitting.values()))
-        tied = sorted((changes for changes in fitting if fitting[changes] <= bar), key=lambda c: (len(c), fitting[c]))
-        choices = [" and ".join(changes) for changes in tied if len(changes) == len(tied[0])]
+        fitting.sort(key=lambda each: each[1])
+        tied = [changes for changes, own in fitting if own <= max(SUSPECT_COST / 2, SUSPECT_COST * fitting[0][1])]
+        choices = [changes for changes in tied if len(changes) == min(map(len, tied))]
         if angle_between(window.mean_acceleration, self._robot.upright_axes[:, 2]) > UPSIDE_DOWN:
-            choices = [f"{choice} and {other_axes(parameters.imu_axes)}" for choice in choices]
-        looks = " or ".join(
-            "w-first" if "wxyz" in choice else "NED" if "ned" in choice else "ROS's" for choice in choices
-        )
-        advice = OR_ELSE.join(choices)
-        text = f"The IMU's orientation contradicts gravity or the gyro, and looks {looks}: set {advice}"
-        return Fault(
-            "orientation" if is_moving else "orientation at rest", text, lasting=is_moving and len(choices) == 1
+            choices = [choice | other_axes(parameters.imu_axes) for choice in choices]
+        looks = " or ".join(LOOKS.get(next(iter(choice.values())), "ROS's") for choice in choices)
+        return Fault.advising(
+            "orientation" if is_moving else "orientation at rest",
+            f"The IMU's orientation contradicts gravity or the gyro, and looks {looks}:",
+            *choices,
+            lasting=is_moving and len(choices) == 1,
         )
 
 

@@ -2,7 +2,7 @@
 
 from focus_odometry.estimation.intake.checks.check import Check, Verdict
 from focus_odometry.estimation.intake.checks.window import Window
-from focus_odometry.estimation.intake.event_log import Fault
+from focus_odometry.estimation.status import Fault
 
 # The frames' own rate, less room for jitter and lost messages.
 MINIMUM_RATE_HZ = 40
