@@ -20,9 +20,11 @@
 
     # These two names come from third parties and have not been checked on a robot.
     imu_topic: /ros2/body_drive/pelvis_imu/data
-    # sensor_msgs/JointState or the maker's joint_msgs/JointState.
-    # Without the stock motion controller: /body_drive/leg_joint_state.
+    # sensor_msgs/JointState or a maker's type (docs/robots.md). It may be imu_topic, if one message has both.
     joint_states_topic: /motion/control/leg_joint_state
+    # For messages without names: the URDF's joints in the message's order, such as [left_hip, left_knee].
+    # _ stands for an unused slot. With ... in front, the names are those of the message's last joints.
+    joint_names: ""
 
     # What the drivers really send. Input that contradicts these is refused, with the value to set.
     # m/s^2 or g.
@@ -52,7 +54,7 @@
     odom_frame: odom
     # Put before every published frame name, such as robot1/ when two robots share /tf.
     frame_prefix: ""
-    # odom_frame to base_frame. false if something else, such as robot_localization, gives the base a parent.
+    # odom_frame to base_frame. It is not sent while another node gives the base a parent.
     publish_tf: true
     # A child of base_frame: level, between the feet, at the lower sole's height (REP-120).
     publish_base_footprint: false

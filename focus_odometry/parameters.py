@@ -1,10 +1,10 @@
 """Every setting, typed and validated in one place. The names are also the node's ROS parameters."""
 
 import dataclasses
-import itertools
 import math
 import os
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import Any
 from focus_odometry.errors import FocusError, suggest
 from focus_odometry.resources import resource_path
 
-Value = str | bool | float
+Value = str | bool | float | tuple[str, ...]
 
 PATH_PARAMETERS = ("urdf", "model")
 # ROS's own switch, which a parameter file may hold for the node.
@@ -23,6 +23,8 @@ TOPIC_NAME = re.compile(r"(~/|/)?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 # ROS allows any frame name, but one of ours with a space or a quotation mark is a slip in the file.
 OWN_FRAMES = ("odom_frame", "base_footprint_frame", "frame_prefix")
 NOT_IN_A_FRAME = re.compile(r"""[\s'"\u2018-\u201f]""")
+# In joint_names: a slot that holds none of the URDF's joints, and, in front, any number of such slots.
+NO_JOINT, OTHER_JOINTS = "_", "..."
 # Wider than the distance between any two clocks that a ROS stamp can hold.
 MAX_CLOCK_OFFSET = 5e9
 
@@ -62,9 +64,12 @@ class Parameters:
     left_foot_frame: str = _parameter("left_sole", "The URDF link of the left sole.")
     right_foot_frame: str = _parameter("right_sole", "The URDF link of the right sole.")
 
-    imu_topic: str = _parameter("/ros2/body_drive/pelvis_imu/data", "The sensor_msgs/Imu input.")
+    imu_topic: str = _parameter("/ros2/body_drive/pelvis_imu/data", "The IMU: sensor_msgs/Imu, or a maker's type.")
     joint_states_topic: str = _parameter(
-        "/motion/control/leg_joint_state", "The sensor_msgs/JointState or joint_msgs/JointState input."
+        "/motion/control/leg_joint_state", "The joints: sensor_msgs/JointState, or a maker's type."
+    )
+    joint_names: tuple[str, ...] = _parameter(
+        (), "For messages without names: the URDF's joints in the message's order.", may_be_empty=True
     )
 
     acceleration_unit: str = _choice("The unit of the IMU's acceleration.", "m/s^2", "g")
@@ -104,9 +109,9 @@ class Parameters:
             raise FocusError(f"odom_frame and base_frame are both '{odom}'. Give odom_frame its own name.")
         if self.publish_base_footprint and footprint in (odom, base):
             raise FocusError(f"base_footprint_frame '{self.base_footprint_frame}' is taken. Give it its own name.")
-        for first, second in itertools.combinations(("imu_topic", "joint_states_topic", "odom_topic"), 2):
-            if (topic := getattr(self, first)) == getattr(self, second):
-                raise FocusError(f"{first} and {second} are both '{topic}'. They need a topic each.")
+        for name in ("imu_topic", "joint_states_topic"):
+            if getattr(self, name) == self.odom_topic:
+                raise FocusError(f"{name} and odom_topic are both '{self.odom_topic}'. They need a topic each.")
 
     def updated(self, values: Mapping[str, object], folder: Path = Path()) -> "Parameters":
         """A copy with `values` set. Relative paths among them are looked for in `folder`, then in the package."""
@@ -189,6 +194,8 @@ def _checked(name: str, value: object) -> Value:
     spec = SPECS[name]
     if isinstance(spec.default, bool):
         return checked_switch(name, value)
+    if name == "joint_names":
+        return _checked_joint_names(value)
     if spec.limits:
         return _checked_number(name, value, *spec.limits)
     if not isinstance(value, str | Path):
@@ -206,6 +213,22 @@ def _checked(name: str, value: object) -> Value:
     if name in OWN_FRAMES and (NOT_IN_A_FRAME.search(text) or not (text.strip("/") or spec.may_be_empty)):
         raise FocusError(f"{name} '{text}' is not a frame name. Use one without spaces or quotation marks.")
     return text
+
+
+def _checked_joint_names(value: object) -> tuple[str, ...]:
+    """From a list, or from text such as `a, b` or `[a, b]`."""
+    if isinstance(value, str):
+        text = value.strip().removeprefix("[").removesuffix("]").strip().removesuffix(",")
+        value = text.split(",") if "," in text else text.split()
+    if not isinstance(value, list | tuple) or not all(isinstance(each, str) for each in value):
+        raise FocusError(f"joint_names must be a list of names, such as [hip, knee], not {value!r}.")
+    names = tuple(each.strip().strip("'\"") or NO_JOINT for each in value)
+    if OTHER_JOINTS in names[1:]:
+        raise FocusError(f"In joint_names, {OTHER_JOINTS} can only come first. Write {NO_JOINT} for each unused slot.")
+    for name, count in Counter(names).items():
+        if count > 1 and name != NO_JOINT:
+            raise FocusError(f"joint_names has '{name}' {count} times. Write {NO_JOINT} for each unused slot.")
+    return names
 
 
 def checked_switch(name: str, value: object) -> bool:

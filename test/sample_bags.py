@@ -1,12 +1,12 @@
 """A stream of `faults` as a bag, in each of the forms in which bags come."""
 
 import numpy as np
+from maker_messages import declared_types
 from rosbags import rosbag1, rosbag2
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from rosbags.typesys import Stores, get_typestore
 
 from focus_odometry.estimation.samples import ImuSample
 from focus_odometry.parameters import Parameters
-from focus_odometry.recordings.bags.bag import KNOWN_DEFINITIONS
 
 IMU_TOPIC, JOINT_TOPIC = Parameters().imu_topic, Parameters().joint_states_topic
 MAKERS_TYPE = "joint_msgs/msg/JointState"
@@ -17,7 +17,7 @@ def write_bag(path, stream, storage="mcap", compression=None, makers_type=False,
     is_ros1 = storage == "ros1"
     store = get_typestore(Stores.ROS1_NOETIC if is_ros1 else Stores.ROS2_JAZZY)
     if makers_type:
-        store.register(get_types_from_msg(KNOWN_DEFINITIONS[MAKERS_TYPE], MAKERS_TYPE))
+        store.register(declared_types("joint_msgs"))
     if is_ros1:
         writer, serialize = rosbag1.Writer(path), store.serialize_ros1
     else:

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from focus_odometry.calibration.survey import Survey
 from focus_odometry.errors import FocusError
+from focus_odometry.estimation.adapters.registry import IMU_TYPES, JOINT_TYPES
 from focus_odometry.estimation.kinematics.robot import Robot
-from focus_odometry.estimation.messages import IMU_TYPES, JOINT_TYPES
 from focus_odometry.estimation.odometry import Odometry
 from focus_odometry.estimation.status import Level, Notice, Status
 from focus_odometry.parameters import Parameters

@@ -1,11 +1,8 @@
-"""Samples from ROS messages. Only the fields matter, so rclpy's messages and a bag's are alike here."""
+"""Samples from ROS message objects, for users of the library. rclpy's messages and a bag's are alike here."""
 
 from typing import Any
 
 from focus_odometry.estimation.samples import ImuSample, JointSample
-
-IMU_TYPES = ("sensor_msgs/msg/Imu",)
-JOINT_TYPES = ("sensor_msgs/msg/JointState", "joint_msgs/msg/JointState")
 
 
 def stamp_ns(message: Any) -> int:
@@ -21,7 +18,7 @@ def imu_sample(message: Any) -> ImuSample:
 
 
 def joint_sample(message: Any) -> JointSample:
-    """From either of `JOINT_TYPES`."""
+    """From a sensor_msgs/JointState, or from AgiBot's arrays of joints."""
     if hasattr(message, "joints"):
         joints = message.joints
         return JointSample(

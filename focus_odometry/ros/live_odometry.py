@@ -1,25 +1,22 @@
 """`Odometry` between its topics and services."""
 
-import dataclasses
 import functools
 import time
-from collections.abc import Callable
 from typing import Any
 
 from geometry_msgs.msg import PoseWithCovarianceStamped
 from std_srvs.srv import Trigger
 
 from focus_odometry.errors import FocusError
-from focus_odometry.estimation.estimate import Estimate
-from focus_odometry.estimation.messages import IMU_TYPES, JOINT_TYPES
 from focus_odometry.estimation.odometry import Odometry
+from focus_odometry.estimation.samples import ImuSample, JointSample
 from focus_odometry.estimation.status import Level, Notice
-from focus_odometry.parameters import SIM_TIME, Parameters
-from focus_odometry.ros.conflicts import ConflictWatch
+from focus_odometry.parameters import Parameters
+from focus_odometry.ros.conflicts import other_publishers
 from focus_odometry.ros.diagnostics import Diagnostics
 from focus_odometry.ros.outputs import Outputs
 from focus_odometry.ros.pacer import Pacer
-from focus_odometry.ros.sensor_input import SensorInput
+from focus_odometry.ros.sensor_input import SensorInputs
 
 NO_CLOCK = Notice(Level.WARN, "use_sim_time is true, but nothing has come on /clock. Publish it, or set it to false.")
 
@@ -31,57 +28,49 @@ class LiveOdometry:
         self._new_odometry = functools.partial(Odometry, parameters, urdf, on_notice=diagnostics.log)
         self._odometry = self._new_odometry()
         self._diagnostics, self._pacer = diagnostics, pacer
-        self._clock = node.get_clock()
+        self._node, self._clock = node, node.get_clock()
         self._is_timed_by_arrival = parameters.stamp_source == "receive"
         self._outputs = Outputs(node, parameters)
-        self._conflicts = ConflictWatch(node, self._outputs)
         node.create_service(Trigger, "~/reset", self._reset)
         node.create_subscription(PoseWithCovarianceStamped, "set_pose", self._set_pose, 10)
-        on_imu, on_joints = self._handler(Odometry.add_imu), self._handler(Odometry.add_joints)
-        self.inputs = (
-            SensorInput(node, "imu_topic", parameters.imu_topic, IMU_TYPES, on_imu),
-            SensorInput(node, "joint_states_topic", parameters.joint_states_topic, JOINT_TYPES, on_joints),
-        )
-        self._uses_sim_time: bool = node.get_parameter(SIM_TIME).value
+        self.inputs = SensorInputs(node, parameters, self._on_sample)
         diagnostics.log(
             Notice(
                 Level.OK,
-                f"Method {parameters.method}: from '{self.inputs[0].name}' and '{self.inputs[1].name}' "
+                f"Method {parameters.method}: from {self.inputs.names} "
                 f"to '{self._outputs.odom_topic}', in the frame '{self._outputs.odom_frame}'.",
             )
         )
 
     def report(self) -> None:
-        problems = [Notice(Level.ERROR, text) for each in self.inputs if (text := each.silence())]
         now_ns = self._clock.now().nanoseconds
-        status = self._odometry.status(now_ns)
-        if problems:  # They say more of a silence than the odometry can.
-            status = dataclasses.replace(status, level=Level.ERROR, reason=self._odometry.refusal or "")
-        problems += [Notice(Level.WARN, text) for text in self._conflicts.warnings()]
+        problems, status = self.inputs.report(self._odometry.status(now_ns), self._odometry.refusal)
+        conflicts = other_publishers(self._node, self._outputs.odom_topic, "odom_topic")
+        problems += [Notice(Level.WARN, text) for text in (*conflicts, *self._outputs.parents.warnings())]
         if not now_ns:
             problems.append(NO_CLOCK)
         self._diagnostics.publish(problems, status)
 
-    def _handler(self, add: Callable[[Odometry, Any, int], list[Estimate]]) -> Callable[[Any], None]:
-        def on_sample(sample: Any) -> None:
-            taken_ns = time.monotonic_ns()
-            self._pacer.samples += 1
-            if not sample.stamp_ns:
-                self._is_timed_by_arrival = True
-            received_ns = self._clock.now().nanoseconds if self._uses_sim_time else time.time_ns()
-            estimates = add(self._odometry, sample, received_ns)
-            for estimate in estimates:
-                self._outputs.publish(estimate)
-            # A rest would falsify the times of arrival.
-            if estimates and not self._is_timed_by_arrival:
-                self._pacer.note_frame(estimates[-1].stamp_ns, taken_ns)
-
-        return on_sample
+    def _on_sample(self, sample: ImuSample | JointSample, received_ns: int) -> None:
+        taken_ns = time.monotonic_ns()
+        self._pacer.samples += 1
+        if not sample.stamp_ns:
+            self._is_timed_by_arrival = True
+        if isinstance(sample, ImuSample):
+            estimates = self._odometry.add_imu(sample, received_ns)
+        else:
+            estimates = self._odometry.add_joints(sample, received_ns)
+        for estimate in estimates:
+            self._outputs.publish(estimate)
+        # A rest would falsify the times of arrival.
+        if estimates and not self._is_timed_by_arrival:
+            self._pacer.note_frame(estimates[-1].stamp_ns, taken_ns)
 
     def _reset(self, _: Any, response: Any) -> Any:
         """The checks start afresh too: what they made of the input so far may be the reason for the reset."""
         try:
             self._odometry = self._new_odometry()
+            self.inputs.clear_counts()
         except FocusError as error:
             response.success, response.message = False, f"The odometry was not reset. {error}"
         else:

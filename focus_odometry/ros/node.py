@@ -15,7 +15,7 @@ from focus_odometry.ros.diagnostics import Diagnostics
 from focus_odometry.ros.live_odometry import LiveOdometry
 from focus_odometry.ros.node_parameters import declare_parameters
 from focus_odometry.ros.pacer import Pacer
-from focus_odometry.ros.sensor_input import SILENCE
+from focus_odometry.ros.sensor_input import FIRST_SILENCE
 
 REPORT_PERIOD = 1.0
 POLL_PERIOD = 0.25
@@ -61,8 +61,8 @@ class FocusNode(Node):  # type: ignore[misc]
         self._report()
 
     def _poll(self) -> None:
-        for sensor in self._live.inputs if self._live else ():
-            sensor.poll()
+        if self._live:
+            self._live.inputs.poll()
 
     def _report(self) -> None:
         if self._live:
@@ -72,7 +72,7 @@ class FocusNode(Node):  # type: ignore[misc]
 
     def _no_urdf(self) -> Notice:
         topic = self.resolve_topic_name(self._settings.robot_description_topic)
-        if time.monotonic() - self._started_at < SILENCE:
+        if time.monotonic() - self._started_at < FIRST_SILENCE:
             return Notice(Level.WARN, f"Waiting for the URDF on '{topic}'.")
         return Notice(
             Level.ERROR,

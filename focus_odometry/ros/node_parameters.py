@@ -58,4 +58,7 @@ def _declare(node: Any, name: str, value: Value, spec: Spec) -> None:
         descriptor.additional_constraints = f"One of {', '.join(spec.choices)}."
     if spec.limits:
         descriptor.floating_point_range = [FloatingPointRange(from_value=spec.limits[0], to_value=spec.limits[1])]
-    node.declare_parameter(name, value, descriptor, ignore_override=True)
+    # ROS cannot tell the type of an empty list.
+    node.declare_parameter(
+        name, (list(value) or "") if isinstance(value, tuple) else value, descriptor, ignore_override=True
+    )

@@ -1,6 +1,5 @@
 """Estimates as /odom, TF and the foot weights."""
 
-from collections import deque
 from typing import Any
 
 from geometry_msgs.msg import TransformStamped
@@ -11,6 +10,7 @@ from tf2_ros import TransformBroadcaster
 from focus_odometry.estimation.estimate import Estimate
 from focus_odometry.estimation.output.footprint import base_footprint
 from focus_odometry.parameters import Parameters
+from focus_odometry.ros.conflicts import ParentWatch
 from focus_odometry.ros.fields import fill_quaternion, fill_stamp, fill_vector
 
 # Frames: more than the batch that is published at once when the input has passed its first checks.
@@ -38,7 +38,8 @@ class Outputs:
         if parameters.publish_base_footprint:
             self.transforms["publish_base_footprint"] = self._transform(base_frame, footprint_frame)
         self._broadcaster = TransformBroadcaster(node) if self.transforms else None
-        self.recent_stamps_ns: deque[int] = deque(maxlen=OUTPUT_DEPTH)
+        links = {switch: (each.header.frame_id, each.child_frame_id) for switch, each in self.transforms.items()}
+        self.parents = ParentWatch(node, links)
 
     def publish(self, estimate: Estimate) -> None:
         # tolist() gives Python floats. rclpy would send any other number as garbage.
@@ -52,14 +53,16 @@ class Outputs:
         pose.covariance[:] = estimate.pose_covariance.ravel()
         twist.covariance[:] = estimate.twist_covariance.ravel()
         self._odometry_publisher.publish(self._odometry)
-        self.recent_stamps_ns.append(estimate.stamp_ns)
 
         if base := self.transforms.get("publish_tf"):
             _fill_transform(base, position, orientation)
         if footprint := self.transforms.get("publish_base_footprint"):
             _fill_transform(footprint, *(list(map(float, part)) for part in base_footprint(estimate)))
-        if self._broadcaster:
-            self._broadcaster.sendTransform(list(self.transforms.values()))
+        free = [
+            each for each in self.transforms.values() if self.parents.may_send(each.child_frame_id, estimate.stamp_ns)
+        ]
+        if self._broadcaster and free:
+            self._broadcaster.sendTransform(free)
 
         if self._weights_publisher.get_subscription_count():
             self._weights.data[0], self._weights.data[1] = estimate.foot_weights.tolist()

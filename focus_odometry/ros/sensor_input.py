@@ -1,56 +1,113 @@
-"""One sensor topic: its subscription, its message type, and what to say when it is silent."""
+"""The sensor topics: their subscriptions, their message types, and what to say when nothing usable comes."""
 
+import dataclasses
 import importlib
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
-from focus_odometry.estimation.adapters.serialized import CDR_READERS
-from focus_odometry.estimation.messages import joint_sample
+from focus_odometry.estimation.adapters.reader import TopicReader
+from focus_odometry.estimation.adapters.registry import ADAPTERS, IMU_TYPES, JOINT_TYPES, describe_types
+from focus_odometry.estimation.samples import ImuSample, JointSample
+from focus_odometry.estimation.status import Level, Notice, Status
+from focus_odometry.parameters import SIM_TIME, Parameters
 
-# Best-effort matches every publisher. The depth holds 4 s at 1 kHz, so that a stalled node loses nothing.
+# Best-effort matches every publisher. The depth is for a node that is busy for a while.
 SENSOR_QOS = QoSProfile(depth=4000, reliability=ReliabilityPolicy.BEST_EFFORT)
+# Seconds without a message. The first one may take longer: drivers start with the node, and discovery can take 4 s.
 SILENCE = 2.0
+FIRST_SILENCE = 6.0
+# So many messages dropped in a row are no accident.
+MOST_DROPPED_IN_A_ROW = 25
+
+OnSample = Callable[[ImuSample | JointSample, int], None]
+"""Takes a sample and its time of arrival in nanoseconds."""
 
 
-class SensorInput:
-    """It listens for the first of `types` until the topic's publishers turn out to send another."""
-
-    def __init__(
-        self, node: Any, parameter: str, topic: str, types: Sequence[str], on_sample: Callable[[Any], None]
-    ) -> None:
-        self._node, self._parameter, self._topic, self._types = node, parameter, topic, types
-        self._on_sample = on_sample
-        self.name: str = node.resolve_topic_name(topic)
-        self._type = types[0]
-        self._subscription = self._subscribe()
-        self._has_heard = False
-        self._heard_at = time.monotonic()
+class SensorInputs:
+    def __init__(self, node: Any, parameters: Parameters, on_sample: OnSample) -> None:
+        imu, joints = parameters.imu_topic, parameters.joint_states_topic
+        is_shared = node.resolve_topic_name(imu) == node.resolve_topic_name(joints)
+        wanted = [(imu, True, True)] if is_shared else [(imu, True, False), (joints, False, True)]
+        self._topics = [_SensorTopic(node, *each, parameters.joint_names, on_sample) for each in wanted]
+        self.names = " and ".join(f"'{topic.name}'" for topic in self._topics)
 
     def poll(self) -> None:
         """Call this a few times a second."""
+        for topic in self._topics:
+            topic.poll()
+
+    def report(self, status: Status, refusal: str | None) -> tuple[list[Notice], Status]:
+        """Why a topic gives no samples, and the odometry's status with what only the topics can know."""
+        readers = [topic.reader for topic in self._topics]
+        dropped = {f"{reader.topic}: {cause}": count for reader in readers for cause, count in reader.dropped.items()}
+        status = dataclasses.replace(status, dropped=status.dropped | dropped)
+        problems = [problem for topic in self._topics if (problem := topic.problem())]
+        # They say more of a silence than the odometry can.
+        if problems and (refusal or any(problem.level == Level.ERROR for problem in problems)):
+            status = dataclasses.replace(status, level=Level.ERROR, reason=refusal or "")
+        elif problems:
+            status = dataclasses.replace(status, level=Level.WARN, reason=" ".join(each.text for each in problems))
+        return problems, status
+
+    def clear_counts(self) -> None:
+        for topic in self._topics:
+            topic.reader.dropped.clear()
+
+
+class _SensorTopic:
+    """It listens for the first type that it can, until the topic's publishers turn out to send another."""
+
+    def __init__(
+        self, node: Any, topic: str, imu: bool, joints: bool, joint_names: tuple[str, ...], on_sample: OnSample
+    ) -> None:
+        self._node, self._topic, self._on_sample = node, topic, on_sample
+        self.name: str = node.resolve_topic_name(topic)
+        self._parameters = " and ".join(["imu_topic"] * imu + ["joint_states_topic"] * joints)
+        self._types = tuple(
+            name for name in ADAPTERS if (not imu or name in IMU_TYPES) and (not joints or name in JOINT_TYPES)
+        )
+        self._new_reader = lambda type_name: TopicReader(self.name, ADAPTERS[type_name], joint_names, imu, joints)
+        self.reader = self._new_reader(next(filter(_message_class, self._types), self._types[0]))
+        self._subscription = self._subscribe()
+        self._has_heard = self._has_ever_heard = False
+        self._heard_at = time.monotonic()
+
+    def poll(self) -> None:
         if self._has_heard:
-            self._has_heard, self._heard_at = False, time.monotonic()
-        elif self._subscription is None:
-            self._subscription = self._subscribe()
-        else:
-            sent = self._types_sent(self.name)
-            usable = [name for name in self._types if name in sent and _message_class(name)]
-            if usable and self._type not in sent:
+            self._has_heard, self._has_ever_heard, self._heard_at = False, True, time.monotonic()
+            return
+        sent = self._types_sent(self.name)
+        usable = [name for name in self._types if name in sent and _message_class(name)]
+        if usable and self.reader.adapter.type_name not in sent:
+            self.reader = self._new_reader(usable[0])
+            if self._subscription is not None:
                 # DDS allows one type a topic, and the executor lets go of the old one only after this call.
                 self._node.destroy_subscription(self._subscription)
-                self._type, self._subscription = usable[0], None
+                self._subscription = None
+        elif self._subscription is None:
+            self._subscription = self._subscribe()
 
-    def silence(self) -> str | None:
-        """Why nothing arrives and what mends it; None while messages come."""
-        if self._has_heard or time.monotonic() - self._heard_at < SILENCE:
-            return None
+    def problem(self) -> Notice | None:
+        silent_for = 0.0 if self._has_heard else time.monotonic() - self._heard_at
+        if self._has_heard or (self._has_ever_heard and silent_for < SILENCE):
+            is_refused = self.reader.dropped_in_a_row > MOST_DROPPED_IN_A_ROW
+            return Notice(Level.ERROR, self.reader.refusals[self.reader.last_cause]) if is_refused else None
         sent = self._types_sent(self.name)
         for name in self._types:
             if name in sent and not _message_class(name):
-                return f"'{self.name}' is {name}, whose package is not in this environment. Source its workspace."
+                return Notice(
+                    Level.ERROR,
+                    f"'{self.name}' is {name}, and the package {name.partition('/')[0]} is not in this environment. "
+                    f"Source {ADAPTERS[name].provider}, and start again.",
+                )
+        if not self._has_ever_heard and silent_for < FIRST_SILENCE:
+            return Notice(Level.OK, f"Waiting for the first message on '{self.name}'.")
+        return Notice(Level.ERROR, self._why_silent(sent))
+
+    def _why_silent(self, sent: set[str]) -> str:
         if not sent:
             cause = "has no publisher"
         elif sent.isdisjoint(self._types):
@@ -62,11 +119,11 @@ class SensorInput:
             for topic, _ in sorted(self._node.get_topic_names_and_types())
             if topic != self.name and not self._types_sent(topic).isdisjoint(self._types)
         ]
-        kinds = " or ".join(self._types)
+        kinds = describe_types(self._types)
         remedy = (
-            f"Set {self._parameter} to one of the {kinds} topics: {', '.join(others)}"
+            f"Set {self._parameters} to one of the {kinds} topics: {', '.join(others)}"
             if others
-            else f"No other topic is {kinds}: check the driver, ROS_DOMAIN_ID and {self._parameter}."
+            else f"No other topic is {kinds}: check the driver, ROS_DOMAIN_ID and {self._parameters}."
         )
         return f"The topic '{self.name}' is silent: it {cause}. {remedy}"
 
@@ -74,14 +131,19 @@ class SensorInput:
         return {publisher.topic_type for publisher in self._node.get_publishers_info_by_topic(topic)}
 
     def _subscribe(self) -> Any:
-        is_raw = self._type in CDR_READERS
-        to_sample = CDR_READERS[self._type] if is_raw else joint_sample  # The A3's own type.
+        """None if the type's package is not installed."""
+        message_class = _message_class(self.reader.adapter.type_name)
+        read, on_sample, clock = self.reader.read, self._on_sample, self._node.get_clock()
+        uses_sim_time = self._node.get_parameter(SIM_TIME).value
 
-        def receive(message: Any) -> None:
+        def receive(data: bytes) -> None:
             self._has_heard = True
-            self._on_sample(to_sample(message))
+            for sample, received_ns in read(data, clock.now().nanoseconds if uses_sim_time else time.time_ns()):
+                on_sample(sample, received_ns)
 
-        return self._node.create_subscription(_message_class(self._type), self._topic, receive, SENSOR_QOS, raw=is_raw)
+        return message_class and self._node.create_subscription(
+            message_class, self._topic, receive, SENSOR_QOS, raw=True
+        )
 
 
 def _message_class(type_name: str) -> Any:

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typest
 from rosbags.typesys.store import Typestore
 
 from focus_odometry.errors import FocusError
+from focus_odometry.estimation.adapters.registry import describe_types
 from focus_odometry.recordings.bags.files import is_bag, storage_files, unpacked
 from focus_odometry.recordings.bags.salvage import CutMcap, CutSqlite, write_ahead_log
 from focus_odometry.recordings.bags.storage import Channel, IntactStorage, RawMessage, Storage
@@ -19,23 +20,8 @@ from focus_odometry.recordings.bags.zstd import zstd
 
 __all__ = ["Bag", "is_bag"]
 
-Decode = Callable[[bytes], Any]
-
 # A CDR message starts with a zero byte, so this marks one that was compressed.
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
-# Humble's bags carry no definitions, and the maker's type is in no distribution.
-KNOWN_DEFINITIONS = {
-    "joint_msgs/msg/JointState": f"""std_msgs/Header header
-joint_msgs/State[] joints
-{"=" * 80}
-MSG: joint_msgs/State
-string name
-uint32 sequence
-float64 position
-float64 velocity
-float64 effort
-"""
-}
 
 
 class Bag:
@@ -85,23 +71,21 @@ class Bag:
             problem = f"The topic '{name}' has no messages"
         else:
             return topic
-        kinds = " or ".join(types)
+        kinds = describe_types(tuple(types))
         fitting = self.topics_of(types)
         if not fitting:
             raise FocusError(f"{problem}, and {parameter} needs {kinds}, of which the bag has none.")
         raise FocusError(f"{problem}. Set {parameter} to one of its {kinds} topics: {', '.join(fitting)}")
 
-    def messages(
-        self, topics: Collection[str], cdr_readers: Mapping[str, Decode] | None = None
-    ) -> Iterator[tuple[str, int, Any]]:
-        """Topic, time of recording in nanoseconds and message, in order. Other topics are not decoded.
-
-        In a ROS 2 bag, `cdr_readers` decode the types that they are listed under, into whatever they like.
-        """
-        chosen = (channel for channel in self._channels if channel.topic in topics)
-        decoders = {channel.topic: self._decoder(channel, cdr_readers or {}) for channel in chosen}
+    def messages(self, topics: Collection[str]) -> Iterator[tuple[str, int, Any]]:
+        """Topic, time of recording in nanoseconds and message, in order. Other topics are not decoded."""
+        decoders = {
+            channel.topic: functools.partial(_typestore(channel).deserialize_cdr, typename=channel.type_name)
+            for channel in self._channels
+            if channel.topic in topics
+        }
         undecodable: Counter[str] = Counter()
-        for topic, received_ns, data in self._raw_messages(topics):
+        for topic, received_ns, data in self.raw_messages(topics):
             try:
                 message = decoders[topic](data)
             except Exception:  # Damaged bytes raise whatever the generated decoder trips over.
@@ -111,7 +95,26 @@ class Bag:
         for topic, count in undecodable.items():
             if count == self.count([topic]):
                 raise FocusError(f"No message on '{topic}' can be decoded as {self.topics[topic]}.")
-            self._warn(f"{count} damaged message(s) on '{topic}' were skipped.")
+            self.warn(f"{count} damaged message(s) on '{topic}' were skipped.")
+
+    def raw_messages(self, topics: Collection[str]) -> Iterator[RawMessage]:
+        """As `messages`, but as CDR bytes, whatever the bag stores. Those that cannot be made so are empty."""
+        from_ros1 = {
+            channel.topic: functools.partial(_typestore(channel).ros1_to_cdr, typename=channel.type_name)
+            for channel in self._channels
+            if channel.topic in topics and any(file.suffix == ".bag" for file in self.files)
+        }
+        for topic, received_ns, data in self._stored_messages(topics):
+            if from_ros1 or data[:4] == ZSTD_MAGIC:
+                try:
+                    data = bytes(from_ros1[topic](data)) if from_ros1 else zstd.decompress(data)
+                except Exception:  # As in decoding.
+                    data = b""
+            yield topic, received_ns, data
+
+    def warn(self, text: str) -> None:
+        if text not in self.warnings:
+            self.warnings.append(text)
 
     def _open(self, file: Path, stack: contextlib.ExitStack) -> Storage:
         def scratch() -> Path:
@@ -130,7 +133,7 @@ class Bag:
         stack.callback(storage.close)
         return storage
 
-    def _raw_messages(self, topics: Collection[str]) -> Iterator[RawMessage]:
+    def _stored_messages(self, topics: Collection[str]) -> Iterator[RawMessage]:
         first_ns = last_ns = None
         for file, storage in self._storages.items():
             try:
@@ -141,36 +144,22 @@ class Bag:
             except Exception:  # As in opening.
                 self._cut_files.add(file)
             if file in self._cut_files and first_ns is not None and last_ns is not None:
-                self._warn(
+                self.warn(
                     f"'{file}' is cut short or damaged. What is readable ended at {last_ns * 1e-9:.3f}, "
                     f"{(last_ns - first_ns) * 1e-9:.2f} s into the bag."
                 )
             elif file in self._cut_files:
-                self._warn(f"'{file}' is cut short or damaged, and ended before the first message.")
-
-    def _decoder(self, channel: Channel, cdr_readers: Mapping[str, Decode]) -> Decode:
-        name = channel.type_name
-        if any(file.suffix == ".bag" for file in self.files):
-            return functools.partial(_typestore(Stores.ROS1_NOETIC, channel).deserialize_ros1, typename=name)
-        read = cdr_readers.get(name) or functools.partial(
-            _typestore(Stores.ROS2_HUMBLE, channel).deserialize_cdr, typename=name
-        )
-        return lambda data: read(zstd.decompress(data) if data[0] and data[:4] == ZSTD_MAGIC else data)
-
-    def _warn(self, text: str) -> None:
-        if text not in self.warnings:
-            self.warnings.append(text)
+                self.warn(f"'{file}' is cut short or damaged, and ended before the first message.")
 
 
-def _typestore(distribution: Stores, channel: Channel) -> Typestore:
+def _typestore(channel: Channel) -> Typestore:
     """One that knows the channel's type."""
-    store, name = get_typestore(distribution), channel.type_name
+    store, name = get_typestore(Stores.ROS2_HUMBLE), channel.type_name
     if name not in store.fielddefs:
-        definition = channel.definition or KNOWN_DEFINITIONS.get(name)
-        if not definition:
+        if not channel.definition:
             raise FocusError(f"The bag does not define {name}, the type of '{channel.topic}'.")
         try:
-            types = get_types_from_msg(definition, name)
+            types = get_types_from_msg(channel.definition, name)
             store.register({key: fields for key, fields in types.items() if key not in store.fielddefs})
         except TypesysError:
             raise FocusError(f"The bag's definition of {name} cannot be read.") from None

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from tqdm import tqdm
 
 from focus_odometry.errors import FocusError
-from focus_odometry.estimation.adapters.serialized import CDR_READERS
-from focus_odometry.estimation.messages import IMU_TYPES, JOINT_TYPES, imu_sample, joint_sample
+from focus_odometry.estimation.adapters.reader import UNDECODABLE, UNUSABLE, TopicReader
+from focus_odometry.estimation.adapters.registry import ADAPTERS, IMU_TYPES, JOINT_TYPES
 from focus_odometry.estimation.samples import ImuSample, JointSample
 from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.bags.bag import Bag
@@ -19,21 +19,36 @@ Received = tuple[ImuSample | JointSample, int]
 
 class BagInput:
     def __init__(self, bag: Bag, parameters: Parameters) -> None:
-        self._bag = bag
+        self._bag, self._joint_names = bag, parameters.joint_names
         self.imu_topic = bag.find_topic(parameters.imu_topic, IMU_TYPES, "imu_topic")
         self.joint_topic = bag.find_topic(parameters.joint_states_topic, JOINT_TYPES, "joint_states_topic")
         self.urdf = parameters.read_urdf() if parameters.urdf else _recorded_urdf(bag, parameters)
 
     def samples(self, progress: str | None = None) -> Iterator[Received]:
         """`progress` labels a progress bar, which shows only on a terminal."""
-        topics, imu_topic = (self.imu_topic, self.joint_topic), self.imu_topic
-        messages, total = self._bag.messages(topics, CDR_READERS), self._bag.count(topics)
+        bag = self._bag
+        readers = {
+            topic: TopicReader(
+                topic,
+                ADAPTERS[bag.topics[topic]],
+                self._joint_names,
+                topic == self.imu_topic,
+                topic == self.joint_topic,
+            )
+            for topic in (self.imu_topic, self.joint_topic)
+        }
+        messages, total = bag.raw_messages(readers), bag.count(readers)
         with tqdm(messages, progress, total, unit=" messages", leave=False, disable=None if progress else True) as bar:
-            for topic, received_ns, message in bar:
-                if isinstance(message, (ImuSample, JointSample)):
-                    yield message, received_ns
-                else:
-                    yield imu_sample(message) if topic == imu_topic else joint_sample(message), received_ns
+            for topic, received_ns, data in bar:
+                yield from readers[topic].read(data, received_ns)
+        for topic, reader in readers.items():
+            yield from reader.finish()
+            if 2 * reader.dropped.total() > bag.count([topic]):
+                raise FocusError(reader.refusals[reader.dropped.most_common(1)[0][0]])
+            if count := reader.dropped[UNDECODABLE]:
+                bag.warn(f"{count} damaged message(s) on '{topic}' were skipped.")
+            if count := reader.dropped[UNUSABLE]:
+                bag.warn(f"{count} message(s) were skipped, in which {reader.refusals[UNUSABLE]}")
 
 
 def _recorded_urdf(bag: Bag, parameters: Parameters) -> str:

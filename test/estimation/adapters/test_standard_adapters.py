@@ -5,13 +5,22 @@ import struct
 import numpy as np
 import pytest
 
-from focus_odometry.estimation.adapters.serialized import imu_from_cdr, joints_from_cdr
+from focus_odometry.estimation.adapters.adapter import Unusable
+from focus_odometry.estimation.adapters.registry import ADAPTERS
 from focus_odometry.estimation.messages import imu_sample, joint_sample
 from focus_odometry.recordings.bags.writing import STORE, geometry, header
 
 STAMP_NS = 1_700_000_000_123_456_789
 # Every alignment of what follows the header.
 FRAME_IDS = ["x" * length for length in range(9)]
+
+
+def imu_from_cdr(data):
+    return ADAPTERS["sensor_msgs/msg/Imu"].decode(data).imu
+
+
+def joints_from_cdr(data):
+    return ADAPTERS["sensor_msgs/msg/JointState"].decode(data).joints
 
 
 def serialized(message, little_endian):
@@ -64,6 +73,14 @@ def test_a_cut_message_is_never_read(read, message):
     for length in range(2, len(data)):
         with pytest.raises(struct.error):
             read(data[:length])
+
+
+@pytest.mark.parametrize("field", ["angular_velocity", "linear_acceleration"])
+def test_a_quantity_that_the_driver_marks_as_absent_is_named(field):
+    message = imu_message("imu", 0.0)
+    getattr(message, f"{field}_covariance")[0] = -1.0
+    with pytest.raises(Unusable, match=f"has no {field}"):
+        imu_from_cdr(serialized(message, True))
 
 
 def test_joint_names_are_not_taken_from_an_earlier_message():

@@ -1,0 +1,32 @@
+"""What the product knows of one message type."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from focus_odometry.estimation.samples import ImuSample, JointSample
+
+
+class Contents(NamedTuple):
+    """What one message holds. Without stamps, `stamp_ns` is zero. Without names, `names` is empty."""
+
+    imu: ImuSample | None
+    joints: JointSample | None
+    counter: int | None = None
+    """A uint32 that rises with time, in any unit."""
+
+
+class Unusable(Exception):
+    """The message is sound, but must not be used. The text follows the topic's name in a sentence."""
+
+
+class Adapter(NamedTuple):
+    type_name: str
+    decode: Callable[[bytes], Contents]
+    """From CDR. Raises one of `cdr.DECODING_ERRORS`, or `Unusable`."""
+    gives_imu: bool = False
+    gives_joints: bool = False
+    has_stamps: bool = True
+    has_names: bool = True
+    """False if the joints are known only by their index, so that `joint_names` is needed."""
+    provider: str = "its workspace"
+    """What to source so that a node can subscribe to it."""

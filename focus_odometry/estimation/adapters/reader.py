@@ -1,0 +1,88 @@
+"""One topic's messages as named and stamped samples. The node and the bag reader both use it."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from focus_odometry.estimation.adapters.adapter import Adapter, Unusable
+from focus_odometry.estimation.adapters.arrival_clock import ArrivalClock
+from focus_odometry.estimation.adapters.cdr import DECODING_ERRORS
+from focus_odometry.estimation.samples import ImuSample, JointSample
+from focus_odometry.parameters import OTHER_JOINTS
+
+Received = tuple[ImuSample | JointSample, int]
+"""A sample, and when it arrived in nanoseconds."""
+Pair = tuple[ImuSample | None, JointSample | None]
+
+UNDECODABLE = "cannot be decoded"
+UNUSABLE = "unusable"
+
+
+class TopicReader:
+    def __init__(self, topic: str, adapter: Adapter, joint_names: Sequence[str], imu: bool, joints: bool) -> None:
+        """`imu` and `joints` say which of the message's parts are wanted."""
+        self.topic, self.adapter = topic, adapter
+        self.dropped: Counter[str] = Counter()
+        self.dropped_in_a_row = 0
+        self.refusals: dict[str, str] = {}
+        """For each cause in `dropped`, what is wrong and what mends it."""
+        self.last_cause = ""
+        self._wants_imu, self._wants_joints = imu, joints
+        self._aligns_at_end = OTHER_JOINTS in joint_names[:1]
+        self._names = tuple(joint_names[self._aligns_at_end :])
+        self._clock: ArrivalClock[Pair] | None = None if adapter.has_stamps else ArrivalClock()
+
+    def read(self, data: bytes, received_ns: int) -> list[Received]:
+        """Never raises. Messages without stamps are held at first, and while they come late."""
+        try:
+            imu, joints, counter = self.adapter.decode(data)
+            if joints is None or not self._wants_joints:
+                joints = None
+            elif not any(joints.names) and joints.positions:
+                joints = self._named(joints)
+        except DECODING_ERRORS:
+            cure = "Its layout is not the one that this release knows: republish it as a standard message."
+            return self._drop(UNDECODABLE, f"cannot be decoded as {self.adapter.type_name}. {cure}")
+        except Unusable as error:
+            return self._drop(UNUSABLE, str(error))
+        self.dropped_in_a_row = 0
+        if not self._wants_imu:
+            imu = None
+        if self._clock:
+            return _stamped(self._clock.add((imu, joints), received_ns, counter))
+        return [(sample, received_ns) for sample in (imu, joints) if sample]
+
+    def finish(self) -> list[Received]:
+        """What was held, at the end of a recording."""
+        return _stamped(self._clock.finish()) if self._clock else []
+
+    def _named(self, joints: JointSample) -> JointSample:
+        count, wanted = len(joints.positions), len(self._names)
+        if not wanted:
+            raise Unusable(
+                "gives its joints without names. Choose your robot's configuration, or set joint_names to the "
+                "URDF's names in the order of the message."
+            )
+        if count < wanted:
+            raise Unusable(
+                f"has {count} joints, but joint_names has {wanted}. "
+                "Choose your robot's configuration, or mend joint_names."
+            )
+        part = slice(count - wanted, count) if self._aligns_at_end else slice(wanted)
+        stamp_ns, _, positions, velocities, efforts = joints
+        return JointSample(stamp_ns, self._names, positions[part], velocities[part], efforts[part])
+
+    def _drop(self, cause: str, reason: str) -> list[Received]:
+        self.dropped[cause] += 1
+        self.dropped_in_a_row += 1
+        self.refusals[cause], self.last_cause = f"'{self.topic}' {reason}", cause
+        return []
+
+
+def _stamped(placed: list[tuple[Pair, int, int]]) -> list[Received]:
+    samples: list[Received] = []
+    for (imu, joints), stamp_ns, received_ns in placed:
+        if imu:
+            samples.append((ImuSample(stamp_ns, *imu[1:]), received_ns))
+        if joints:
+            samples.append((JointSample(stamp_ns, *joints[1:]), received_ns))
+    return samples

@@ -1,0 +1,54 @@
+"""sensor_msgs/Imu and sensor_msgs/JointState."""
+
+import struct
+
+from focus_odometry.estimation.adapters.adapter import Adapter, Contents, Unusable
+from focus_odometry.estimation.adapters.cdr import BYTE_ORDERS, HEADER_BYTES, Cursor
+from focus_odometry.estimation.samples import ImuSample, JointSample
+
+# The IMU is the busiest topic, so it is read without a cursor. For each byte order: the stamp and the length of
+# frame_id; then the orientation, the angular velocity and the acceleration, each with its first covariance.
+HEADERS = [struct.Struct(order + "4xiII") for order in BYTE_ORDERS]
+IMU_FIELDS = [struct.Struct(order + "5d64x4d64x4d64x") for order in BYTE_ORDERS]
+FRAME_ID_START = 16
+# REP-145: this first covariance says that the sensor does not give the quantity.
+ABSENT = -1.0
+
+
+def decode_imu(data: bytes) -> Contents:
+    seconds, nanoseconds, length = HEADERS[data[1]].unpack_from(data)
+    end = FRAME_ID_START + length
+    values = IMU_FIELDS[data[1]].unpack_from(data, end + (HEADER_BYTES - end) % 8)
+    if values[8] == ABSENT or values[12] == ABSENT:
+        field = "angular_velocity" if values[8] == ABSENT else "linear_acceleration"
+        raise Unusable(
+            f"has no {field}: {field}_covariance[0] is -1 (REP-145). "
+            "Set imu_topic to one that has the raw gyro and accelerometer, or mend the driver."
+        )
+    orientation = None if values[4] == ABSENT else values[:4]
+    return Contents(ImuSample(seconds * 1_000_000_000 + nanoseconds, values[9:12], values[5:8], orientation), None)
+
+
+class _JointStateDecoder:
+    """Decodes the names only when their bytes change: they take longer than all the numbers."""
+
+    def __init__(self) -> None:
+        self._known: tuple[bytes, list[str]] = bytes(4), []
+
+    def __call__(self, data: bytes) -> Contents:
+        cursor = Cursor(data)
+        stamp_ns = cursor.header_stamp_ns()
+        start = cursor.offset + -cursor.offset % 4
+        block, names = self._known
+        if data[start : start + len(block)] == block:
+            cursor.offset = start + len(block)
+        else:
+            names = [cursor.string() for _ in range(cursor.uint32())]
+            self._known = bytes(data[start : cursor.offset]), names
+        return Contents(None, JointSample(stamp_ns, names.copy(), cursor.doubles(), cursor.doubles(), cursor.doubles()))
+
+
+ADAPTERS = (
+    Adapter("sensor_msgs/msg/Imu", decode_imu, gives_imu=True),
+    Adapter("sensor_msgs/msg/JointState", _JointStateDecoder(), gives_joints=True),
+)

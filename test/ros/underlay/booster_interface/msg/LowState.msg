@@ -1,0 +1,5 @@
+float32[3] rpy
+float32[3] gyro
+float32[3] acc
+Motor[] motor_state_parallel
+Motor[] motor_state_serial

@@ -1,0 +1,10 @@
+uint8 unused_1
+float32 q
+float32 dq
+float32 unused_2
+float32 tau_est
+int16[2] unused_3
+float32 unused_4
+uint32[2] unused_5
+uint32 unused_6
+uint32[4] unused_7
