@@ -3,12 +3,12 @@
 import click
 
 from focus_odometry.parallel import core_count
-from focus_odometry.simulation.motions.clips import KINDS, LAST_DIGITS
-from focus_odometry.simulation.suites import A3_SUITES
+from focus_odometry.simulation.motions.clips import LAST_DIGITS
+from focus_odometry.simulation.suites import A3_SUITES, MOTION_SUITES
 
 
 @click.command(context_settings={"show_default": True})
-@click.option("--suite", "suites", multiple=True, type=click.Choice(list(A3_SUITES)), show_default="each motion")
+@click.option("--suite", "suites", multiple=True, type=click.Choice(A3_SUITES), show_default="each motion")
 @click.option("--split", default="test", type=click.Choice(list(LAST_DIGITS)))
 @click.option("--episodes", default=6, type=click.IntRange(1, 1000), help="For each row.")
 @click.option("--seconds", default=30, type=click.IntRange(2, 600), help="The length of an episode.")
@@ -17,4 +17,4 @@ def command(suites: tuple[str, ...], split: str, episodes: int, seconds: int, jo
     """Measure the simulator's motions from their contacts: flight, heel and toe, slip, falls."""
     from focus_odometry.simulation.survey import survey
 
-    click.echo(survey(suites or tuple(KINDS), split, episodes, seconds, jobs))
+    click.echo(survey(suites or tuple(MOTION_SUITES), split, episodes, seconds, jobs))

@@ -8,6 +8,7 @@ import click
 from focus_odometry.errors import FocusError
 from focus_odometry.parallel import core_count
 from focus_odometry.simulation.motions.clips import LAST_DIGITS
+from focus_odometry.simulation.policies.published_files import FOLDER_VARIABLE
 from focus_odometry.simulation.suites import MIXED, SUITE_NAMES
 
 MAX_EPISODES = 100_000
@@ -23,12 +24,30 @@ MAX_EPISODES = 100_000
 @click.option("--suite", default=MIXED, type=click.Choice(SUITE_NAMES), help="mixed is for training.")
 @click.option("--split", default="train", type=click.Choice(list(LAST_DIGITS)), help="test has its own controller.")
 @click.option("--hours", type=click.FloatRange(0, 500, min_open=True), show_default="one episode", help="In all.")
-@click.option("--seconds", default=30, type=click.IntRange(2, 600), help="The length of an episode.")
+@click.option("--seconds", default=30, type=click.IntRange(2, 3600), help="The length of an episode.")
 @click.option("--seed", default=0, type=click.IntRange(0, 2**32), help="Of the first episode; the others count up.")
+@click.option("--walk", default=0, type=click.IntRange(0, 1000), help="Another gives another walk of the same robots.")
+@click.option("--leg-scale", default=1.0, type=click.FloatRange(0.8, 1.25), help="The legs' length over the URDF's.")
+@click.option(
+    "--holosoma",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    envvar=FOLDER_VARIABLE,
+    help="The folder with the G1's and T1's policies.",
+)
 @click.option("--bags", is_flag=True, help="Write ROS 2 bags with /ground_truth, not the compact files for `train`.")
 @click.option("--jobs", default=core_count, show_default="all cores", type=click.IntRange(1, 256), help="Processes.")
 def command(
-    output: Path, suite: str, split: str, hours: float | None, seconds: int, seed: int, bags: bool, jobs: int
+    output: Path,
+    suite: str,
+    split: str,
+    hours: float | None,
+    seconds: int,
+    seed: int,
+    walk: int,
+    leg_scale: float,
+    holosoma: Path | None,
+    bags: bool,
+    jobs: int,
 ) -> None:
     """Record a simulated robot, with noisy sensors and ground truth."""
     episodes = 1 if hours is None else hours * 3600 / seconds
@@ -37,5 +56,6 @@ def command(
     from focus_odometry.simulation.dataset import Order, write_dataset
 
     seeds = range(seed, seed + max(math.ceil(round(episodes, 6)), 1))
-    write_dataset(output, [Order(suite, split, own, seconds) for own in seeds], bags, jobs)
+    orders = [Order(suite, split, own, seconds, walk, leg_scale) for own in seeds]
+    write_dataset(output, orders, bags, jobs, holosoma)
     click.echo(f"{len(seeds)} x {seconds} s in {output}")

@@ -1,5 +1,7 @@
 """Other people's robots under other people's controllers: for evaluation only, never for training."""
 
+import zlib
+from functools import partial
 from pathlib import Path
 
 import mujoco
@@ -9,8 +11,10 @@ from scipy.spatial.transform import Rotation
 from focus_odometry.arrays import Array
 from focus_odometry.errors import FocusError
 from focus_odometry.recordings.episodes.episode import RobotDescription, Truth
+from focus_odometry.simulation.motions.routes import ROUTES
 from focus_odometry.simulation.policies.published_files import PublishedFiles
-from focus_odometry.simulation.policies.published_policies import POLICY_PERIOD, Dancer, Policy, Walker
+from focus_odometry.simulation.policies.published_policies import POLICY_PERIOD, Dancer, Policy, RouteWalker, Walker
+from focus_odometry.simulation.sensors.wear import Wear
 from focus_odometry.simulation.trace import Trace
 from focus_odometry.simulation.world.published_model import BODIES, PHYSICS_STEP, SIDES, build_model, describe
 from focus_odometry.simulation.world.readings import centred, xyzw
@@ -24,30 +28,42 @@ FALLEN_HEIGHT_SHARE = 0.45
 MAX_ATTEMPTS = 10
 
 
-def record_published(robot: str, motion: str, seed: int, seconds: float, folder: Path | None = None) -> Trace:
-    """A `g1` or `t1` that does a `walk`, or a `g1` that does a `dance`.
+def record_published(
+    robot: str,
+    motion: str,
+    seed: int,
+    seconds: float,
+    folder: Path | None = None,
+    wear: Wear | None = None,
+    walk: int = 0,
+) -> Trace:
+    """A `g1` or `t1` that does a `walk` or follows one of the `ROUTES`, or a `g1` that does a `dance`.
 
     Even seeds use the PPO policy and odd seeds the FastSAC one. A run that ends in a fall is drawn again,
     and the label `falls` counts those. `folder` is as for `PublishedFiles`.
+    `wear` gives the robot soft soles. Each `walk` is another run under the same policy.
     """
-    if (robot, motion) not in POLICIES:
+    route = ROUTES.get(motion)
+    if (robot, "walk" if route else motion) not in POLICIES:
         raise FocusError(f"No published policy makes '{robot}' {motion}. There are: {sorted(POLICIES)}.")
     files = PublishedFiles(folder)
     algorithm = ALGORITHMS[seed % len(ALGORITHMS)]
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng([seed, walk, zlib.crc32(f"{robot} {motion} {bool(wear)}".encode())] if route else seed)
+    make_policy = partial(RouteWalker, route=route) if route else POLICIES[robot, motion]
+    skipped_steps = SETTLING_STEPS + (round(route.skipped_seconds(rng) / PHYSICS_STEP) if route else 0)
     for falls in range(MAX_ATTEMPTS):
-        policy = POLICIES[robot, motion](files, robot, algorithm, rng)
-        model = build_model(files, robot, policy, rng)
-        log = _run(model, policy, BODIES[robot].foot_links, round(seconds / PHYSICS_STEP) + 1)
+        policy = make_policy(files, robot, algorithm, rng)
+        model = build_model(files, robot, policy, rng, wear.sole_contact_time if wear else None)
+        log = _run(model, policy, BODIES[robot].foot_links, skipped_steps, round(seconds / PHYSICS_STEP) + 1)
         if log is not None:
             labels = {"motion": motion, "clip": f"{robot}-{motion}-{seed}", "terrain": "flat", "falls": str(falls)}
             labels["controller"] = f"holosoma-{robot}-{algorithm}"
-            return _trace(model, log, describe(files, robot), labels)
+            return _trace(model, log, describe(files, robot), labels | (route.labels() if route else {}))
     raise FocusError(f"The {robot} fell in each of {MAX_ATTEMPTS} tries to {motion} for {seconds} s.")
 
 
 def _run(
-    model: mujoco.MjModel, policy: Policy, foot_links: tuple[str, str], step_count: int
+    model: mujoco.MjModel, policy: Policy, foot_links: tuple[str, str], skipped_steps: int, step_count: int
 ) -> dict[str, Array] | None:
     """One row of each logged `MjData` field for each step; None after a fall."""
     data = mujoco.MjData(model)
@@ -59,7 +75,7 @@ def _run(
     fallen_height = FALLEN_HEIGHT_SHARE * data.qpos[2]
 
     fields = {name: getattr(data, name) for name in ("qpos", "qvel", "sensordata", "qfrc_actuator")}
-    log = {name: np.empty((SETTLING_STEPS + step_count + 1, len(values))) for name, values in fields.items()}
+    log = {name: np.empty((skipped_steps + step_count + 1, len(values))) for name, values in fields.items()}
     for step in range(len(log["qpos"])):
         mujoco.mj_step1(model, data)
         if step % round(POLICY_PERIOD / PHYSICS_STEP) == 0:
@@ -69,7 +85,7 @@ def _run(
         log["qpos"][step], log["qvel"][step] = data.qpos, data.qvel
         mujoco.mj_step2(model, data)
         log["sensordata"][step], log["qfrc_actuator"][step] = data.sensordata, data.qfrc_actuator
-    return {name: rows[SETTLING_STEPS:] for name, rows in log.items()}
+    return {name: rows[skipped_steps:] for name, rows in log.items()}
 
 
 def _trace(model: mujoco.MjModel, log: dict[str, Array], robot: RobotDescription, labels: dict[str, str]) -> Trace:

@@ -1,14 +1,14 @@
 """One robot performs one clip under a trained controller, and every physics step is logged."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import mujoco
 import numpy as np
 from numpy.random import Generator
 
 from focus_odometry.arrays import Array
-from focus_odometry.simulation.motions.choreography import TICK
+from focus_odometry.simulation.motions.choreography import TICK, ticks
 from focus_odometry.simulation.motions.clips import Clip
 from focus_odometry.simulation.motions.reference import plan
 from focus_odometry.simulation.policies.controller import Policy
@@ -24,12 +24,15 @@ from focus_odometry.simulation.policies.tracker import (
 )
 from focus_odometry.simulation.trace import Trace
 from focus_odometry.simulation.world.body import Body
-from focus_odometry.simulation.world.disturbances import Crane, Patches, fits, shoves, wander
-from focus_odometry.simulation.world.model import Gains, Physics, build_model, place
-from focus_odometry.simulation.world.readings import read_trace
+from focus_odometry.simulation.world.disturbances import Patches, fits, shoves, smooth_noise
+from focus_odometry.simulation.world.model import Gains, Physics, build_spec, place
+from focus_odometry.simulation.world.readings import Log
+from focus_odometry.simulation.world.rigs import Rig
 
 # A plan comes to rest at its end, whatever the feet do, so that part is never performed.
 UNUSED_ENDING = 2.0
+# Feet that twist turn the robot off its plan. An operator steers back by this share of the error each tick.
+STEERING_RATE = 0.005
 
 
 @dataclass(frozen=True)
@@ -43,8 +46,12 @@ class Take:
     lead_in: float = 0.5
     """Seconds performed before the recording starts."""
     shove: float = 0.0
+    calm: float = 0.0
+    """Seconds before the first shove may come."""
+    steered: bool = False
+    """Whether the robot is kept to the plan's heading."""
     patch_friction: float | None = None
-    crane: bool = False
+    rig: type[Rig] = Rig
     action_noise: float = 0.0
     fit_noise: float = 0.0
     """Further action noise, in fits, to make the robot stumble."""
@@ -64,49 +71,54 @@ def perform(take: Take, policy: Policy, seconds: float, labels: dict[str, str], 
 
     dance = take.clip.choreography(count * TICK + UNUSED_ENDING)
     reference = plan(dance, body)
-    cues = cue_sheet(reference, body, take.gains, bool(dance.slabs))
-    model = build_model(body, take.gains, take.physics, dance.slabs, instrumented=True)
+    cues = cue_sheet(reference, body, take.gains, bool(dance.slabs or dance.gradient))
+    physics = replace(take.physics, floor_tilt=tuple(dance.floor_tilt()))
+    spec, rig = build_spec(body, take.gains, physics, dance.slabs, instrumented=True), take.rig(body, reference, rng)
+    rig.build(spec)
+    model = spec.compile()
     data, tracker = mujoco.MjData(model), Tracker(1)
     place(model, data, reference, 0, body.scale)
+    rig.start(data)
     tracker.start(0, reference, 0)
+    servo_gains, servo_biases = model.actuator_gainprm.copy(), model.actuator_biasprm.copy()
 
     pushes = model.body_mass.sum() * shoves(count, take.shove, rng)
-    noise = take.action_noise * wander((count, 2, 6), rng.uniform(0.005, 0.06), rng)
+    pushes[: ticks(take.calm)] = 0
+    noise = take.action_noise * smooth_noise((count, 2, 6), rng.uniform(0.005, 0.06), rng)
     if take.fit_noise:
-        noise += take.fit_noise * fits(count, rng)[:, None, None] * wander(noise.shape, rng.uniform(0.005, 0.05), rng)
+        bursts = take.fit_noise * fits(count, rng)[:, None, None]
+        noise += bursts * smooth_noise(noise.shape, rng.uniform(0.005, 0.05), rng)
     patches = Patches(model, body, take.patch_friction, rng) if take.patch_friction else None
-    crane = Crane(model, body, count, rng) if take.crane else None
 
-    qpos, qvel, sensors, to_a3 = data.qpos, data.qvel, data.sensordata, _to_a3_size(body)
-    positions, velocities, readings = (np.empty((count * substeps, len(row))) for row in (qpos, qvel, sensors))
+    motor_angles, motor_rates = data.qpos[7 :: physics.motor_stride], data.qvel[6 :: physics.motor_stride]
+    log, sensors, to_a3 = Log(model, data, physics, count * substeps), data.sensordata, _to_a3_size(body)
     delay = min(round(take.latency * substeps), substeps - 1)
     for tick in range(count):
-        cue, grip = cues[tick : tick + 1], crane.grip[tick] if crane else 0.0
-        angles, rates = qpos[7:].reshape(1, 2, 6), qvel[6:].reshape(1, 2, 6) * body.time_scale
+        cue, grip = cues[tick : tick + 1], rig.grip[tick]
+        angles, rates = motor_angles.reshape(1, 2, 6), motor_rates.reshape(1, 2, 6) * body.time_scale
         observations = tracker.observe(cue, sensors[None, :MEASUREMENT_SIZE] * to_a3, angles, rates)
         if grip < 1 and has_fallen(tracker.errors)[0]:
             if (tick * substeps - first) * timestep < take.shortest:
                 return None
-            kept, positions = slice(first, tick * substeps), positions[: tick * substeps]
+            kept = slice(first, None)
             break
         targets = tracker.act(cue, policy(observations) + noise[tick])[0]
+        if take.steered:
+            tracker.heading += STEERING_RATE * (reference.heading[tick] - tracker.heading)
         data.qfrc_applied[:6] = [*pushes[tick], 0, 0, 0, 0]
         if patches:
             patches.apply(data)
-        if crane:
-            crane.apply(data, tick)
-            targets += grip * (reference.joint_angles[tick].ravel() + crane.leg_motion[tick] - targets)
+        rig.apply(data, tick)
+        if grip:
+            targets += grip * (rig.targets[tick].ravel() - targets)
+            model.actuator_gainprm = rig.power[tick] * servo_gains
+            model.actuator_biasprm = rig.power[tick] * servo_biases
         for substep in range(substeps):
             if substep == delay:
                 data.ctrl = targets
-            row = tick * substeps + substep
-            positions[row], velocities[row] = qpos, qvel
-            mujoco.mj_step(model, data)
-            readings[row] = sensors
-    # MuJoCo answers an unstable step by starting again from time zero.
-    if not math.isclose(data.time, len(positions) * timestep, rel_tol=1e-6):
-        return None
-    return read_trace(body, labels, timestep, positions[kept], velocities[kept], readings[kept])
+            rig.move(data)
+            log.step()
+    return log.trace(body, labels, kept)
 
 
 def _to_a3_size(body: Body) -> Array:

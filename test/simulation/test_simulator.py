@@ -19,7 +19,7 @@ from focus_odometry.simulation.motions.clips import KINDS, Clip, random_clip
 from focus_odometry.simulation.policies.controller import STYLES, TEST_CONTROLLER, TRAINING_CONTROLLERS, shipped_policy
 from focus_odometry.simulation.recorder import Take, perform
 from focus_odometry.simulation.scenarios import record
-from focus_odometry.simulation.suites import CRANE, MIXED, MIXED_SHARES, kind_of
+from focus_odometry.simulation.suites import MIXED, MIXED_SHARES, MOTION_SUITES, kind_of
 from focus_odometry.simulation.world.body import A3, random_body
 from focus_odometry.simulation.world.model import random_physics
 
@@ -33,7 +33,7 @@ PROOFS = {
     "heel_toe": GROUNDED | {"heel_share": (0.08, 1), "toe_share": (0.1, 1)},
     "toe_drag": GROUNDED | {"scrapes": (60, 2000)},
     "run": {"flight_share": (0.12, 0.5), "speed": (0.9, 2.3)},
-    "ramp": GROUNDED | {"climb": (0.2, 3)},
+    "ramps": GROUNDED | {"climb": (0.2, 3)},
     "stairs": GROUNDED | {"climb": (0.3, 3)},
     "stand": {"speed": (0, 0.002), "longest_on_one_foot": (0, 0), "slip": (0, 0)},
     "sway": {"speed": (0.02, 0.2), "longest_on_one_foot": (0, 0.3)},
@@ -60,7 +60,8 @@ def walk(request):
 
 
 def test_every_motion_has_a_proof_and_is_in_the_training_mix():
-    assert set(KINDS) <= set(PROOFS) & set(MIXED_SHARES)
+    assert set(MOTION_SUITES) <= set(PROOFS)
+    assert set(KINDS) <= set(MIXED_SHARES)
 
 
 @pytest.mark.parametrize("suite", PROOFS)
@@ -105,7 +106,7 @@ def test_the_ground_alone_carries_the_robot(walk):
 
 
 def test_the_crane_lifts_the_robot_and_sets_it_down():
-    seed = next(seed for seed in range(1000) if kind_of(MIXED, "train", seed) == CRANE)
+    seed = next(seed for seed in range(1000) if kind_of(MIXED, "train", seed) == "crane")
     truth = record(MIXED, "train", seed, 20).truth
     measures, hanging = measure_contacts(truth), ~truth.contact_forces.any(axis=1)
     assert measures.longest_flight > 2

@@ -2,12 +2,9 @@
 
 import functools
 import hashlib
-import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-
-import numpy as np
 
 from focus_odometry.errors import FocusError
 from focus_odometry.evaluation.benchmark.case import Case
@@ -26,8 +23,6 @@ ICUB_FRAMES = {
     "right_foot_frame": "r_sole",
 }
 ICUB_TOPICS = {"imu_topic": "/imu/data", "joint_states_topic": "/joint_states"}
-# A published policy has no split of its own, so its validation episodes take seeds that no test run reaches.
-PUBLISHED_VALIDATION_SEEDS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -74,15 +69,8 @@ def simulated_episode(suite: str, split: str, seed: int, seconds: float, sources
 def _simulate(suite: str, split: str, seed: int, seconds: float, sources: Sources) -> Episode:
     # MuJoCo is needed only for episodes that are not in the cache.
     from focus_odometry.simulation.dataset import Order, simulate_episode
-    from focus_odometry.simulation.published import record_published
-    from focus_odometry.simulation.sensors.sensing import TYPICAL, sense
 
-    if SUITES[suite].source == "a3":
-        return simulate_episode(Order(suite, split, seed, seconds))
-    robot, motion = suite.split("_")
-    first_seed = 0 if split == "test" else PUBLISHED_VALIDATION_SEEDS
-    trace = record_published(robot, motion, first_seed + seed, seconds, sources.holosoma)
-    return sense(trace, TYPICAL, np.random.default_rng([zlib.crc32(f"{suite}/{split}".encode()), seed]))
+    return simulate_episode(Order(suite, split, seed, seconds), sources.holosoma)
 
 
 @functools.cache

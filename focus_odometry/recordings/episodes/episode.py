@@ -1,12 +1,16 @@
 """A recording held in memory: both sensor streams and the ground truth."""
 
 import heapq
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.samples import ImuSample, JointSample
+
+ROWS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
@@ -60,21 +64,21 @@ class Episode:
         orientations = self.imu_orientations_xyzw
         imu = map(
             ImuSample,
-            self.imu_stamps_ns.tolist(),
-            _rows(self.imu_accelerations),
-            _rows(self.imu_angular_velocities),
-            [None] * len(self.imu_stamps_ns) if orientations is None else _rows(orientations),
+            _rows(self.imu_stamps_ns),
+            map(tuple, _rows(self.imu_accelerations)),
+            map(tuple, _rows(self.imu_angular_velocities)),
+            itertools.repeat(None) if orientations is None else map(tuple, _rows(orientations)),
         )
         joints = map(
             JointSample,
-            self.joint_stamps_ns.tolist(),
-            [self.joint_names] * len(self.joint_stamps_ns),
-            self.joint_positions.tolist(),
-            self.joint_velocities.tolist(),
-            self.joint_efforts.tolist(),
+            _rows(self.joint_stamps_ns),
+            itertools.repeat(self.joint_names),
+            *map(_rows, (self.joint_positions, self.joint_velocities, self.joint_efforts)),
         )
         return heapq.merge(imu, joints, key=lambda sample: sample.stamp_ns)
 
 
-def _rows(values: Array) -> list:  # type: ignore[type-arg]
-    return list(map(tuple, values.tolist()))
+def _rows(values: Array) -> Iterator[Any]:
+    """As Python's own numbers, a few at a time: all of an hour's would take a gigabyte."""
+    blocks = (values[start : start + ROWS_AT_ONCE].tolist() for start in range(0, len(values), ROWS_AT_ONCE))
+    return itertools.chain.from_iterable(blocks)

@@ -68,7 +68,9 @@ class Choreography:
         self.centre = 0j
         self.heading = 0.0
         self.slabs: list[Slab] = []
-        """Empty for a flat floor."""
+        """Empty for a floor that is one plane."""
+        self.gradient = 0j
+        """That plane's rise for each metre along x and y."""
         self.footholds = [self.beside_centre(foot) for foot in (0, 1)]
         length = self.end + ticks(OVERRUN)
         self.planted = np.ones((length, 2), dtype=bool)
@@ -82,6 +84,15 @@ class Choreography:
 
     def foot_channel(self, name: str) -> Array:
         return np.cumsum(self._changes[name][: self.end], axis=0)
+
+    def ground_heights(self) -> Array:
+        x, y, ground = map(self.foot_channel, ("x", "y", "ground"))
+        return np.asarray(ground + self.gradient.real * x + self.gradient.imag * y)
+
+    def floor_tilt(self) -> Array:
+        """The rotation vector from a level floor to this one."""
+        tilt = cmath.rect(math.atan(abs(self.gradient)), cmath.phase(self.gradient) - math.pi / 2)
+        return np.array([tilt.real, tilt.imag, 0.0])
 
     def trunk_channel(self, name: str) -> Array:
         return self.foot_channel(name)[:, 0]

@@ -8,6 +8,7 @@ import numpy as np
 from focus_odometry.simulation.motions import gaits, moves
 from focus_odometry.simulation.motions.choreography import Choreography
 from focus_odometry.simulation.motions.postures import Posture
+from focus_odometry.simulation.motions.routes import ROUTES
 
 KINDS = {
     "walk": gaits.walk,
@@ -56,7 +57,10 @@ class Clip:
         dance.hold("crouch", 0.012 + 0.07 * rng.random() ** 2)
         dance.hold("bow", rng.uniform(-0.03, 0.1))
         dance.wait(rng.uniform(1.8, 2.3))
-        KINDS[self.kind](dance, rng)
+        if self.kind in ROUTES:
+            gaits.follow(dance, rng, ROUTES[self.kind])
+        else:
+            KINDS[self.kind](dance, rng)
         return dance
 
 

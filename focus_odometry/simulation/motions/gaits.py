@@ -9,6 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from focus_odometry.simulation.motions.choreography import TICK, Choreography, Foothold, Slab, bump, ticks
+from focus_odometry.simulation.motions.routes import Route
 from focus_odometry.simulation.world.body import A3
 
 LONGEST_STEP = 0.62
@@ -21,6 +22,8 @@ DRAG_DEPTH = 0.012
 # Ground before the first rise and after the last.
 APPROACH = 0.7
 RUN_OUT = 3.0
+# A limp hurries the step that is taken from the sore leg by this share, and draws out the other.
+LIMP = 0.18
 
 
 @dataclass(frozen=True)
@@ -132,6 +135,41 @@ def stairs(dance: Choreography, rng: Generator) -> None:
     _extend(dance, RUN_OUT, 0)
 
 
+def follow(dance: Choreography, rng: Generator, route: Route) -> None:
+    dance.gradient = route.gradient
+    gait = replace(_walking_gait(rng), step_time=rng.uniform(0.42, 0.62), lift=rng.uniform(0.06, 0.12))
+    gaits = [gait, gait]
+    if route.limps:
+        gaits[0] = replace(gait, step_time=gait.step_time * (1 - LIMP))
+        gaits[1] = replace(gait, step_time=gait.step_time * (1 + LIMP), lift=0.6 * gait.lift, toe_off=0, heel_strike=0)
+    gaits = gaits[:: rng.choice([-1, 1])]
+    foot, velocity, commands = int(rng.integers(2)), 0j, route.commands(rng)
+
+    def step(wanted: complex, turn_rate: float) -> None:
+        nonlocal foot, velocity
+        velocity = _approach(velocity, wanted, gait)
+        _advance(dance, foot, gaits[foot], velocity, turn_rate)
+        foot = 1 - foot
+
+    while dance.unfinished:
+        command = next(commands)
+        if command.stands:
+            if velocity:
+                while velocity:
+                    step(0j, 0)
+                step(0j, 0)
+            dance.wait(command.seconds)
+            continue
+        end = min(dance.now + ticks(command.seconds), dance.end)
+        while dance.now < end:
+            step(command.velocity, command.turn_rate * min((end - dance.now) * TICK / gait.step_time, 1))
+
+
+def _approach(velocity: complex, wanted: complex, gait: Gait) -> complex:
+    change, limit = wanted - velocity, ACCELERATION * min(gait.step_time, 0.4)
+    return wanted if abs(change) <= limit else velocity + change * limit / abs(change)
+
+
 def _extend(dance: Choreography, run: float, rise: float) -> None:
     last = dance.slabs[-1]
     dance.slabs.append(Slab(last.end_x, last.end_z, last.end_x + run, last.end_z + rise))
@@ -160,9 +198,7 @@ def _roam(dance: Choreography, rng: Generator, gait: Gait) -> None:
     def go(wanted: complex, turn_rate: float, until: Callable[[], bool]) -> None:
         nonlocal foot, velocity
         while not until():
-            change = wanted - velocity
-            limit = ACCELERATION * min(gait.step_time, 0.4)
-            velocity = wanted if abs(change) <= limit else velocity + change * limit / abs(change)
+            velocity = _approach(velocity, wanted, gait)
             _advance(dance, foot, gait, velocity, turn_rate)
             foot = 1 - foot
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import linalg, ndimage
+from scipy.spatial.transform import Rotation
 
 from focus_odometry.arrays import Array
 from focus_odometry.simulation.motions.choreography import TICK, Choreography, ticks
@@ -66,7 +67,7 @@ def plan(dance: Choreography, body: Body) -> Reference:
     )
 
     flying = loads.sum(axis=1) == 0
-    ground = ndimage.gaussian_filter1d((loads * dance.foot_channel("ground")).sum(axis=1), ticks(0.15), mode="nearest")
+    ground = ndimage.gaussian_filter1d((loads * dance.ground_heights()).sum(axis=1), ticks(0.15), mode="nearest")
     height = _bounce(ground + body.ankle_height + LEG_LENGTH + HIP_DROP - dance.trunk_channel("crouch"), flying)
     support = np.where(flying, 0, np.maximum(GRAVITY + _acceleration(height), 0))
     centre = _balance((loads[..., None] * pressure_points).sum(axis=1)[:, :2], support)
@@ -102,11 +103,13 @@ def _acceleration(values: Array) -> Array:
 
 def _feet(dance: Choreography, body: Body) -> tuple[Array, Array, Array]:
     """The soles' positions and axes, each pitched about its toe or heel, and where they bear weight."""
-    x, y, ground, lift, pitch = map(dance.foot_channel, ("x", "y", "ground", "lift", "pitch"))
+    x, y, lift, pitch = map(dance.foot_channel, ("x", "y", "lift", "pitch"))
     flat = rotation(Z, dance.foot_channel("yaw")) @ rotation(Y, dance.foot_channel("slope"))
+    if dance.gradient:
+        flat = Rotation.from_rotvec(dance.floor_tilt()).as_matrix() @ flat
     axes = flat @ rotation(Y, pitch)
     edge = np.where(pitch > 0, body.toe, -body.heel)
-    soles = np.stack([x, y, ground + lift], axis=-1) + edge[..., None] * (flat[..., X] - axes[..., X])
+    soles = np.stack([x, y, dance.ground_heights() + lift], axis=-1) + edge[..., None] * (flat[..., X] - axes[..., X])
     middle = (body.toe - body.heel) / 2 + dance.trunk_channel("weight_forward")[:, None]
     pressure = middle + (edge - middle) * np.minimum(np.abs(pitch) / EDGE_PITCH, 1)
     return soles, axes, soles + pressure[..., None] * axes[..., X]

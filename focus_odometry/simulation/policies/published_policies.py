@@ -10,6 +10,7 @@ import onnxruntime
 from scipy.spatial.transform import Rotation
 
 from focus_odometry.arrays import Array
+from focus_odometry.simulation.motions.routes import Command, Route
 from focus_odometry.simulation.policies.published_files import PublishedFiles
 
 POLICY_PERIOD = 0.02
@@ -18,6 +19,10 @@ COMMAND_LOW = (-0.6, -0.5, -0.8)
 COMMAND_HIGH = (1.0, 0.5, 0.8)
 COMMAND_SECONDS = (2.5, 7.0)
 STOP_SHARE = 0.12
+# In rad/s for each radian: how an operator steers back to the heading wanted.
+STEERING_GAIN = 1.0
+# A limp draws out one leg's half of the gait cycle by about this share, and hurries the other's.
+LIMP = 0.25
 # A dance starts anywhere in the clip's first minute.
 DANCE_START_TICKS = 3000
 
@@ -66,16 +71,16 @@ class Walker(Policy):
         self._command = np.zeros(3)
         self._command_ends = 2.0
         self._phase = 0.0
+        self._limp = 0.0
 
     def starting_pose(self, data: mujoco.MjData) -> None:
         data.qpos[7:] = self._rest
 
     def joint_targets(self, data: mujoco.MjData) -> Array:
-        if data.time >= self._command_ends:
-            self._draw_command()
+        self._update_command(data)
         walking = self._command.any()
         phases = np.array([self._phase, self._phase + math.pi] if walking else [math.pi, math.pi])
-        self._phase = self._phase + self._phase_step if walking else 0.0
+        self._phase = self._phase + self._phase_step * (1 + self._limp * math.sin(self._phase)) if walking else 0.0
         observation = self._observation(
             data,
             command_lin_vel=self._command[:2],
@@ -87,11 +92,35 @@ class Walker(Policy):
         self._action = self._session.run(None, {"actor_obs": observation})[0][0]
         return np.asarray(self._rest + self._action_scale * self._action)
 
-    def _draw_command(self) -> None:
+    def _update_command(self, data: mujoco.MjData) -> None:
+        if data.time < self._command_ends:
+            return
         stops = self._command.any() and self._rng.random() < STOP_SHARE
         turns = self._rng.random() < 0.6
         self._command = self._rng.uniform(COMMAND_LOW, COMMAND_HIGH) * [1, 1, turns] * (not stops)
         self._command_ends += self._rng.uniform(*COMMAND_SECONDS)
+
+
+class RouteWalker(Walker):
+    """Stands for a moment, then is steered along a route."""
+
+    def __init__(
+        self, files: PublishedFiles, robot: str, algorithm: str, rng: np.random.Generator, route: Route
+    ) -> None:
+        super().__init__(files, robot, algorithm, rng)
+        # The sine's mean over half a cycle is 2 / pi.
+        self._limp = route.limps * rng.choice([-1, 1]) * LIMP * math.pi / 2
+        self._commands, self._wanted, self._heading = route.commands(rng), Command(0), 0.0
+
+    def _update_command(self, data: mujoco.MjData) -> None:
+        while data.time >= self._command_ends:
+            self._wanted = next(self._commands)
+            self._command_ends += self._wanted.seconds
+        velocity, turn_rate = self._wanted.velocity, self._wanted.turn_rate
+        self._heading += turn_rate * POLICY_PERIOD
+        error = math.remainder(self._heading - math.atan2(data.xmat[1, 3], data.xmat[1, 0]), math.tau)
+        steered = np.clip([velocity.real, velocity.imag, turn_rate + STEERING_GAIN * error], COMMAND_LOW, COMMAND_HIGH)
+        self._command = steered * (not self._wanted.stands)
 
 
 class Dancer(Policy):

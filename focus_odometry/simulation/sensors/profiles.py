@@ -1,7 +1,7 @@
 """How good a robot's sensors are."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,6 +29,8 @@ class InertialErrors:
     """After one second."""
     scale: float = 0.0
     vibration: float = 0.0
+    warm_up: float = 0.0
+    """The bias moves by half of this to all of it, either way, as the sensor warms up."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,10 @@ TYPICAL = SensorProfile(
     ),
 )
 """A good modern humanoid: the benchmark's noisy sensors."""
+# About 0.1 degrees a second: an uncompensated MEMS gyro's 0.005 to 0.01 for each kelvin, over 15 K.
+WARMING = replace(TYPICAL, gyro=replace(TYPICAL.gyro, warm_up=0.002))
+NOISE_ONLY = replace(TYPICAL, joints=JointErrors(noise=1e-4, resolution=1e-4, velocity_noise=0.02))
+"""For a worn robot, whose `Wear` holds the errors that stay from one walk to the next."""
 
 RATES = (50.0, 100.0, 200.0, 250.0, 400.0, 500.0, 1000.0)
 # Shares of near-perfect, about typical and poor hardware in training.

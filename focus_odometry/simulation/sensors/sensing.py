@@ -7,25 +7,22 @@ import math
 import numpy as np
 from scipy import signal
 from scipy.interpolate import CubicSpline
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 from scipy.spatial.transform import Rotation
 
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.framing.frame import GRAVITY
 from focus_odometry.recordings.episodes.episode import Episode, Truth
 from focus_odometry.simulation.sensors.profiles import (
-    TYPICAL,
     InertialErrors,
     JointErrors,
     OrientationErrors,
     SensorProfile,
     Timing,
-    random_profile,
 )
 from focus_odometry.simulation.sensors.resampling import interpolate, interpolate_quaternions
+from focus_odometry.simulation.sensors.wear import Wear
 from focus_odometry.simulation.trace import Trace
-
-__all__ = ["TYPICAL", "SensorProfile", "random_profile", "sense"]
 
 # Stamps as large as a real clock's show up any code that keeps them in floating point.
 START_NS = 1_750_000_000 * 10**9
@@ -41,18 +38,28 @@ PLAY_TIME = 0.01
 DRAG_SPEED = 0.05
 # Neighbouring stamps keep their order while each moves by less than half a period.
 MAX_JITTER_PERIODS = 0.45
+WARM_UP_TIME = 600.0
+# An IMU takes its gyro's reading for the bias once it has turned slower than this, in rad/s, for this many seconds.
+IMU_REST_RATE, IMU_REST_TIME = 0.03, 2.0
 
 
-def sense(trace: Trace, profile: SensorProfile, rng: np.random.Generator) -> Episode:
-    """Draw one robot's errors from `profile`, and record the trace through them.
+def sense(trace: Trace, profile: SensorProfile, rng: np.random.Generator, wear: Wear | None = None) -> Episode:
+    """Draw one robot's errors from `profile`, and record the trace through them and through its `wear`.
 
-    The labels gain `joint_lag` (seconds) and the mean `accelerometer_bias` and `gyro_bias`, each as JSON.
+    The labels gain, each as JSON: the fields of `wear`, the mean `accelerometer_bias` and `gyro_bias`, and `joint_lag`,
+    the mean of the seconds by which a joint reading is older than an IMU reading of the same stamp.
     """
+    if wear:
+        trace = _through_worn_imu(trace, wear)
     step = trace_step(trace)
     step_count = len(trace.truth.stamps_ns)
     imu_stamps_ns, imu_steps = _schedule(profile.imu_timing, step, step_count, rng)
     joint_stamps_ns, joint_steps = _schedule(profile.joint_timing, step, step_count, rng)
     lag = rng.uniform(*profile.joints.lag_range)
+    joint_steps = joint_steps - lag / step
+    if wear:
+        delays = wear.joint_delay + wear.clock_drift * joint_steps * step
+        joint_steps, lag = joint_steps - delays / step, lag + delays.mean() - wear.imu_delay
 
     mounting = Rotation.from_rotvec(rng.normal(0, profile.imu_mounting, 3))
     smoothing_steps = profile.imu_smoothing / (profile.imu_timing.refresh_rate or profile.imu_timing.rate) / step
@@ -67,9 +74,18 @@ def sense(trace: Trace, profile: SensorProfile, rng: np.random.Generator) -> Epi
     orientations = None
     if profile.orientation is not None:
         orientations = (_read_orientation(trace, profile.orientation, imu_steps, rng) * mounting).as_quat()
-    positions, velocities, efforts = _read_joints(trace, profile.joints, joint_steps - lag / step, rng)
+    positions, velocities, efforts = _read_joints(trace, profile.joints, wear, joint_steps, rng)
 
-    drawn = {"joint_lag": lag, "accelerometer_bias": accelerometer_bias.tolist(), "gyro_bias": gyro_bias.tolist()}
+    drawn: dict[str, object] = {"joint_lag": lag}
+    if profile.gyro.warm_up:
+        change = profile.gyro.warm_up * rng.uniform(0.5, 1, 3) * rng.choice([-1, 1], 3)
+        warm_up = np.outer(-np.expm1(-imu_steps * step / WARM_UP_TIME), change)
+        angular_velocities, gyro_bias = angular_velocities + warm_up, gyro_bias + warm_up.mean(axis=0)
+        drawn["gyro_warm_up"] = change.tolist()
+        if orientations is not None:
+            unlearnt = warm_up - warm_up[_last_rest(trace, imu_steps)]
+            orientations = _integrating(Rotation.from_quat(orientations), unlearnt, imu_steps * step).as_quat()
+    drawn |= {"accelerometer_bias": accelerometer_bias.tolist(), "gyro_bias": gyro_bias.tolist()}
     return Episode(
         robot=trace.robot,
         labels=trace.labels | {name: json.dumps(value) for name, value in drawn.items()},
@@ -90,6 +106,44 @@ def trace_step(trace: Trace) -> float:
     """The physics step, in seconds."""
     stamps_ns = trace.truth.stamps_ns
     return float(stamps_ns[-1] - stamps_ns[0]) * 1e-9 / (len(stamps_ns) - 1)
+
+
+def _through_worn_imu(trace: Trace, wear: Wear) -> Trace:
+    """The trace as an IMU has it that is askew, wrongly scaled and low-passed, and has no other error."""
+    step, rows = trace_step(trace), np.arange(len(trace.imu_acceleration))
+    mount = Rotation.from_rotvec(wear.imu_mount)
+    low_pass = signal.butter(2, wear.imu_cutoff, fs=1 / step, output="sos")
+
+    def filtered(exact: Array) -> Array:
+        turned = exact @ mount.as_matrix()
+        return np.asarray(turned[0] + signal.sosfilt(low_pass, turned - turned[0], axis=0))
+
+    rates = filtered(trace.imu_angular_velocity)
+    late = interpolate_quaternions(trace.imu_orientation_xyzw, rows - wear.imu_delay / step)
+    orientations = Rotation.from_quat(late) * mount
+    if wear.heading_from_gyro:
+        orientations = _integrating(orientations, rates * (wear.gyro_scale - 1), rows * step)
+    return dataclasses.replace(
+        trace,
+        labels=trace.labels | wear.labels(),
+        imu_acceleration=filtered(trace.imu_acceleration) * wear.accelerometer_scale,
+        imu_angular_velocity=rates * wear.gyro_scale,
+        imu_orientation_xyzw=orientations.as_quat(),
+    )
+
+
+def _integrating(orientations: Rotation, gyro_errors: Array, times: Array) -> Rotation:
+    """Gravity holds an attitude filter's tilt, but its heading sums the vertical part of the gyro's error."""
+    yaw = np.cumsum(orientations.apply(gyro_errors)[:, 2] * np.diff(times, prepend=times[0]))
+    return Rotation.from_rotvec(np.outer(yaw, [0, 0, 1])) * orientations
+
+
+def _last_rest(trace: Trace, steps: Array) -> Array:
+    """For each reading, the number of the last one at which the IMU was at rest, or 0."""
+    width = round(IMU_REST_TIME / trace_step(trace))
+    rates = np.linalg.norm(trace.imu_angular_velocity, axis=1)
+    resting = maximum_filter1d(rates, width, origin=(width - 1) // 2)[steps.astype(int)] < IMU_REST_RATE
+    return np.asarray(np.maximum.accumulate(resting * np.arange(len(steps))))
 
 
 def _thin(truth: Truth, stride: int) -> Truth:
@@ -167,12 +221,17 @@ def _read_orientation(trace: Trace, errors: OrientationErrors, steps: Array, rng
     return Rotation.from_rotvec(np.outer(yaw, [0, 0, 1])) * Rotation.from_rotvec(tilt) * exact
 
 
-def _read_joints(trace: Trace, errors: JointErrors, steps: Array, rng: np.random.Generator) -> tuple[Array, ...]:
+def _read_joints(
+    trace: Trace, errors: JointErrors, wear: Wear | None, steps: Array, rng: np.random.Generator
+) -> tuple[Array, ...]:
     step, count = trace_step(trace), len(trace.joint_names)
     heaviest = np.percentile(np.abs(trace.joint_efforts), 99, axis=0).max()
-    load = gaussian_filter1d(trace.joint_efforts, PLAY_TIME / step, axis=0, mode="nearest") / max(heaviest, 1e-9)
+    torques = gaussian_filter1d(trace.joint_efforts, PLAY_TIME / step, axis=0, mode="nearest")
+    load = torques / max(heaviest, 1e-9)
     play, flex = (size * rng.uniform(0.5, 1.5, count) for size in (errors.play, errors.flex))
     lead = play * np.tanh(load / PLAY_LOAD) + flex * load
+    if wear:
+        lead += wear.give(torques) + wear.play * np.tanh(torques / (PLAY_LOAD * wear.peak_load)) + wear.joint_zeros
     if errors.drag:
         lead += errors.drag * gaussian_filter1d(_last_direction(trace.joint_velocities), PLAY_TIME / step, axis=0)
 
@@ -185,6 +244,8 @@ def _read_joints(trace: Trace, errors: JointErrors, steps: Array, rng: np.random
         motor_velocities = _low_pass(motor_velocities, errors.velocity_filter_time / step)
     velocities = interpolate(motor_velocities, steps) + _per_reading(steps, errors.velocity_noise, count, rng)
     efforts = interpolate(trace.joint_efforts, steps) * rng.normal(1, errors.effort_gain, count)
+    if wear:
+        efforts = efforts * wear.effort_gains + wear.effort_offsets + _per_reading(steps, wear.effort_noise, count, rng)
     return positions, velocities, efforts + _per_reading(steps, errors.effort_noise, count, rng)
 
 

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 import mujoco
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from focus_odometry.arrays import Array
 from focus_odometry.simulation.motions.choreography import TICK, Slab
@@ -16,6 +17,8 @@ from focus_odometry.simulation.world.body import BASE_FRAME, IMU_FRAME, JOINT_NA
 ARMATURES = (0.0664657, 0.0664657, 0.0664657, 0.12034, 0.0644406, 0.0201263)
 STIFFNESS = np.array([260.0, 300.0, 180.0, 320.0, 110.0, 80.0])
 DAMPING = np.array([9.0, 9.0, 5.0, 9.0, 3.5, 2.0])
+# A foot is so light that its spring would ring faster than a step of 1 ms can follow. In kg m^2 and N m s/rad.
+SPRING_ARMATURE, SPRING_DAMPING = 0.003, 1.5
 SLAB_HALF_WIDTH, SLAB_HALF_THICKNESS = 5.0, 0.2
 TRACKED_SITES = ("base", *SIDES)
 TRACKED_SENSORS = ("FRAMEPOS", "FRAMEXAXIS", "FRAMEYAXIS", "FRAMELINVEL", "FRAMEANGVEL")
@@ -59,6 +62,15 @@ class Physics:
     """A factor on the URDF's."""
     elliptic: bool = True
     implicit: bool = False
+    springs: tuple[float, ...] = ()
+    """The stiffness between each motor and its link, in N m/rad. Empty for rigid joints."""
+    floor_tilt: tuple[float, ...] = (0.0, 0.0, 0.0)
+    """A rotation vector."""
+
+    @property
+    def motor_stride(self) -> int:
+        """Each motor's coordinate is followed by its spring's, if it has one."""
+        return 2 if self.springs else 1
 
 
 def random_physics(rng: np.random.Generator, timestep: float, friction: float) -> Physics:
@@ -74,6 +86,10 @@ def random_physics(rng: np.random.Generator, timestep: float, friction: float) -
 
 
 def build_model(body: Body, gains: Gains, physics: Physics, slabs: list[Slab], instrumented: bool) -> mujoco.MjModel:
+    return build_spec(body, gains, physics, slabs, instrumented).compile()
+
+
+def build_spec(body: Body, gains: Gains, physics: Physics, slabs: list[Slab], instrumented: bool) -> mujoco.MjSpec:
     """The sensors come in the order of `tracker.MEASUREMENT`; `instrumented` adds the rest of `readings.READINGS`."""
     robot = ElementTree.fromstring(body.urdf())
     efforts = {}
@@ -99,24 +115,29 @@ def build_model(body: Body, gains: Gains, physics: Physics, slabs: list[Slab], i
     torso.ipos[:2] += body.scale * np.array(physics.payload_offset)
     _add_servos(spec, body, gains, physics, efforts)
     _shape_feet(spec, physics)
-    _add_ground(spec, slabs, body.scale)
+    _add_springs(spec, physics)
+    _add_ground(spec, slabs, physics, body.scale)
     _add_tracking_sensors(spec, body)
     if instrumented:
         _add_instruments(spec)
-    return spec.compile()
+    return spec
 
 
 def place(model: mujoco.MjModel, data: mujoco.MjData, reference: Reference, tick: int, scale: float) -> None:
     """Put the robot into the reference's pose and motion at `tick`."""
+    motors = model.jnt_qposadr[model.actuator_trnid[:, 0]]
 
     def pose(at: int) -> Array:
         orientation = np.empty(4)
         mujoco.mju_mat2Quat(orientation, reference.axes[at, 0].ravel())
-        return np.concatenate([scale * reference.positions[at, 0], orientation, reference.joint_angles[at].ravel()])
+        coordinates = np.zeros(model.nq)
+        coordinates[:3], coordinates[3:7] = scale * reference.positions[at, 0], orientation
+        coordinates[motors] = reference.joint_angles[at].ravel()
+        return coordinates
 
     mujoco.mj_resetData(model, data)
     data.qpos = pose(tick)
-    data.ctrl = data.qpos[7:]
+    data.ctrl = data.qpos[motors]
     mujoco.mj_differentiatePos(model, data.qvel, TICK * math.sqrt(scale), data.qpos, pose(tick + 1))
     mujoco.mj_forward(model, data)
 
@@ -133,6 +154,15 @@ def _add_servos(spec: mujoco.MjSpec, body: Body, gains: Gains, physics: Physics,
         servo.forcerange = [-efforts[name], efforts[name]]
 
 
+def _add_springs(spec: mujoco.MjSpec, physics: Physics) -> None:
+    """A second hinge on each joint's axis. The first keeps the rotor's inertia, the servo and the encoder."""
+    for name, stiffness in zip(JOINT_NAMES, physics.springs, strict=False):
+        motor = spec.joint(name)
+        spec.body(name.replace("_joint", "_Link")).add_joint(
+            axis=motor.axis, pos=motor.pos, stiffness=stiffness, damping=SPRING_DAMPING, armature=SPRING_ARMATURE
+        )
+
+
 def _shape_feet(spec: mujoco.MjSpec, physics: Physics) -> None:
     """The feet touch only the ground, and their friction and softness overrule its own."""
     for side in SIDES:
@@ -147,9 +177,10 @@ def _shape_feet(spec: mujoco.MjSpec, physics: Physics) -> None:
                 spec.delete(geom)
 
 
-def _add_ground(spec: mujoco.MjSpec, slabs: list[Slab], scale: float) -> None:
+def _add_ground(spec: mujoco.MjSpec, slabs: list[Slab], physics: Physics, scale: float) -> None:
     if not slabs:
-        spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], contype=0)
+        tilt = np.roll(Rotation.from_rotvec(physics.floor_tilt).as_quat(), 1)
+        spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], quat=tilt, contype=0)
     for slab in slabs:
         run, rise = slab.end_x - slab.start_x, slab.end_z - slab.start_z
         pitch = -math.atan2(rise, run)

@@ -42,8 +42,10 @@ def describe(files: PublishedFiles, robot: str) -> RobotDescription:
     return RobotDescription(urdf, body.base_link, body.imu_link, *body.foot_links)
 
 
-def build_model(files: PublishedFiles, robot: str, policy: Policy, rng: np.random.Generator) -> mujoco.MjModel:
-    """The controls are joint targets. Friction, floor softness and link masses are drawn from `rng`."""
+def build_model(
+    files: PublishedFiles, robot: str, policy: Policy, rng: np.random.Generator, contact_time: float | None = None
+) -> mujoco.MjModel:
+    """The controls are joint targets. Friction, link masses and, unless given, `contact_time` are drawn."""
     spec = mujoco.MjSpec.from_file(str(files.model(robot, ".xml")))
     # Meshes are only drawn, and take seconds to load. The contact pairs would fix the friction.
     drawn = [geom for geom in spec.geoms if geom.type == mujoco.mjtGeom.mjGEOM_MESH]
@@ -58,7 +60,7 @@ def build_model(files: PublishedFiles, robot: str, policy: Policy, rng: np.rando
 
     floor = spec.worldbody.add_geom(name="floor", type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], priority=2)
     floor.friction[0] = rng.uniform(*FRICTION_RANGE)
-    floor.solref[0] = rng.uniform(*CONTACT_TIME_RANGE)
+    floor.solref[0] = contact_time or rng.uniform(*CONTACT_TIME_RANGE)
     for link in spec.bodies:
         factor = rng.uniform(*LINK_MASS_RANGE)
         link.mass *= factor

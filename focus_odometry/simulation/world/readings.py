@@ -1,5 +1,9 @@
 """From what MuJoCo logged at each step to a trace."""
 
+import math
+from dataclasses import replace
+
+import mujoco
 import numpy as np
 
 from focus_odometry.arrays import Array
@@ -8,6 +12,7 @@ from focus_odometry.simulation.motions.leg_kinematics import X
 from focus_odometry.simulation.policies.tracker import MEASUREMENT, POSITION, SPIN, VELOCITY, X_AXIS, Y_AXIS
 from focus_odometry.simulation.trace import Trace
 from focus_odometry.simulation.world.body import BASE_FRAME, IMU_FRAME, JOINT_NAMES, SOLE_FRAMES, Body
+from focus_odometry.simulation.world.model import Physics
 
 READINGS = np.dtype(
     [
@@ -22,7 +27,36 @@ READINGS = np.dtype(
 )
 
 
-def read_trace(
+class Log:
+    """Steps a simulation, and keeps what a trace needs of each step."""
+
+    def __init__(self, model: mujoco.MjModel, data: mujoco.MjData, physics: Physics, step_count: int) -> None:
+        self._model, self._data, self._stride = model, data, physics.motor_stride
+        self._now = data.qpos, data.qvel, data.sensordata
+        self._rows = [np.empty((step_count, len(values))) for values in self._now]
+        self.count = 0
+
+    def step(self) -> None:
+        (qpos, qvel, sensors), (positions, velocities, readings) = self._now, self._rows
+        positions[self.count], velocities[self.count] = qpos, qvel
+        mujoco.mj_step(self._model, self._data)
+        readings[self.count] = sensors
+        self.count += 1
+
+    def trace(self, body: Body, labels: dict[str, str], kept: slice) -> Trace | None:
+        """None if a step was unstable, which MuJoCo answers by starting again from time zero."""
+        timestep = self._model.opt.timestep
+        if not math.isclose(self._data.time, self.count * timestep, rel_tol=1e-6):
+            return None
+        positions, velocities, readings = (rows[: self.count][kept] for rows in self._rows)
+        trace = _read_trace(body, labels, timestep, positions, velocities, readings)
+        motors = np.s_[:, :: self._stride]
+        return replace(
+            trace, joint_positions=trace.joint_positions[motors], joint_velocities=trace.joint_velocities[motors]
+        )
+
+
+def _read_trace(
     body: Body, labels: dict[str, str], timestep: float, positions: Array, velocities: Array, sensors: Array
 ) -> Trace:
     """`positions`, `velocities` and `sensors` are MuJoCo's at the start of each step. The last row is used up."""

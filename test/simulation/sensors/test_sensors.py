@@ -9,8 +9,8 @@ from focus_odometry.errors import FocusError
 from focus_odometry.estimation.framing.frame import GRAVITY
 from focus_odometry.recordings.episodes.episode import RobotDescription, Truth
 from focus_odometry.recordings.episodes.file import load_episode, save_episode
-from focus_odometry.simulation.sensors.profiles import JointErrors, Timing
-from focus_odometry.simulation.sensors.sensing import START_NS, TYPICAL, SensorProfile, random_profile, sense
+from focus_odometry.simulation.sensors.profiles import TYPICAL, JointErrors, SensorProfile, Timing, random_profile
+from focus_odometry.simulation.sensors.sensing import START_NS, sense
 from focus_odometry.simulation.sensors.stretch import stretch
 from focus_odometry.simulation.trace import Trace
 
