@@ -17,6 +17,11 @@
     imu_frame: imu_in_pelvis_Link
     left_foot_frame: left_sole
     right_foot_frame: right_sole
+    # Where the URDF has no link for the IMU: its place in imu_frame, as "x y z" or "x y z roll pitch yaw" (m, rad).
+    imu_origin: ""
+    # Likewise the middle of each sole in its foot frame, with z up. Empty: from the URDF's frames, shapes or meshes.
+    left_sole_origin: ""
+    right_sole_origin: ""
 
     # These two names come from third parties and have not been checked on a robot.
     imu_topic: /ros2/body_drive/pelvis_imu/data

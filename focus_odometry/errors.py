@@ -1,7 +1,11 @@
 """The one exception that users are meant to see."""
 
 import difflib
+import re
 from collections.abc import Iterable
+
+# Also those that reverse the direction of text, and the bytes of a file name that is not UTF-8.
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class FocusError(Exception):
@@ -9,7 +13,12 @@ class FocusError(Exception):
 
     def __str__(self) -> str:
         # A quoted value or file name may have line breaks of its own.
-        return " ".join(super().__str__().splitlines())
+        return printable(" ".join(super().__str__().splitlines()))
+
+
+def printable(text: str) -> str:
+    """With control characters spelt out, so that a name from a file cannot steer a terminal or forge a log's line."""
+    return _CONTROLS.sub(lambda control: control[0].encode("unicode_escape").decode(), text)
 
 
 def suggest(name: str, valid_names: Iterable[str]) -> str:

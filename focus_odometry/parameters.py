@@ -1,17 +1,19 @@
 """Every setting, typed and validated in one place. The names are also the node's ROS parameters."""
 
+import contextlib
 import dataclasses
 import math
 import os
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from focus_odometry.errors import FocusError, suggest
 from focus_odometry.resources import resource_path
+from focus_odometry.urdf_file import MOST_URDF_CHARACTERS, expand_xacro
 
 Value = str | bool | float | tuple[str, ...]
 
@@ -38,6 +40,7 @@ class Spec:
     choices: tuple[str, ...] = ()
     limits: tuple[float, float] | None = None
     may_be_empty: bool = False
+    is_origin: bool = False
 
 
 def _parameter(default: Value, description: str, **rules: Any) -> Any:
@@ -46,6 +49,10 @@ def _parameter(default: Value, description: str, **rules: Any) -> Any:
 
 def _choice(description: str, *choices: str) -> Any:
     return _parameter(choices[0], description, choices=choices)
+
+
+def _origin(description: str) -> Any:
+    return _parameter("", description, may_be_empty=True, is_origin=True)
 
 
 @dataclass(frozen=True)
@@ -63,6 +70,9 @@ class Parameters:
     imu_frame: str = _parameter("imu_in_pelvis_Link", "The URDF link in whose axes the IMU reports.")
     left_foot_frame: str = _parameter("left_sole", "The URDF link of the left sole.")
     right_foot_frame: str = _parameter("right_sole", "The URDF link of the right sole.")
+    imu_origin: str = _origin("The IMU in imu_frame: x y z [roll pitch yaw], in m and rad; empty if it is that frame.")
+    left_sole_origin: str = _origin("The left sole in left_foot_frame, likewise; empty to find it in the URDF.")
+    right_sole_origin: str = _origin("The right sole in right_foot_frame, likewise; empty to find it in the URDF.")
 
     imu_topic: str = _parameter("/ros2/body_drive/pelvis_imu/data", "The IMU: sensor_msgs/Imu, or a maker's type.")
     joint_states_topic: str = _parameter(
@@ -124,7 +134,12 @@ class Parameters:
     def read_urdf(self) -> str:
         if not self.urdf:
             raise FocusError("The parameter urdf is empty. Set it to the robot's URDF file.")
-        return read_text(self._urdf_path())
+        path = self._urdf_path()
+        text = read_text(path, MOST_URDF_CHARACTERS)
+        return expand_xacro(path) if ".xacro" in path.suffixes else text
+
+    def urdf_folder(self) -> Path | None:
+        return locate(self.urdf, Path()).resolve().parent if self.urdf else None
 
     def model_path(self) -> Path | None:
         return find_file(self.model, "model") if self.model else None
@@ -177,13 +192,16 @@ def locate(name: str, folder: Path) -> Path:
     return resource_path(str(path)) if is_shipped else folder / path
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, most_characters: int) -> str:
     try:
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            text = file.read(most_characters + 1)
     except OSError as error:
         raise FocusError(f"Cannot read '{path}': {error.strerror}.") from None
     if "\0" in text:
         raise FocusError(f"'{path}' is not UTF-8 text. Save it as that.")
+    if len(text) > most_characters:
+        raise FocusError(f"'{path}' has more than {most_characters:,} characters, which is the limit for such a file.")
     return text
 
 
@@ -197,7 +215,9 @@ def _checked(name: str, value: object) -> Value:
     if name == "joint_names":
         return _checked_joint_names(value)
     if spec.limits:
-        return _checked_number(name, value, *spec.limits)
+        return checked_number(name, value, *spec.limits)
+    if spec.is_origin:
+        return checked_origin(name, value)
     if not isinstance(value, str | Path):
         raise FocusError(f"{name} must be text, not {value!r}.")
     text = str(value).strip()
@@ -238,7 +258,21 @@ def checked_switch(name: str, value: object) -> bool:
     return word in ("true", "yes", "on", "1")
 
 
-def _checked_number(name: str, value: object, lowest: float, highest: float) -> float:
+def checked_origin(name: str, value: object) -> str:
+    """Three or six numbers, from a list or from text. The result has a space between each two."""
+    text = " ".join(map(str, value)) if isinstance(value, Iterable) and not isinstance(value, str) else str(value)
+    words = text.strip("[]() ").replace(",", " ").split()
+    with contextlib.suppress(ValueError):
+        # With `0,1 0,2 0,3` the commas are decimal ones, which would make six numbers of three.
+        has_decimal_commas = re.search(r"\d,\d", text) and re.search(r"\d\s+[-+\d]", text)
+        if len(words) in (0, 3, 6) and not has_decimal_commas and all(abs(float(word)) <= math.tau for word in words):
+            return " ".join(words)
+    raise FocusError(
+        f"{name} must be 'x y z' or 'x y z roll pitch yaw', in m and rad, with decimal points, not {text!r}."
+    )
+
+
+def checked_number(name: str, value: object, lowest: float, highest: float) -> float:
     try:
         number = float(str(value))
     except ValueError:

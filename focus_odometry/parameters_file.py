@@ -31,6 +31,11 @@ ROS_OWN_PARAMETERS = (SIM_TIME, "start_type_description_service", "qos_overrides
 # In a section shared with other nodes, a name this like one of ours is a slip, not theirs.
 NEAR_MISS = 0.88
 
+# A whole Nav2 configuration has about 15,000 characters and 1,000 keys and values. Aliases count as what they repeat.
+MOST_CHARACTERS = 200_000
+MOST_VALUES = 10_000
+DEEPEST_NESTING = 20
+
 Section = dict[str, Any]
 
 
@@ -60,7 +65,7 @@ def read_parameter_file(path: Path, node: str | None = None) -> Section:
 
     `node` is the full name, such as /robot1/focus_odometry. It chooses among several robots' sections.
     """
-    text = read_text(path)
+    text = read_text(path, MOST_CHARACTERS)
     try:
         # The base loader leaves every value as text, so that a frame called `no` or `1` keeps its name.
         document = yaml.load(text, Loader=_Loader)
@@ -80,12 +85,43 @@ def is_ros_own(name: str) -> bool:
 
 
 class _Loader(yaml.BaseLoader):
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self._count = self._depth = 0
+
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node | None:
+        """Counts the values as they are read, so that no file is read further than to a limit."""
+        is_alias = self.check_event(yaml.AliasEvent)  # type: ignore[no-untyped-call]
+        self._depth += 1
+        self._count_value(self._depth)
+        node = super().compose_node(parent, index)
+        if is_alias and node:
+            self._count_repeated(node, self._depth)
+        self._depth -= 1
+        return node
+
+    def _count_repeated(self, node: yaml.Node, depth: int) -> None:
+        if node.end_mark is None:
+            raise FocusError(f"line {self.line + 1} has an alias inside its own anchor. Write the value out.")
+        for entry in () if isinstance(node, yaml.ScalarNode) else node.value:
+            for child in entry if isinstance(node, yaml.MappingNode) else [entry]:
+                self._count_value(depth + 1)
+                self._count_repeated(child, depth + 1)
+
+    def _count_value(self, depth: int) -> None:
+        self._count += 1
+        if self._count > MOST_VALUES:
+            raise FocusError(f"it has more than {MOST_VALUES:,} keys and values, counting aliases, which is the limit.")
+        if depth > DEEPEST_NESTING:
+            raise FocusError(f"line {self.line + 1} is nested more than {DEEPEST_NESTING} deep, which is the limit.")
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         """PyYAML would silently keep the last of two equal keys."""
-        keys = [key.value for key, _ in node.value]
-        for index, (key, _) in enumerate(node.value):
-            if key.value in keys[:index]:
+        keys = set()
+        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+            if key.value in keys:
                 raise FocusError(f"line {key.start_mark.line + 1} sets '{key.value}' a second time.")
+            keys.add(key.value)
         return super().construct_mapping(node, deep)
 
     def construct_scalar(self, node: yaml.ScalarNode) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from focus_odometry.errors import FocusError
+from focus_odometry.errors import FocusError, printable
 from focus_odometry.estimation.estimate import Estimate
 from focus_odometry.estimation.framing.frame import Frame
 from focus_odometry.estimation.health import Health
@@ -25,13 +25,7 @@ LOG_LEVELS = {Level.OK: logging.INFO, Level.WARN: logging.WARNING, Level.ERROR: 
 
 
 def log_notice(notice: Notice) -> None:
-    logging.getLogger("focus_odometry").log(LOG_LEVELS[notice.level], notice.text)
-
-
-def make_robot(parameters: Parameters, urdf: str | None = None) -> Robot:
-    """`urdf` is XML text to use in place of the file that the parameters name."""
-    frames = parameters.base_frame, parameters.imu_frame, parameters.left_foot_frame, parameters.right_foot_frame
-    return Robot(parameters.read_urdf() if urdf is None else urdf, *frames)
+    logging.getLogger("focus_odometry").log(LOG_LEVELS[notice.level], printable(notice.text))
 
 
 class Odometry:
@@ -44,7 +38,7 @@ class Odometry:
         self, parameters: Parameters, urdf: str | None = None, on_notice: Callable[[Notice], None] = log_notice
     ) -> None:
         self.parameters = parameters
-        self.robot = make_robot(parameters, urdf)
+        self.robot = Robot.from_parameters(parameters, urdf)
         self._model = parameters.model_path()
         self._on_notice = on_notice
         self.reset()
@@ -92,6 +86,8 @@ class Odometry:
         self._intake = Intake(self.parameters, self.robot, self._on_notice)
         self.events = self._intake.events
         self._health = Health(self._intake)
+        for warning in self.robot.warnings:
+            self.events.warn_once(warning, warning)
 
     def set_pose(self, position: ArrayLike, orientation_xyzw: ArrayLike, covariance: ArrayLike | None = None) -> None:
         """The next estimate has this position and yaw, and their 6 x 6 covariance grows from the one given."""

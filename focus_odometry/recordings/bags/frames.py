@@ -4,7 +4,7 @@ from pathlib import Path
 
 from focus_odometry.estimation.framing.frame import Frame
 from focus_odometry.estimation.kinematics.robot import Robot
-from focus_odometry.estimation.odometry import log_notice, make_robot
+from focus_odometry.estimation.odometry import log_notice
 from focus_odometry.estimation.status import Level, Notice
 from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.bags.bag import Bag
@@ -15,7 +15,7 @@ from focus_odometry.recordings.playback import frames_of
 def bag_frames(path: Path, parameters: Parameters) -> tuple[Robot, list[Frame]]:
     with Bag(path) as bag:
         source = BagInput(bag, parameters)
-        robot = make_robot(parameters, source.urdf)
+        robot = Robot.from_parameters(parameters, source.urdf)
         frames = frames_of(source.samples(), parameters, robot)
     for warning in bag.warnings:
         log_notice(Notice(Level.WARN, warning))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import mujoco
 import numpy as np
 
-from focus_odometry.estimation.kinematics.urdf_tree import UrdfTree
+from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.recordings.episodes.episode import RobotDescription
 from focus_odometry.simulation.policies.published_files import PublishedFiles
 from focus_odometry.simulation.policies.published_policies import Policy
@@ -66,7 +66,7 @@ def build_model(
         link.mass *= factor
         link.inertia *= factor
     _make_servos(spec, policy)
-    _add_soles(spec, BODIES[robot], UrdfTree(describe(files, robot).urdf))
+    _add_soles(spec, BODIES[robot], describe(files, robot).build())
     _add_sensors(spec, BODIES[robot])
     return spec.compile()
 
@@ -81,11 +81,11 @@ def _make_servos(spec: mujoco.MjSpec, policy: Policy) -> None:
         motor.biasprm[1:3] = -policy.stiffness[joint], -policy.damping[joint]
 
 
-def _add_soles(spec: mujoco.MjSpec, body: Body, tree: UrdfTree) -> None:
+def _add_soles(spec: mujoco.MjSpec, body: Body, robot: Robot) -> None:
     """Mark the URDF's soles, and bring the feet's capsules level with them: the T1's are 1 cm lower."""
-    for side, link in zip(SIDES, body.foot_links, strict=True):
+    for side, link, found in zip(SIDES, body.foot_links, robot.soles, strict=True):
         foot = spec.body(link)
-        sole = foot.add_site(name=side, pos=tree.sole_offset(link, np.eye(3)))
+        sole = foot.add_site(name=side, pos=found.placement.translation)
         for capsule in foot.geoms:
             capsule.fromto[[2, 5]] = sole.pos[2] + capsule.size[0]
 

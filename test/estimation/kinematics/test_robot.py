@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pinocchio as pin
 import pytest
 from walker import A3, A3_ODD_FRAMES, A3_TORSO_IMU
 
@@ -38,6 +39,25 @@ def test_jacobians_are_the_derivatives_of_the_poses(description):
         [*robot.foot_jacobians(joints), robot.base_jacobian(joints)], moves, turns, strict=True
     ):
         assert jacobian @ speeds == pytest.approx(np.r_[move, to_rotation_vector(turn)] / step, abs=1e-5)
+
+
+@pytest.mark.parametrize("description", [A3, A3_ODD_FRAMES, A3_TORSO_IMU])
+def test_poses_and_hanging_efforts_are_those_of_pinocchios_whole_robot(description):
+    robot, model = description.build(), pin.buildModelFromXML(description.urdf)
+    joints, data, whole = random_joints(robot), model.createData(), np.zeros(model.nq)
+    columns = [model.getJointId(name) - 1 for name in robot.joint_names]
+    whole[columns] = joints
+    pin.framesForwardKinematics(model, data, whole)
+    imu, sole = (data.oMf[model.getFrameId(name)].copy() for name in (description.imu_frame, "right_sole"))
+
+    poses, jacobians = robot.poses_and_jacobians(joints)
+    robot.poses_and_jacobians(-joints)
+    assert poses.foot_positions[1] == pytest.approx(imu.actInv(sole).translation)
+    assert poses.foot_rotations[1] == pytest.approx(imu.actInv(sole).rotation, abs=1e-6)
+    assert jacobians == pytest.approx(robot.foot_jacobians(joints))
+    holding = pin.computeGeneralizedGravity(model, data, whole)[columns] * robot.leg_joints.any(axis=0)
+    assert robot.hanging_efforts(joints, imu.rotation.T @ (0.0, 0.0, 9.81)) == pytest.approx(holding)
+    assert robot.effort_limits == pytest.approx(model.effortLimit[columns])
 
 
 def test_forward_comes_from_the_feet_not_from_the_base():
@@ -88,13 +108,16 @@ def test_an_ankle_link_finds_its_sole_from_the_collision_shapes():
         ({"urdf": "<mujoco/>"}, "<mujoco>, not <robot>"),
         ({"left_foot_frame": "left_knee_Link"}, "'left_knee_Link' is not a foot.*'left_ankle_roll_Link'"),
         ({"right_foot_frame": "right_hip_yaw_Link"}, "right_foot_frame 'right_hip_yaw_Link' is not a foot"),
-        ({"urdf": with_link("left_sole", 'xyz="0 0 0.07"'), "left_foot_frame": "new"}, "same place on each foot"),
+        ({"urdf": with_link("left_sole", 'xyz="0 0 -0.07"'), "left_foot_frame": "new"}, "same place on each foot"),
         ({"urdf": with_link("left_sole", 'xyz="0 0 -800"'), "left_foot_frame": "new"}, "in metres"),
         ({"urdf": with_link("left_sole").replace('child link="new"', 'child link="right_sole"')}, "second parent"),
         ({"urdf": A3.urdf.replace('<axis xyz="0 1 0"', '<axis xyz="0 0 0"')}, "axis of zero length"),
-        ({"urdf": A3.urdf.replace("</robot>", '<link name="loose"/></robot>')}, "not one tree"),
+        ({"urdf": A3.urdf.replace("</robot>", '<link name="loose"/></robot>')}, "Two root links.*loose"),
         ({"urdf": A3.urdf.replace('type="revolute"', 'type="floating"', 1)}, "floating"),
-        ({"urdf": A3.urdf.replace('<axis xyz="0 1 0"', '<axis xyz="0,1,0"', 1)}, 'xyz="0,1,0"'),
+        ({"urdf": A3.urdf.replace('<axis xyz="0 1 0"', '<axis xyz="0,1,0"', 1)}, "left_hip_pitch_joint.*0,1,0"),
+        ({"urdf": A3.urdf.replace("<limit", "<limits", 1)}, "left_hip_pitch_joint.*does not specify limits"),
+        ({"urdf": '<robot name="r"><xacro:include filename="legs.xacro"/></robot>'}, "is a xacro file"),
+        ({"urdf": "solid foot"}, "has no <robot>"),
     ],
 )
 def test_a_bad_description_is_named(change, message, capfd):
