@@ -9,9 +9,16 @@ from numpy.random import Generator
 from focus_odometry.errors import FocusError
 from focus_odometry.simulation.motions.choreography import TICK
 from focus_odometry.simulation.motions.clips import LAST_DIGITS, SLIPPING_KINDS, Clip, random_clip
-from focus_odometry.simulation.motions.postures import varied_posture
+from focus_odometry.simulation.motions.postures import crouched_posture, varied_posture
 from focus_odometry.simulation.motions.routes import REST_AT_START, ROUTES
-from focus_odometry.simulation.policies.controller import STYLES, TEST_CONTROLLER, TRAINING_CONTROLLERS, shipped_policy
+from focus_odometry.simulation.policies.controller import (
+    STYLES,
+    TEST_CONTROLLER,
+    TRAINING_CONTROLLERS,
+    UNRELATED_CONTROLLER,
+    UNRELATED_STYLE,
+    shipped_policy,
+)
 from focus_odometry.simulation.recorder import Take, perform
 from focus_odometry.simulation.sensors.wear import Wear
 from focus_odometry.simulation.suites import A3_SUITES, MIXED, SUITES, UNSUPPORTED, Suite, kind_of
@@ -41,7 +48,10 @@ def record(suite: str, split: str, seed: int, seconds: float, wear: Wear | None 
     rng = np.random.default_rng([zlib.crc32(f"record {suite} {split}".encode()), seed])
     kind = kind_of(suite, split, seed)
     controller = TEST_CONTROLLER if split == "test" else str(rng.choice(TRAINING_CONTROLLERS))
-    policy, gains = shipped_policy(controller), STYLES[controller].gains
+    gains = STYLES[controller].gains
+    if split == "test" and suite != MIXED and SUITES[suite].unrelated:
+        controller, gains = UNRELATED_CONTROLLER, UNRELATED_STYLE.gains
+    policy = shipped_policy(controller)
     rng.spawn(walk * MAX_ATTEMPTS)
     for falls in range(MAX_ATTEMPTS):
         own_rng = rng.spawn(1)[0]
@@ -79,6 +89,9 @@ def _clip(kind: str, split: str, rng: Generator) -> Clip:
 def _a3_take(suite: Suite, kind: str, split: str, gains: Gains, rng: Generator) -> Take:
     physics = random_physics(rng, A3_TIMESTEP, rng.uniform(*suite.frictions))
     take = Take(_clip(kind, split, rng), A3, gains, physics, shove=suite.shove, rig=RIGS.get(kind, Rig))
+    if suite.unrelated:
+        posture = crouched_posture(rng) if split == "test" else varied_posture(rng)
+        take = replace(take, clip=replace(take.clip, posture=posture))
     if kind in ROUTES:
         lead_in = take.lead_in + ROUTES[kind].skipped_seconds(rng)
         return replace(take, lead_in=lead_in, calm=lead_in + REST_AT_START + 1, steered=True)

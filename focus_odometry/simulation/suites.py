@@ -19,12 +19,15 @@ class Suite:
     robot: Literal["a3", "g1", "t1"] = "a3"
     """The G1 and the T1 come with their own controllers and floors."""
     hardware: Literal["typical", "warming", "worn", "springs"] = "typical"
+    unrelated: bool = False
+    """Its test split has the unrelated controller. The others stand in for it, with theirs in varied postures."""
 
 
 WALKS = ("walk", "walk", "walk", "heel_toe")
 LONG_WALKS = ("travel", "travel_limping", "circle", "roam_pausing", "circle_limping", "travel_pausing")
 SUITES = {
     "walking": Suite(WALKS),
+    "unrelated": Suite(("walk",), unrelated=True),
     "slipping": Suite(WALKS, frictions=(0.25, 0.25)),
     "dynamic": Suite(("run", "hop", "travelling_dance", "toe_drag")),
     "dynamic_in_place": Suite(("dance", "jump", "kick", "pivot", "one_leg", "sway"), shove=0.0),

@@ -33,6 +33,9 @@ STYLES = {
 }
 TEST_CONTROLLER = "held_out"
 TRAINING_CONTROLLERS = tuple(name for name in STYLES if name != TEST_CONTROLLER)
+# This one owes nothing to the common policy. It only walks, on the A3, in postures of its own.
+UNRELATED_CONTROLLER = "unrelated"
+UNRELATED_STYLE = Style(Gains(1.25, 1.35, 0.8), smoothness=0.35, posture=2.0, footwork=0.55)
 
 
 @dataclass

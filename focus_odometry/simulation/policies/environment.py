@@ -1,4 +1,4 @@
-"""A batch of robots that practise random clips, and the reward that they are paid."""
+"""A batch of robots that learn random clips, and the reward that they are paid."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -8,10 +8,11 @@ import numpy as np
 
 from focus_odometry.arrays import Array
 from focus_odometry.simulation.motions.choreography import TICK, ticks
-from focus_odometry.simulation.motions.clips import SLIPPING_KINDS, random_clip
+from focus_odometry.simulation.motions.clips import SLIPPING_KINDS, Clip, random_clip
 from focus_odometry.simulation.motions.leg_kinematics import Z
+from focus_odometry.simulation.motions.postures import crouched_posture
 from focus_odometry.simulation.motions.reference import Reference, plan
-from focus_odometry.simulation.policies.controller import COMMON_STYLE, Policy, Style
+from focus_odometry.simulation.policies.controller import COMMON_STYLE, UNRELATED_STYLE, Policy, Style
 from focus_odometry.simulation.policies.tracker import (
     CUE,
     OBSERVATION_SIZE,
@@ -24,7 +25,7 @@ from focus_odometry.simulation.policies.tracker import (
     cue_sheet,
     has_fallen,
 )
-from focus_odometry.simulation.world.body import A3, random_shape
+from focus_odometry.simulation.world.body import A3, Body, random_shape
 from focus_odometry.simulation.world.model import Gains, build_model, place, random_physics
 
 SUBSTEPS = 4
@@ -33,13 +34,13 @@ CLIP_SECONDS = 16.0
 TICKS_WITH_ONE_CLIP = 4000
 PUSH_INTERVAL = 4.0
 PUSH_SPEED = 0.13
-PRACTICE_SHARES = {
+TRAINING_SHARES = {
     "walk": 5, "shuffle": 1.2, "heel_toe": 2.5, "toe_drag": 4, "run": 3, "ramp": 1.5, "stairs": 4, "stand": 0.8,
     "sway": 0.8, "jump": 1.5, "hop": 2, "one_leg": 2, "kick": 1.5, "pivot": 1.5, "dance": 1.2,
     "travelling_dance": 1.5, "stamp": 1, "skim": 1,
 }  # fmt: skip
 # The critic alone knows these: friction, payload and its offset, contact time and the servos' error.
-SECRETS = 5
+PRIVILEGED_COUNT = 5
 
 
 def experience_type(robots: int) -> "np.dtype[np.void]":
@@ -47,7 +48,7 @@ def experience_type(robots: int) -> "np.dtype[np.void]":
     return np.dtype(
         [
             ("observations", "f4", (robots, OBSERVATION_SIZE)),
-            ("secrets", "f4", (robots, SECRETS)),
+            ("privileged", "f4", (robots, PRIVILEGED_COUNT)),
             ("actions", "f4", (robots, 2, 6)),
             ("log_densities", "f4", robots),
             ("rewards", "f4", robots),
@@ -65,12 +66,12 @@ class _Robot:
     data: mujoco.MjData
 
 
-class Practice:
+class Environment:
     def __init__(self, count: int, style: Style, rng: np.random.Generator) -> None:
         self._style, self._rng = style, rng
         self._tracker = Tracker(count)
         self._sheets = np.zeros((count, ticks(CLIP_SECONDS)), CUE)
-        self._secrets = np.zeros((count, SECRETS))
+        self._privileged = np.zeros((count, PRIVILEGED_COUNT))
         self._ticks = np.zeros(count, dtype=int)
         self._age = rng.integers(TICKS_WITH_ONE_CLIP, size=count)
         self._robots = [self._new_robot(index) for index in range(count)]
@@ -80,10 +81,10 @@ class Practice:
 
     def collect(self, policy: Policy, noise: Array, experience: Array) -> tuple[Counter[str], Counter[str]]:
         """Fill `experience`, whose last row gets only what is seen. Returns the ticks and the falls of each kind."""
-        practised = Counter(robot.kind for robot in self._robots for _ in experience[1:])
+        tick_counts = Counter(robot.kind for robot in self._robots for _ in experience[1:])
         falls: Counter[str] = Counter()
         for row in experience[:-1]:
-            row["observations"], row["secrets"] = self._observations, self._secrets
+            row["observations"], row["privileged"] = self._observations, self._privileged
             before = self._tracker.actions
             scores = self._rng.standard_normal(before.shape)
             actions = policy(self._observations) + noise * scores
@@ -99,8 +100,8 @@ class Practice:
                 self._restart(int(index))
             if ended.any():
                 self._observe()
-        experience[-1]["observations"], experience[-1]["secrets"] = self._observations, self._secrets
-        return practised, falls
+        experience[-1]["observations"], experience[-1]["privileged"] = self._observations, self._privileged
+        return tick_counts, falls
 
     def _simulate(self, targets: Array) -> None:
         for index in np.flatnonzero(self._rng.random(len(targets)) < TICK / PUSH_INTERVAL):
@@ -140,21 +141,25 @@ class Practice:
         total = travel + style.posture * posture + style.footwork * feet[:, 1:].mean(axis=1) + contact
         return np.asarray(0.01 * (total - effort.sum(axis=(1, 2))))
 
+    def _new_task(self) -> tuple[Clip, Body]:
+        rng, shares = self._rng, np.array(list(TRAINING_SHARES.values()))
+        if self._style == UNRELATED_STYLE:
+            return replace(random_clip("walk", "train", rng), posture=crouched_posture(rng)), A3
+        kind = str(rng.choice(list(TRAINING_SHARES), p=shares / shares.sum()))
+        return random_clip(kind, "train", rng), A3 if rng.random() < 0.4 else random_shape(rng)
+
     def _new_robot(self, index: int) -> _Robot:
-        rng, shares = self._rng, np.array(list(PRACTICE_SHARES.values()))
-        kind = str(rng.choice(list(PRACTICE_SHARES), p=shares / shares.sum()))
-        dance = random_clip(kind, "train", rng).choreography(CLIP_SECONDS)
-        body = A3 if rng.random() < 0.4 else random_shape(rng)
-        gains = self._style.gains
+        clip, body = self._new_task()
+        rng, gains, kind, dance = self._rng, self._style.gains, clip.kind, clip.choreography(CLIP_SECONDS)
         if self._style == COMMON_STYLE:  # It prepares for all the others.
             gains = Gains(*np.exp(rng.uniform(np.log([0.55, 0.7, 0.7]), np.log([1.7, 1.2, 1.8]))))
-        slippery = kind in SLIPPING_KINDS and rng.random() < 0.3
+        slippery = kind in SLIPPING_KINDS and self._style != UNRELATED_STYLE and rng.random() < 0.3
         physics = random_physics(rng, TICK / SUBSTEPS, rng.uniform(0.14, 0.35) if slippery else rng.uniform(0.45, 1.2))
         # Dry friction in the joints would double the solver's work, and changes little.
         physics = replace(physics, joint_friction=0.0, elliptic=rng.random() < 0.5, implicit=True)
         reference = plan(dance, body)
         self._sheets[index] = cue_sheet(reference, body, gains, bool(dance.slabs))
-        self._secrets[index] = [
+        self._privileged[index] = [
             min(physics.friction, 0.7) * 4 - 2,
             physics.payload / 3,
             physics.payload_offset[0] * 40,
@@ -165,7 +170,7 @@ class Practice:
         return _Robot(kind, reference, model, mujoco.MjData(model))
 
     def _restart(self, index: int) -> None:
-        """Start anywhere in the clip, so that its hard parts are practised from the first."""
+        """Start anywhere in the clip, so that its hard parts are met from the first."""
         if self._age[index] > TICKS_WITH_ONE_CLIP:
             self._robots[index], self._age[index] = self._new_robot(index), 0
         robot = self._robots[index]

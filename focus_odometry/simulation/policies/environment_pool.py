@@ -1,4 +1,4 @@
-"""Practice on every core. The experience comes back through a file that all the processes map."""
+"""Environments on every core. The experience comes back through a file that all the processes map."""
 
 import functools
 import math
@@ -14,17 +14,17 @@ import numpy as np
 from focus_odometry.arrays import Array
 from focus_odometry.parallel import worker_pool
 from focus_odometry.simulation.policies.controller import Policy, Style
-from focus_odometry.simulation.policies.environment import Practice, experience_type
+from focus_odometry.simulation.policies.environment import Environment, experience_type
 
 TICKS_A_ROUND = 24
 Collect = Callable[[Policy, Array], tuple[dict[str, Array], dict[str, float]]]
 
 
 @contextmanager
-def practice_pool(style: Style, robots: int, workers: int, seed: tuple[int, ...]) -> Iterator[Collect]:
+def environment_pool(style: Style, robots: int, workers: int, seed: tuple[int, ...]) -> Iterator[Collect]:
     """Gives a function from a policy and its noise to a round's experience and each kind's falls a tick.
 
-    The round returned is the one begun by the call before, so that the robots practise while the caller learns.
+    The round returned is the one begun by the call before, so that the robots run while the caller learns.
     """
     share = math.ceil(robots / workers)
     with ExitStack() as stack:
@@ -45,10 +45,10 @@ def practice_pool(style: Style, robots: int, workers: int, seed: tuple[int, ...]
             if not jobs:
                 begin(policy, noise)
             counts = zip(*(job.result() for job in jobs), strict=True)
-            practised, falls = (sum(own, Counter[str]()) for own in counts)
+            tick_counts, falls = (sum(own, Counter[str]()) for own in counts)
             fields = {name: np.concatenate(list(experience[name]), axis=1) for name in experience.dtype.names or ()}
             begin(policy, noise)
-            return fields, {kind: falls[kind] / count for kind, count in practised.items()}
+            return fields, {kind: falls[kind] / count for kind, count in tick_counts.items()}
 
         yield collect
 
@@ -56,11 +56,13 @@ def practice_pool(style: Style, robots: int, workers: int, seed: tuple[int, ...]
 def _collect(
     policy: Policy, noise: Array, path: Path, worker: int, robots: int, style: Style, seed: tuple[int, ...]
 ) -> tuple[Counter[str], Counter[str]]:
-    practice, experience = _own_practice(path, worker, robots, style, seed)
-    return practice.collect(policy, noise, experience)
+    environment, experience = _own_environment(path, worker, robots, style, seed)
+    return environment.collect(policy, noise, experience)
 
 
 @functools.cache
-def _own_practice(path: Path, worker: int, robots: int, style: Style, seed: tuple[int, ...]) -> tuple[Practice, Array]:
+def _own_environment(
+    path: Path, worker: int, robots: int, style: Style, seed: tuple[int, ...]
+) -> tuple[Environment, Array]:
     experience = np.asarray(np.memmap(path, experience_type(robots))).reshape(-1, TICKS_A_ROUND + 1)
-    return Practice(robots, style, np.random.default_rng([*seed, worker])), experience[worker]
+    return Environment(robots, style, np.random.default_rng([*seed, worker])), experience[worker]

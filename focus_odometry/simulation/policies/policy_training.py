@@ -1,4 +1,4 @@
-"""Training the controllers: one common policy first, then a branch of it for each style."""
+"""Training the controllers: one common policy, a branch of it for each style, and one that starts afresh."""
 
 import time
 import zlib
@@ -10,8 +10,14 @@ from tqdm import tqdm
 from focus_odometry.errors import FocusError
 from focus_odometry.recordings.atomic import atomic_file
 from focus_odometry.simulation.motions.choreography import TICK
-from focus_odometry.simulation.policies.controller import COMMON_STYLE, STYLES, Style
-from focus_odometry.simulation.policies.environment_pool import practice_pool
+from focus_odometry.simulation.policies.controller import (
+    COMMON_STYLE,
+    STYLES,
+    UNRELATED_CONTROLLER,
+    UNRELATED_STYLE,
+    Style,
+)
+from focus_odometry.simulation.policies.environment_pool import environment_pool
 from focus_odometry.simulation.policies.ppo import Learner
 
 CHECKPOINT_VERSION = 1
@@ -25,8 +31,19 @@ def train_controllers(folder: Path, common_steps: int, style_steps: int, robots:
     start = int(_train(common, None, COMMON_STYLE, common_steps, 0, robots, workers, seed).steps)
     for name, style in STYLES.items():
         learner = _train(folder / f"{name}.pt", common, style, start + style_steps, style_steps, robots, workers, seed)
-        with atomic_file(folder / f"{name}.npz") as draft:
-            learner.policy().save(draft, int(learner.steps))
+        _export(learner, folder / f"{name}.npz")
+
+
+def train_unrelated_controller(folder: Path, steps: int, robots: int, workers: int, seed: int) -> None:
+    """As `train_controllers`, for the one that starts from random weights of its own."""
+    checkpoint = folder / f"{UNRELATED_CONTROLLER}.pt"
+    learner = _train(checkpoint, None, UNRELATED_STYLE, steps, steps // 5, robots, workers, seed)
+    _export(learner, checkpoint.with_suffix(".npz"))
+
+
+def _export(learner: Learner, path: Path) -> None:
+    with atomic_file(path) as draft:
+        learner.policy().save(draft, int(learner.steps))
 
 
 def _train(
@@ -35,7 +52,7 @@ def _train(
     """Train up to `steps` in all, ever more gently during the last `settling`."""
     own_seed = zlib.crc32(f"{checkpoint.stem} {seed}".encode())
     torch.manual_seed(own_seed)
-    learner = Learner()
+    learner = Learner(walks_only=style == UNRELATED_STYLE)
     source = checkpoint if checkpoint.exists() else parent
     if source:
         _load(learner, source)
@@ -43,7 +60,7 @@ def _train(
     if done >= steps:
         return learner
     with (
-        practice_pool(style, robots, workers, (own_seed, done)) as collect,
+        environment_pool(style, robots, workers, (own_seed, done)) as collect,
         tqdm(desc=checkpoint.stem, total=steps, initial=done, unit="step", unit_scale=True) as progress,
     ):
         while done < steps:

@@ -8,10 +8,11 @@ from torch import Tensor, nn
 
 from focus_odometry.arrays import Array
 from focus_odometry.simulation.policies.controller import OBSERVATION_LIMIT, Policy
-from focus_odometry.simulation.policies.environment import SECRETS
+from focus_odometry.simulation.policies.environment import PRIVILEGED_COUNT
 from focus_odometry.simulation.policies.tracker import ACTION_SIGNS, OBSERVATION_SIZE, VIEW_ORDER, VIEW_SIGNS
 
-ACTOR_WIDTHS, CRITIC_WIDTHS = (256, 192), (384, 256)
+# Of the actor's hidden layers and the critic's. Walking alone needs less.
+WIDTHS, WALKING_WIDTHS = ((256, 192), (384, 256)), ((128, 96), (160, 128))
 DISCOUNT, TRACE_DECAY = 0.98, 0.92
 CLIP_RATIO = 0.2
 LARGEST_WEIGHT = 2.0
@@ -48,10 +49,11 @@ class Learner(nn.Module):
     variance: Tensor
     steps: Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, walks_only: bool = False) -> None:
         super().__init__()
-        self.actor = _layers(OBSERVATION_SIZE, *ACTOR_WIDTHS, 6)
-        self.critic = _layers(OBSERVATION_SIZE + SECRETS, *CRITIC_WIDTHS, 1)
+        actor_widths, critic_widths = WALKING_WIDTHS if walks_only else WIDTHS
+        self.actor = _layers(OBSERVATION_SIZE, *actor_widths, 6)
+        self.critic = _layers(OBSERVATION_SIZE + PRIVILEGED_COUNT, *critic_widths, 1)
         self.log_noise = nn.Parameter(torch.full((6,), math.log(FIRST_NOISE)))
         self.register_buffer("mean", torch.zeros(OBSERVATION_SIZE))
         self.register_buffer("variance", torch.ones(OBSERVATION_SIZE))
@@ -72,7 +74,7 @@ class Learner(nn.Module):
         data = {name: self._tensor(values) for name, values in experience.items()}
         views = data["observations"][..., self._tensor(VIEW_ORDER)] * self._tensor(VIEW_SIGNS)
         inputs = ((views - self.mean) / self._deviation()).clamp(-OBSERVATION_LIMIT, OBSERVATION_LIMIT)
-        critic_inputs = torch.cat([inputs, data["secrets"][:, :, None].expand(-1, -1, 2, -1)], dim=-1)
+        critic_inputs = torch.cat([inputs, data["privileged"][:, :, None].expand(-1, -1, 2, -1)], dim=-1)
         actions = data["actions"][:-1] * self._tensor(ACTION_SIGNS)
         with torch.no_grad():
             values = self._value(critic_inputs)

@@ -1,4 +1,4 @@
-"""What a controller sees of a robot and its reference, and what its action does. Shared by practice and recording.
+"""What a controller sees of a robot and its reference, and what its action does. Shared by training and recording.
 
 Everything is at the A3's size, in the frame of the reference's heading, for a batch of robots.
 """
