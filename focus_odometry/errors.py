@@ -1,4 +1,4 @@
-"""The one exception that users are meant to see."""
+"""The one exception that users are meant to see, and their own text in messages."""
 
 import difflib
 import re
@@ -6,6 +6,8 @@ from collections.abc import Iterable
 
 # Also those that reverse the direction of text, and the bytes of a file name that is not UTF-8.
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Comparing two names takes time with the square of their length.
+LONGEST_NAME = 100
 
 
 class FocusError(Exception):
@@ -23,5 +25,7 @@ def printable(text: str) -> str:
 
 def suggest(name: str, valid_names: Iterable[str]) -> str:
     """A sentence that offers the valid name nearest to a wrong one."""
-    nearest = difflib.get_close_matches(name, list(valid_names), n=1, cutoff=0.0)
+    nearest = difflib.get_close_matches(
+        name[:LONGEST_NAME], [each[:LONGEST_NAME] for each in valid_names], n=1, cutoff=0.0
+    )
     return f"Did you mean '{nearest[0]}'?" if nearest else ""

@@ -6,31 +6,44 @@ from pathlib import Path
 
 import click
 
+from focus_odometry.cli.reference import ReferenceOptions, reference_options
+
 
 @click.command()
 @click.argument("estimate", type=click.Path(path_type=Path))
 @click.option("--reference", required=True, type=click.Path(path_type=Path), help="A TUM or CSV file, or a bag.")
-@click.option("--reference-topic", help="The reference's topic, if its bag has several with poses.")
-@click.option("--estimate-topic", help="The same for an ESTIMATE that is a bag.")
+@reference_options
+@click.option("--estimate-topic", metavar="TOPIC", help="As --reference-topic, for ESTIMATE.")
+@click.option("--estimate-frame", metavar="NAME", help="As --reference-frame.")
+@click.option("--estimate-world", metavar="FRAME", help="As --reference-world.")
+@click.option("--estimate-columns", metavar="NAMES", help="As --reference-columns.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object. Lengths are in metres.")
 def command(
-    estimate: Path, reference: Path, reference_topic: str | None, estimate_topic: str | None, as_json: bool
+    estimate: Path,
+    reference: Path,
+    reading: ReferenceOptions,
+    estimate_topic: str | None,
+    estimate_frame: str | None,
+    estimate_world: str | None,
+    estimate_columns: str | None,
+    as_json: bool,
 ) -> None:
     """Measure a trajectory's error against a reference.
 
-    ESTIMATE is a TUM or CSV file, or a bag. The reference may have any rate and drop-outs, but must be on the
-    same clock, with z up.
+    ESTIMATE is a TUM or CSV file, or a bag. The reference may have any rate, origin and heading, and drop-outs.
     """
-    from focus_odometry.evaluation.metrics.accuracy import compare, measure
-    from focus_odometry.evaluation.metrics.reference_checks import doubts
+    from focus_odometry.evaluation.metrics.accuracy import measure
+    from focus_odometry.evaluation.metrics.reference_checks import compare_with_reference
     from focus_odometry.evaluation.report.summary import metric_rows
-    from focus_odometry.recordings.trajectories.file import read_trajectory
+    from focus_odometry.recordings.trajectories.file import read_selection
+    from focus_odometry.recordings.trajectories.selection import Selection
 
-    ours = read_trajectory(estimate, estimate_topic, "--estimate-topic")
-    pairs = compare(ours, read_trajectory(reference, reference_topic))
+    selection = Selection(estimate_topic, estimate_frame, estimate_world, estimate_columns, role="estimate")
+    ours = read_selection(estimate, selection)
+    pairs, warnings = compare_with_reference(ours, reading.read(reference), reading.offsets())
     metrics = measure(pairs)
-    for doubt in doubts(pairs, float(ours.stamps_ns[-1] - ours.stamps_ns[0]) * 1e-9):
-        click.echo(f"warning: {doubt}", err=True)
+    for warning in warnings:
+        click.echo(f"warning: {warning}", err=True)
     if as_json:
         click.echo(json.dumps(dataclasses.asdict(metrics), indent=2))
         return

@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from focus_odometry.cli.terminal import text_only
 from focus_odometry.errors import FocusError
 
 # Each is a module of this folder with a click command called `command`.
@@ -44,7 +45,8 @@ def cli() -> None:
 
 def main() -> None:
     try:
-        cli(prog_name="focus-odometry")
+        with text_only():
+            cli(prog_name="focus-odometry")
     except FocusError as error:
         sys.exit(f"error: {error}")
     except OSError as error:

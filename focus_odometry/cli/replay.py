@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from focus_odometry.cli.reference import ReferenceOptions, reference_options
 from focus_odometry.cli.settings import assignments_option, config_option
 from focus_odometry.errors import FocusError
 
@@ -30,7 +31,7 @@ PATH = click.Path(path_type=Path, readable=False)
 )
 @click.option("--report", type=PATH, help="Write one HTML page with plots.")
 @click.option("--reference", type=PATH, help="For the report: a TUM or CSV file, or a bag, with the true poses.")
-@click.option("--reference-topic", help="The reference's topic, if its bag has several with poses.")
+@reference_options
 def command(
     bag: Path,
     config: str | None,
@@ -38,24 +39,25 @@ def command(
     outputs: tuple[Path, ...],
     report: Path | None,
     reference: Path | None,
-    reference_topic: str | None,
+    reading: ReferenceOptions,
 ) -> None:
     """Estimate the base frame's pose at 50 Hz through a ROS 2 or ROS 1 bag."""
     if not outputs and not report:
         raise FocusError("Nothing would be written. Add --output PATH.tum or --report PATH.html.")
-    if reference_topic and not reference:
+    if reading.name_a_part_of_a_bag and not reference:
         reference = bag
+    if reading.are_given and not reference:
+        raise FocusError("The --reference-... options are for a reference. Add --reference PATH.")
     if reference and not report:
         raise FocusError("A reference is for the report. Add --report PATH.html, or use `focus-odometry evaluate`.")
 
     from focus_odometry.estimation.status import Level, Notice
     from focus_odometry.evaluation.report.report import Report
     from focus_odometry.parameters_file import find_config, load_parameters
-    from focus_odometry.recordings.atomic import atomic_file, require_apart
+    from focus_odometry.recordings.atomic import all_or_nothing, atomic_file, require_apart
     from focus_odometry.recordings.bags.files import bag_paths
     from focus_odometry.recordings.estimate_files import estimate_writer
     from focus_odometry.recordings.replay import replay
-    from focus_odometry.recordings.trajectories.file import read_trajectory
 
     parameters = load_parameters(config, assignments)
     targets = [*outputs, report] if report else list(outputs)
@@ -64,11 +66,11 @@ def command(
     # One slip between --report and --reference would otherwise replace the only copy of a motion capture.
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise FocusError(f"--report writes a web page, so '{report}' must end in .html. True poses go in --reference.")
-    truth = read_trajectory(reference, reference_topic) if reference else None
+    truth, offsets = (reading.read(reference), reading.offsets()) if reference else (None, None)
 
     notices: list[Notice] = []
     count = 0
-    with contextlib.ExitStack() as stack:
+    with all_or_nothing(), contextlib.ExitStack() as stack:
         writers = [stack.enter_context(estimate_writer(path, parameters)) for path in outputs]
         if report:
             page = stack.enter_context(atomic_file(report))
@@ -81,7 +83,7 @@ def command(
         # A refusal is one line, so what led up to it is not shown. One that ended has left a gap, and is a warning.
         warnings = list(dict.fromkeys(notice.text for notice in notices if notice.level > Level.OK))
         if report:
-            page.write_text(collected.html(warnings), encoding="utf-8")
+            page.write_text(collected.html(warnings, offsets), encoding="utf-8")
     for warning in warnings:
         click.echo(f"warning: {warning}", err=True)
     click.echo(f"Wrote {count} poses to {', '.join(map(str, targets))}")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from focus_odometry.cli.reference import ReferenceOptions, reference_options
 from focus_odometry.cli.settings import assignments_option, config_option
 from focus_odometry.errors import FocusError
 from focus_odometry.training.recipes import FINE_TUNING, SCHEDULES, Schedule
@@ -17,7 +18,7 @@ PATH = click.Path(path_type=Path)
 @click.argument("data", nargs=-1, required=True, type=PATH)
 @click.option("--output", required=True, type=PATH, help="The ONNX file to write.")
 @click.option("--reference", "references", multiple=True, type=PATH, help="The base's true path; once for each bag.")
-@click.option("--reference-topic", help="The topic of that path, in the reference bags or else in the bags themselves.")
+@reference_options
 @config_option
 @assignments_option
 @click.option("--network", type=click.Choice(list(SCHEDULES)), default="focus", help="What to train from scratch.")
@@ -29,7 +30,7 @@ def command(
     data: tuple[Path, ...],
     output: Path,
     references: tuple[Path, ...],
-    reference_topic: str | None,
+    reading: ReferenceOptions,
     config: str | None,
     assignments: tuple[str, ...],
     network: str,
@@ -48,7 +49,7 @@ def command(
     require_apart([output], [*data, *references])
     if output.suffix != ".onnx":
         raise FocusError(f"--output must end in .onnx, and '{output}' does not.")
-    on_bags = bool(references or reference_topic)
+    on_bags = bool(references or reading.name_a_part_of_a_bag)
     schedule = FINE_TUNING if on_bags else SCHEDULES[network]
     schedule = dataclasses.replace(schedule, steps=steps or schedule.steps, seed=seed)
     if on_bags:
@@ -56,7 +57,7 @@ def command(
             raise FocusError("Only the network of method focus can be fine-tuned. Leave out --network.")
         if references and len(references) != len(data):
             raise FocusError(f"There are {len(data)} bags and {len(references)} references. Give one for each bag.")
-        _fine_tune(data, references or data, reference_topic, config, assignments, output, schedule)
+        _fine_tune(data, references or data, reading, config, assignments, output, schedule)
     elif len(data) > 1 or not any(data[0].glob("*.npz")):
         raise FocusError(
             f"'{data[-1]}' is not one folder of simulated episodes. With bags, give --reference or --reference-topic."
@@ -71,7 +72,7 @@ def command(
 def _fine_tune(
     bags: tuple[Path, ...],
     references: tuple[Path, ...],
-    reference_topic: str | None,
+    reading: ReferenceOptions,
     config: str | None,
     assignments: tuple[str, ...],
     output: Path,
@@ -81,16 +82,18 @@ def _fine_tune(
     from focus_odometry.parameters_file import load_parameters
     from focus_odometry.recordings.atomic import atomic_file, require_apart
     from focus_odometry.recordings.bags.frames import bag_frames
-    from focus_odometry.recordings.trajectories.file import read_trajectory
-    from focus_odometry.training.fine_tuning import Recording, fine_tune, held_back_error
+    from focus_odometry.training.fine_tuning import Recording, fine_tune, held_back_error, remove_reference_offsets
 
     parameters = load_parameters(config, assignments)
     start = parameters.model_path() or SHIPPED_FOCUS
     require_apart([output], [start])
     recordings = [
-        Recording(bag.name, *bag_frames(bag, parameters), read_trajectory(reference, reference_topic))
+        Recording(bag.name, *bag_frames(bag, parameters), reading.read(reference))
         for bag, reference in zip(bags, references, strict=True)
     ]
+    for recording in recordings:
+        for warning in remove_reference_offsets(recording, start, reading.offsets()):
+            click.echo(f"warning: {recording.name}: {warning}", err=True)
     before = [held_back_error(recording, start) for recording in recordings]
     with atomic_file(output) as draft:
         fine_tune(recordings, start, draft, schedule)

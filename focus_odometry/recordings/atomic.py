@@ -5,7 +5,9 @@ import signal
 import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from pathlib import Path
 from types import FrameType
 
@@ -25,9 +27,8 @@ def atomic_file(path: Path) -> Iterator[Path]:
     # A rename would pass over this protection.
     if path.exists() and not path.stat().st_mode & 0o222:
         raise FocusError(f"'{path}' is read-only. Choose another name.")
-    with _staged(path) as (draft, target):
+    with _staged(path) as draft:
         yield draft
-        os.replace(draft, target)
 
 
 @contextmanager
@@ -38,16 +39,21 @@ def atomic_folder(path: Path, may_replace: Callable[[Path], bool] = lambda _: Fa
     """
     if path.exists() and not (path.is_dir() and (not any(path.iterdir()) or may_replace(path))):
         raise FocusError(f"'{path}' exists and is not an earlier output of this kind. Choose another name.")
-    with _staged(path) as (draft, target):
+    with _staged(path) as draft:
         yield draft
-        earlier = draft.with_name(f"{draft.name}.earlier")
+
+
+@contextmanager
+def all_or_nothing() -> Iterator[None]:
+    """The outputs that are written in this block appear together when it ends, or none of them does."""
+    with ExitStack() as cleanup:
+        batch = _Batch(cleanup)
+        token = _OPEN_BATCH.set(batch)
         try:
-            if target.exists():
-                os.replace(target, earlier)
-            os.replace(draft, target)
+            yield
         finally:
-            if earlier.exists() and not target.exists():
-                os.replace(earlier, target)
+            _OPEN_BATCH.reset(token)
+        batch.publish()
 
 
 def require_apart(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
@@ -62,17 +68,65 @@ def require_apart(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
         taken.append(target)
 
 
+@dataclass
+class _Batch:
+    cleanup: ExitStack
+    unfinished: list[Path] = field(default_factory=list)
+    finished: list[tuple[Path, Path]] = field(default_factory=list)
+    """Each output as the user named it, and its draft."""
+
+    def publish(self) -> None:
+        """If one rename fails, those before it are undone."""
+        with ExitStack() as undo:
+            for path, draft in self.finished:
+                target, earlier = path.resolve(), draft.with_name(f"{draft.name}.earlier")
+                # A lone file is replaced in one step.
+                is_set_aside = target.exists() and (target.is_dir() or len(self.finished) > 1)
+                for old, new in [(target, earlier)] * is_set_aside + [(draft, target)]:
+                    with _naming([path]):
+                        os.replace(old, new)
+                    undo.callback(os.replace, new, old)
+            undo.pop_all()
+
+
+_OPEN_BATCH: ContextVar[_Batch | None] = ContextVar("batch", default=None)
+
+
 @contextmanager
-def _staged(path: Path) -> Iterator[tuple[Path, Path]]:
-    """A draft in a hidden folder beside the target, so that renaming it is one step."""
+def _staged(path: Path) -> Iterator[Path]:
+    with ExitStack() as cleanup:
+        shared = _OPEN_BATCH.get()
+        batch = shared or _Batch(cleanup)
+        with _naming([path]):
+            draft = batch.cleanup.enter_context(_draft(path))
+        batch.unfinished.append(path)
+        # A write that fails does not say to which of the open files.
+        with _naming(batch.unfinished):
+            yield draft
+        batch.unfinished.remove(path)
+        batch.finished.append((path, draft))
+        if not shared:
+            batch.publish()
+
+
+@contextmanager
+def _naming(paths: list[Path]) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        names = " or ".join(f"'{path}'" for path in paths)
+        raise FocusError(f"Cannot write {names}: {error.strerror or error}.") from None
+
+
+@contextmanager
+def _draft(path: Path) -> Iterator[Path]:
+    """In a hidden folder beside the target, so that renaming it is one step."""
     target = path.resolve()
     new_folders = [folder for folder in target.parents if not os.path.exists(folder)]
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with _unwind_on_signals(), tempfile.TemporaryDirectory(prefix=".partial-", dir=target.parent) as folder:
-            yield Path(folder) / path.absolute().name, target
-    except OSError as error:
-        raise FocusError(f"Cannot write '{path}': {error.strerror or error}.") from None
+            yield Path(folder) / path.absolute().name
     finally:
         # Those that hold an output are not empty, and stay.
         with suppress(OSError):

@@ -4,6 +4,7 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
+from focus_odometry.errors import printable
 from focus_odometry.estimation.status import Level, Notice, Status, StreamStatus
 from focus_odometry.ros.names import full_name
 
@@ -17,11 +18,11 @@ class Diagnostics:
     def log(self, notice: Notice) -> None:
         # rclpy allows one severity for each line of code that logs.
         if notice.level == Level.ERROR:
-            self._node.get_logger().error(notice.text)
+            self._node.get_logger().error(printable(notice.text))
         elif notice.level == Level.WARN:
-            self._node.get_logger().warning(notice.text)
+            self._node.get_logger().warning(printable(notice.text))
         else:
-            self._node.get_logger().info(notice.text)
+            self._node.get_logger().info(printable(notice.text))
 
     def publish(self, problems: list[Notice], status: Status | None = None) -> None:
         """`problems` are those that only the node can see. Each is logged when it arises."""

@@ -26,6 +26,8 @@ from focus_odometry.estimation.model_file import PROVENANCE_KEY, metadata, open_
 from focus_odometry.evaluation.metrics.accuracy import evaluate
 from focus_odometry.evaluation.metrics.alignment import align
 from focus_odometry.evaluation.metrics.association import Pairs, associate, covered, interpolate
+from focus_odometry.evaluation.metrics.reference_checks import compare_with_reference
+from focus_odometry.evaluation.metrics.reference_offsets import ReferenceOffsets
 from focus_odometry.recordings.trajectories.trajectory import Trajectory
 from focus_odometry.training.chunks import Chunks
 from focus_odometry.training.examples import Example, advanced_poses, focus_example, imu_path
@@ -56,6 +58,18 @@ class Recording:
     @property
     def held_back_from(self) -> int:
         return round(len(self.frames) * (1.0 - HELD_BACK_SHARE))
+
+
+def remove_reference_offsets(recording: Recording, model: Path, offsets: ReferenceOffsets) -> list[str]:
+    """Bring its reference to its clock and its base. Returns warnings of what is still wrong with that."""
+    path, _ = _run(recording.robot, recording.frames, model)
+    try:
+        pairs, warnings = compare_with_reference(path, recording.reference, offsets)
+    except FocusError as error:
+        raise FocusError(f"In '{recording.name}': {error}") from None
+    if offsets != ReferenceOffsets():
+        recording.reference = pairs.reference
+    return warnings
 
 
 def held_back_error(recording: Recording, model: Path) -> float:

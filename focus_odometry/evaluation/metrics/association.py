@@ -6,13 +6,14 @@ import numpy as np
 
 from focus_odometry.arrays import Array
 from focus_odometry.errors import FocusError
-from focus_odometry.recordings.trajectories.trajectory import Trajectory
+from focus_odometry.recordings.trajectories.trajectory import Trajectory, drop_outs, usual_period_ns
 
-# Poses further apart than this many usual periods, and than this many seconds, have a drop-out between them.
-DROP_OUT_PERIODS = 2.5
-SHORTEST_DROP_OUT = 0.05
 # Fewer poses fit any other path too well to tell anything.
 FEWEST_PAIRS = 3
+
+
+class NoOverlap(FocusError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -33,20 +34,11 @@ def associate(estimate: Trajectory, reference: Trajectory) -> Pairs:
         sparser = max(estimate.stamps_ns, reference.stamps_ns, key=usual_period_ns)
         stamps_ns = sparser[covered(estimate.stamps_ns, sparser) & covered(reference.stamps_ns, sparser)]
         if len(stamps_ns) >= FEWEST_PAIRS:
-            return Pairs(_resample(estimate, stamps_ns), _resample(reference, stamps_ns))
-    raise FocusError(
+            return Pairs(resample(estimate, stamps_ns), resample(reference, stamps_ns))
+    raise NoOverlap(
         f"The estimate ({_time_range(estimate)}) and the reference ({_time_range(reference)}) do not overlap in time "
-        f"for even {FEWEST_PAIRS} poses. Check that they come from the same run and the same clock."
+        f"for even {FEWEST_PAIRS} poses. Check that they are of one run, or give --reference-clock-offset."
     )
-
-
-def usual_period_ns(stamps_ns: Array) -> float:
-    return float(np.median(np.diff(stamps_ns)))
-
-
-def drop_outs(stamps_ns: Array) -> Array:
-    """For each interval between two stamps, whether it is a drop-out."""
-    return np.diff(stamps_ns) > max(DROP_OUT_PERIODS * usual_period_ns(stamps_ns), SHORTEST_DROP_OUT * 1e9)
 
 
 def covered(stamps_ns: Array, wanted_ns: Array) -> Array:
@@ -68,7 +60,7 @@ def _bracket(stamps_ns: Array, wanted_ns: Array) -> tuple[Array, Array]:
     return before, (wanted_ns - stamps_ns[before]) / (stamps_ns[before + 1] - stamps_ns[before])
 
 
-def _resample(trajectory: Trajectory, stamps_ns: Array) -> Trajectory:
+def resample(trajectory: Trajectory, stamps_ns: Array) -> Trajectory:
     before, share = _bracket(trajectory.stamps_ns, stamps_ns)
     first, second = trajectory.orientations_xyzw[before], trajectory.orientations_xyzw[before + 1]
     # q and -q are the same rotation.

@@ -3,7 +3,8 @@
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.evaluation.metrics.association import drop_outs, interpolate, usual_period_ns
+from focus_odometry.evaluation.metrics.association import interpolate
+from focus_odometry.recordings.trajectories.trajectory import drop_outs, usual_period_ns
 
 # A chord of this many times the noise is lengthened by it by under 0.5 %.
 CHORD_PER_NOISE = 15.0

@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 
 from focus_odometry.evaluation.metrics.accuracy import measure
 from focus_odometry.evaluation.metrics.association import Pairs
-from focus_odometry.evaluation.metrics.reference_checks import doubts
 from focus_odometry.evaluation.report import plots
 from focus_odometry.evaluation.report.log import Digest
 from focus_odometry.evaluation.report.summary import Row, metric_rows
@@ -45,7 +44,6 @@ def page(title: str, facts: Mapping[str, str], warnings: Sequence[str], digest: 
     else:
         metrics = measure(pairs)
         rows = [*metric_rows(metrics), Row("Compared", f"{metrics.duration:.1f} s", f"{metrics.compared_poses} poses")]
-        warnings = [*warnings, *doubts(pairs, seconds)]
         path_note = "The estimate is turned and moved onto the reference, never scaled. Drop-outs are left blank."
         error = ("Error over time", "The horizontal error is after that alignment, so it does not start at zero.")
     parts = [

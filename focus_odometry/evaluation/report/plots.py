@@ -11,8 +11,9 @@ from scipy.spatial.transform import Rotation
 
 from focus_odometry.arrays import Array
 from focus_odometry.evaluation.metrics.accuracy import height_errors, horizontal_errors
-from focus_odometry.evaluation.metrics.association import Pairs, drop_outs
+from focus_odometry.evaluation.metrics.association import Pairs
 from focus_odometry.evaluation.report.log import MOST_PLOTTED, Digest
+from focus_odometry.recordings.trajectories.trajectory import drop_outs
 
 # From Okabe and Ito's palette, which people with any colour vision can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7")

@@ -1,11 +1,15 @@
 """One self-contained web page about a replay."""
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from focus_odometry.errors import FocusError
 from focus_odometry.estimation.estimate import Estimate
 from focus_odometry.evaluation.report.log import EstimateLog
 from focus_odometry.recordings.trajectories.trajectory import Trajectory
+
+if TYPE_CHECKING:
+    from focus_odometry.evaluation.metrics.reference_offsets import ReferenceOffsets
 
 
 class Report:
@@ -31,14 +35,17 @@ class Report:
             self._last_stamp_ns = estimate.stamp_ns
             self._log.add(estimate)
 
-    def html(self, warnings: Sequence[str] = ()) -> str:
+    def html(self, warnings: Sequence[str] = (), offsets: "ReferenceOffsets | None" = None) -> str:
         # Matplotlib is slow to import, and a replay that is refused never needs it.
-        from focus_odometry.evaluation.metrics.accuracy import compare
+        from focus_odometry.evaluation.metrics.reference_checks import compare_with_reference
         from focus_odometry.evaluation.report.page import page
 
         if not self._log.count:
             raise FocusError("There is no pose to report on.")
         if self._time_went_back:
             warnings = [*warnings, "Time jumped back in the bag. This page shows the run before the jump."]
-        pairs = None if self._reference is None else compare(self._log.trajectory(), self._reference)
+        pairs = None
+        if self._reference is not None:
+            pairs, faults = compare_with_reference(self._log.trajectory(), self._reference, offsets)
+            warnings = [*warnings, *faults]
         return page(self._title, self._facts, warnings, self._log.digest(), pairs)

@@ -17,6 +17,13 @@ LOST_JUMP = 0.1
 LOST_JUMP_STEPS = 10.0
 # In metres. No larger number is a position, even in an Earth-centred frame.
 FURTHEST_POSITION = 1e8
+# A tracker that has lost the body may also repeat its last pose. The step after that is longer than those that follow
+# in these seconds, by this factor and by the file's rounding, which is taken to lie between these metres.
+HOLD_WINDOW = 0.2
+HOLD_JUMP_STEPS = 2.0
+ROUNDING = (0.002, 0.01)
+# In m/s. No body stops dead from this speed, so one that seems to until the file ends was lost.
+FASTEST_STOP = 0.2
 
 
 def clean_trajectory(raw: Trajectory, place: Callable[[int], str]) -> Trajectory:
@@ -31,6 +38,29 @@ def clean_trajectory(raw: Trajectory, place: Callable[[int], str]) -> Trajectory
     rows = rows[~_lost_at_origin(raw.positions[rows])]
     orientations = raw.orientations_xyzw[rows] / lengths[rows] if oriented.any() else np.eye(4)[np.full(len(rows), 3)]
     return Trajectory(raw.stamps_ns[rows], raw.positions[rows], orientations)
+
+
+def without_held_poses(trajectory: Trajectory) -> Trajectory:
+    """Repeats of a pose are a drop-out if they end with a jump. Those of a body at rest do not."""
+    stamps_ns, positions, orientations = trajectory.stamps_ns, trajectory.positions, trajectory.orientations_xyzw
+    steps = np.linalg.norm(np.diff(positions, axis=0), axis=1)
+    repeats = np.r_[False, (steps == 0.0) & ~np.diff(orientations, axis=0).any(axis=1)]
+    if not repeats.any() or not steps.any():
+        return trajectory
+    seconds = (stamps_ns - stamps_ns[0]) * 1e-9
+
+    def speed(rows: Array, window: float) -> Array:
+        others = np.column_stack([np.interp(seconds[rows] + window, seconds, column) for column in positions.T])
+        return np.asarray(np.linalg.norm(others - positions[rows], axis=1) / abs(window))
+
+    # The rows that differ from the one before. Each is followed by its repeats.
+    fresh = np.flatnonzero(~repeats)
+    exits, rounding = fresh[1:], np.clip(steps[steps > 0.0].min(), *ROUNDING)
+    usual = speed(exits, HOLD_WINDOW) * np.diff(seconds)[exits - 1]
+    ends_in_a_jump = steps[exits - 1] > HOLD_JUMP_STEPS * (usual + rounding)
+    is_held = np.r_[ends_in_a_jump, speed(fresh[-1:], -HOLD_WINDOW / 2) > FASTEST_STOP]
+    kept = ~(repeats & is_held[np.cumsum(~repeats) - 1])
+    return Trajectory(stamps_ns[kept], positions[kept], orientations[kept])
 
 
 def _in_order(raw: Trajectory, rows: Array, place: Callable[[int], str]) -> Array:

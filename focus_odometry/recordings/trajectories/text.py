@@ -16,6 +16,8 @@ from focus_odometry.arrays import Array
 from focus_odometry.errors import FocusError
 from focus_odometry.recordings.trajectories.cleaning import clean_trajectory
 from focus_odometry.recordings.trajectories.columns import UNNAMED, Columns, named_columns
+from focus_odometry.recordings.trajectories.motive import is_motive, motive_columns, motive_up
+from focus_odometry.recordings.trajectories.selection import Selection
 from focus_odometry.recordings.trajectories.trajectory import Trajectory
 
 COMMENT_MARKS = ("#", "%", "//")
@@ -34,21 +36,45 @@ AMBIGUOUS_STEP = 2.0
 Line = tuple[int, str]
 
 
-def read_text_trajectory(path: Path) -> Trajectory:
+def read_text_trajectory(path: Path, selection: Selection | None = None) -> Trajectory:
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             lines = enumerate(iter(lambda: file.readline(LONGEST_LINE), ""), start=1)
-            return _read((number, line.strip(" \n")) for number, line in lines if line.strip(' \t\n,;"'))
+            filled = ((number, line.strip(" \n")) for number, line in lines if line.strip(' \t\n,;"'))
+            return _read(filled, selection or Selection())
     except OSError as error:
         raise FocusError(f"Cannot read {path}: {error.strerror}.") from None
     except (FocusError, csv.Error) as error:
         raise FocusError(f"{path}: {error}") from None
 
 
-def _read(lines: Iterator[Line]) -> Trajectory:
+def _read(lines: Iterator[Line], selection: Selection) -> Trajectory:
     preamble, first_row = _find_first_row(lines)
     delimiter = _delimiter(first_row[1])
-    columns = _columns(preamble, first_row, delimiter)
+    # While Motive sees nothing, its rows have only a frame and a time.
+    header = [_cells(line, delimiter) for _, line in preamble if not line[:1].isdigit()]
+    from_motive = is_motive(header)
+    if selection.frame and not from_motive:
+        raise FocusError(f"this is no Motive export, so it has no bodies. Leave out {selection.option('frame')}.")
+    if selection.columns:
+        columns = _given_columns(selection.columns, selection.option("columns"))
+    else:
+        columns = (
+            motive_columns(header, selection) if from_motive else _columns(preamble, first_row, delimiter, selection)
+        )
+    trajectory = _read_rows(lines, preamble, first_row, columns)
+    return trajectory.with_z_up(selection.up or (motive_up(trajectory) if from_motive else "z"))
+
+
+def _given_columns(names: str, option: str) -> Columns:
+    columns = named_columns([name.strip() for name in names.split("," if "," in names else None)])
+    if columns is None:
+        raise FocusError(f"{option} must name time, x, y and z, and may name qx, qy, qz and qw. Call any other -.")
+    return columns
+
+
+def _read_rows(lines: Iterator[Line], preamble: list[Line], first_row: Line, columns: Columns) -> Trajectory:
+    delimiter = _delimiter(first_row[1])
     headers = {line for _, line in preamble}
     # Times are kept from the first one on, since a double cannot hold nanoseconds since 1970.
     first_cells = _cells(first_row[1], delimiter)
@@ -72,10 +98,13 @@ def _read(lines: Iterator[Line]) -> Trajectory:
 def _find_first_row(lines: Iterator[Line]) -> tuple[list[Line], Line]:
     """The lines before the first one that is mostly numbers, and that one."""
     preamble: list[Line] = []
+    is_in_header = False
     for number, line in lines:
         if "\0" in line:
             raise FocusError("this is neither a bag nor UTF-8 text. Save it as UTF-8.")
-        if not line.lstrip().startswith(COMMENT_MARKS):
+        # Motive's header has a row of numbers, the bodies' IDs.
+        is_in_header = line.startswith("Format Version") or (is_in_header and not line[0].isdigit())
+        if not is_in_header and not line.lstrip().startswith(COMMENT_MARKS):
             cells = [cell for cell in _cells(line, _delimiter(line)) if cell]
             count = _count_numbers(cells)
             numbers_the_columns = cells == [str(column) for column in range(len(cells))]
@@ -105,10 +134,11 @@ def _cells(line: str, delimiter: str | None) -> list[str]:
     return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
 
 
-def _columns(preamble: list[Line], first_row: Line, delimiter: str | None) -> Columns:
+def _columns(preamble: list[Line], first_row: Line, delimiter: str | None, selection: Selection) -> Columns:
     """By the nearest header that fits the rows, else as TUM."""
     cells = _cells(first_row[1], delimiter)
     width = _filled_width(cells)
+    option = selection.option("columns")
     for number, line in reversed(preamble):
         header = _header_cells(line, delimiter)
         fits = width <= len(header) and _filled_width(header) <= len(cells)
@@ -117,7 +147,7 @@ def _columns(preamble: list[Line], first_row: Line, delimiter: str | None) -> Co
             columns = named_columns(header)
         except FocusError as error:
             if fits:
-                raise FocusError(f"line {number}: {error}") from None
+                raise FocusError(f"line {number}: {error} Or name the columns with {option}.") from None
             continue
         if columns and fits:
             return _with_units_row(columns, preamble[-1][1], delimiter)
@@ -125,11 +155,11 @@ def _columns(preamble: list[Line], first_row: Line, delimiter: str | None) -> Co
         if columns and not columns.is_like_tum():
             raise FocusError(f"line {number} names {len(header)} columns, but line {first_row[0]} has {len(cells)}.")
         if delimiter and fits and not is_comment and sum(name[:1].isalpha() for name in header) == width:
-            raise FocusError(f"line {number} does not name a position. Call its columns x, y and z.")
+            raise FocusError(f"line {number} does not name a position. Call its columns x, y and z, or use {option}.")
     if width not in UNNAMED:
         raise FocusError(
             f"line {first_row[0]} has {width} values, and no header names them. "
-            "Give 'time x y z qx qy qz qw' as in TUM, or a header with those names."
+            f"Give 'time x y z qx qy qz qw' as in TUM, or those names in a header or with {option}."
         )
     return UNNAMED[width]
 

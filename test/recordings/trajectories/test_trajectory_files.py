@@ -208,7 +208,7 @@ def test_evaluate_prints_json_for_a_turned_copy(tmp_path):
     assert (metrics["ate"], metrics["amplitude_ratio"]) == pytest.approx((0, 1), abs=1e-9)
 
 
-def test_evaluate_doubts_a_reference_in_millimetres(tmp_path):
+def test_evaluate_warns_of_a_reference_in_millimetres(tmp_path):
     result = evaluate(tmp_path, table("{s} {X} {Y} {Z}"))
     assert "Is the reference in metres?" in result.stderr
     assert "ATE" in result.stdout
