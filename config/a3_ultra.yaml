@@ -54,6 +54,14 @@
     # header, or receive to time both topics by their arrival. Stamps that are all zero need no setting.
     stamp_source: header
 
+    # An external pose, from a SLAM or motion capture: PoseStamped, PoseWithCovarianceStamped or Odometry,
+    # stamped on the IMU's clock. Empty: none. See docs/map-frame.md.
+    pose_topic: ""
+    # The URDF link that it is of, or base_footprint. Empty: an Odometry's child_frame_id, or else base_frame.
+    pose_frame: ""
+
+    # Poses a second on every output, up to the IMU's rate. Above 50, the IMU carries the last estimate forward.
+    output_rate: 50.0
     # nav_msgs/Odometry. A relative name follows the node's namespace.
     odom_topic: odom
     odom_frame: odom
@@ -64,3 +72,8 @@
     # A child of base_frame: level, between the feet, at the lower sole's height (REP-120).
     publish_base_footprint: false
     base_footprint_frame: base_footprint
+    # With pose_topic: the base's pose in map_frame, as nav_msgs/Odometry.
+    map_frame: map
+    map_odom_topic: map_odom
+    # map_frame to odom_frame. It needs publish_tf, and is left out while another node gives odom_frame a parent.
+    publish_map_tf: true

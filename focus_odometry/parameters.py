@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import itertools
 import math
 import os
 import re
@@ -23,7 +24,7 @@ SIM_TIME = "use_sim_time"
 # From the naming rules at design.ros2.org/articles/topic_and_service_names.html.
 TOPIC_NAME = re.compile(r"(~/|/)?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 # ROS allows any frame name, but one of ours with a space or a quotation mark is a slip in the file.
-OWN_FRAMES = ("odom_frame", "base_footprint_frame", "frame_prefix")
+OWN_FRAMES = ("odom_frame", "map_frame", "base_footprint_frame", "frame_prefix")
 NOT_IN_A_FRAME = re.compile(r"""[\s'"\u2018-\u201f]""")
 # In joint_names: a slot that holds none of the URDF's joints, and, in front, any number of such slots.
 NO_JOINT, OTHER_JOINTS = "_", "..."
@@ -104,12 +105,21 @@ class Parameters:
     )
     stamp_source: str = _choice("Whether a sample's time is its header stamp or its arrival.", "header", "receive")
 
+    pose_topic: str = _parameter("", "An external pose, as from a SLAM; empty for none.", may_be_empty=True)
+    pose_frame: str = _parameter(
+        "", "The link that the external pose is of; empty for the message's own, or base_frame.", may_be_empty=True
+    )
+
+    output_rate: float = _parameter(50.0, "Poses a second, up to the IMU's rate.", limits=(1.0, 10_000.0))
     odom_topic: str = _parameter("odom", "The nav_msgs/Odometry output.")
     odom_frame: str = _parameter("odom", "The fixed frame of the output.")
     frame_prefix: str = _parameter("", "Put before every published frame name, such as robot1/.", may_be_empty=True)
     publish_tf: bool = _parameter(True, "Whether to publish the transform from odom_frame to base_frame.")
     publish_base_footprint: bool = _parameter(False, "Whether to publish base_footprint_frame (REP-120).")
     base_footprint_frame: str = _parameter("base_footprint", "The level frame on the floor between the feet.")
+    map_frame: str = _parameter("map", "The fixed frame of the external pose, as it is published.")
+    map_odom_topic: str = _parameter("map_odom", "The nav_msgs/Odometry output in map_frame.")
+    publish_map_tf: bool = _parameter(True, "Whether to publish map_frame to odom_frame, unless another node does.")
 
     def __post_init__(self) -> None:
         for name in SPECS:
@@ -122,6 +132,12 @@ class Parameters:
         for name in ("imu_topic", "joint_states_topic"):
             if getattr(self, name) == self.odom_topic:
                 raise FocusError(f"{name} and odom_topic are both '{self.odom_topic}'. They need a topic each.")
+        if self.pose_topic:
+            if self.map_frame.lstrip("/") in (odom, base, footprint):
+                raise FocusError(f"map_frame '{self.map_frame}' is taken. Give it its own name.")
+            for first, second in itertools.combinations(("pose_topic", "map_odom_topic", "odom_topic"), 2):
+                if (topic := getattr(self, first).lstrip("/")) == getattr(self, second).lstrip("/"):
+                    raise FocusError(f"{first} and {second} are both '{topic}'. They need a topic each.")
 
     def updated(self, values: Mapping[str, object], folder: Path = Path()) -> "Parameters":
         """A copy with `values` set. Relative paths among them are looked for in `folder`, then in the package."""
@@ -228,7 +244,7 @@ def _checked(name: str, value: object) -> Value:
             choices = ", ".join(spec.choices)
             raise FocusError(f"{name} must be one of {choices}, not '{text}'. {suggest(text, spec.choices)}")
         return text.lower()
-    if name.endswith("_topic") and not TOPIC_NAME.fullmatch(text):
+    if name.endswith("_topic") and text and not TOPIC_NAME.fullmatch(text):
         raise FocusError(f"{name} '{text}' is not a valid topic name.")
     if name in OWN_FRAMES and (NOT_IN_A_FRAME.search(text) or not (text.strip("/") or spec.may_be_empty)):
         raise FocusError(f"{name} '{text}' is not a frame name. Use one without spaces or quotation marks.")

@@ -29,6 +29,13 @@ PATH = click.Path(path_type=Path, readable=False)
     help="PATH.tum for poses; PATH.csv with twist, covariances and foot weights; "
     "PATH with no suffix for a bag with /odom and /tf. May be repeated.",
 )
+@click.option(
+    "--frame",
+    type=click.Choice(["odom", "map"]),
+    default="odom",
+    show_default=True,
+    help="The fixed frame of the poses in files and in the report. map needs -p pose_topic:=TOPIC.",
+)
 @click.option("--report", type=PATH, help="Write one HTML page with plots.")
 @click.option("--reference", type=PATH, help="For the report: a TUM or CSV file, or a bag, with the true poses.")
 @reference_options
@@ -37,11 +44,12 @@ def command(
     config: str | None,
     assignments: tuple[str, ...],
     outputs: tuple[Path, ...],
+    frame: str,
     report: Path | None,
     reference: Path | None,
     reading: ReferenceOptions,
 ) -> None:
-    """Estimate the base frame's pose at 50 Hz through a ROS 2 or ROS 1 bag."""
+    """Estimate the base frame's pose through a ROS 2 or ROS 1 bag."""
     if not outputs and not report:
         raise FocusError("Nothing would be written. Add --output PATH.tum or --report PATH.html.")
     if reading.name_a_part_of_a_bag and not reference:
@@ -51,6 +59,7 @@ def command(
     if reference and not report:
         raise FocusError("A reference is for the report. Add --report PATH.html, or use `focus-odometry evaluate`.")
 
+    from focus_odometry.estimation.output.map_frame.in_map import in_map
     from focus_odometry.estimation.status import Level, Notice
     from focus_odometry.evaluation.report.report import Report
     from focus_odometry.parameters_file import find_config, load_parameters
@@ -60,6 +69,8 @@ def command(
     from focus_odometry.recordings.replay import replay
 
     parameters = load_parameters(config, assignments)
+    if frame == "map" and not parameters.pose_topic:
+        raise FocusError("--frame map needs an external pose. Add -p pose_topic:=TOPIC.")
     targets = [*outputs, report] if report else list(outputs)
     inputs = [*bag_paths(bag), *(bag_paths(reference) if reference else ()), *parameters.files()]
     require_apart(targets, [*inputs, find_config(config)] if config else inputs)
@@ -71,17 +82,25 @@ def command(
     notices: list[Notice] = []
     count = 0
     with all_or_nothing(), contextlib.ExitStack() as stack:
-        writers = [stack.enter_context(estimate_writer(path, parameters)) for path in outputs]
+        writers = [stack.enter_context(estimate_writer(path, parameters)) for path in outputs if path.suffix]
+        # A bag holds both frames, as the node's topics do.
+        bags = [stack.enter_context(estimate_writer(path, parameters)) for path in outputs if not path.suffix]
         if report:
             page = stack.enter_context(atomic_file(report))
-            collected = stack.enter_context(Report(bag.resolve().name, _facts(bag, reference, parameters), truth))
+            facts = _facts(bag, reference, frame, parameters)
+            collected = stack.enter_context(Report(bag.resolve().name, facts, truth))
             writers.append(collected.add)
         for estimate in replay(bag, parameters, notices.append, progress="Replaying"):
-            count += 1
-            for write in writers:
+            for write in bags:
                 write(estimate)
+            if framed := (in_map(estimate) if frame == "map" else estimate):
+                count += 1
+                for write in writers:
+                    write(framed)
         # A refusal is one line, so what led up to it is not shown. One that ended has left a gap, and is a warning.
         warnings = list(dict.fromkeys(notice.text for notice in notices if notice.level > Level.OK))
+        if not count:
+            raise FocusError(" ".join(["There is no pose to write.", *warnings]))
         if report:
             page.write_text(collected.html(warnings, offsets), encoding="utf-8")
     for warning in warnings:
@@ -89,6 +108,6 @@ def command(
     click.echo(f"Wrote {count} poses to {', '.join(map(str, targets))}")
 
 
-def _facts(bag: Path, reference: Path | None, parameters: "Parameters") -> dict[str, str]:
-    shown = {"method": parameters.method, "base_frame": parameters.base_frame, **parameters.changes()}
+def _facts(bag: Path, reference: Path | None, frame: str, parameters: "Parameters") -> dict[str, str]:
+    shown = {"method": parameters.method, "frame": frame, "base_frame": parameters.base_frame, **parameters.changes()}
     return {"bag": str(bag), "reference": str(reference or "none"), **{name: str(shown[name]) for name in shown}}

@@ -12,12 +12,13 @@ from focus_odometry.errors import FocusError, printable
 from focus_odometry.estimation.estimate import Estimate
 from focus_odometry.estimation.framing.frame import Frame
 from focus_odometry.estimation.health import Health
-from focus_odometry.estimation.intake.intake import Checked, Intake
+from focus_odometry.estimation.intake.intake import Checked, Held, Intake
 from focus_odometry.estimation.intake.readings import Restart
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.methods import make_estimator
 from focus_odometry.estimation.output.anchor import Anchor
-from focus_odometry.estimation.samples import ImuSample, JointSample, Received
+from focus_odometry.estimation.output.stage import OutputStage
+from focus_odometry.estimation.samples import ImuSample, JointSample, PoseSample, ReceivedOrPose
 from focus_odometry.estimation.status import Fault, Level, Notice, Status
 from focus_odometry.parameters import Parameters
 
@@ -43,7 +44,7 @@ class Odometry:
         self._on_notice = on_notice
         self.reset()
 
-    def add(self, samples: Iterable[Received]) -> list[Estimate]:
+    def add(self, samples: Iterable[ReceivedOrPose]) -> list[Estimate]:
         """The whole way from samples, each with its time of arrival, to the estimates that they complete."""
         checked = self._intake.add(samples)
         return self._estimate(checked) if checked else []
@@ -51,18 +52,21 @@ class Odometry:
     def _estimate(self, checked: list[Checked]) -> list[Estimate]:
         estimates = []
         for item in checked:
-            if isinstance(item, Restart):
-                self._start_estimator()
+            if isinstance(item, ImuSample):
+                estimates += self._output.add_imu(item, may_run_ahead=self.fault is None)
             elif isinstance(item, Frame):
                 started = time.perf_counter()
-                estimate = self._step(item)
-                if estimate is None:
-                    continue
-                if self._anchor:
-                    estimate = self._anchor.moved(estimate)
-                self._last = estimate
-                self._health.record(item, estimate, time.perf_counter() - started)
-                estimates.append(estimate)
+                if estimate := self._step(item):
+                    self._health.record(item, estimate, time.perf_counter() - started)
+                    estimates += self._output.add_estimate(estimate)
+            elif isinstance(item, Held):
+                self._output.add_imu(item.sample, may_run_ahead=False)
+            elif isinstance(item, JointSample):
+                self._output.poses.add_joints(item)
+            elif isinstance(item, PoseSample):
+                self._output.poses.add(item)
+            elif isinstance(item, Restart):
+                self._start_estimator()
         return estimates
 
     def add_imu(self, sample: ImuSample, received_ns: int | None = None) -> list[Estimate]:
@@ -76,22 +80,29 @@ class Odometry:
         """As `add_imu`."""
         return self.add(((sample, time.time_ns() if received_ns is None else received_ns),))
 
+    def add_pose(self, sample: PoseSample) -> None:
+        """An external pose, when it arrives. The estimates that follow have `map_from_odom`."""
+        self.add(((sample, 0),))
+
     def finish(self) -> list[Estimate]:
         """The last estimates of a recording."""
-        return self._estimate(self._intake.finish())
+        estimates = self._estimate(self._intake.finish())
+        self._output.finish()
+        return estimates
 
     def reset(self) -> None:
         """Start afresh at the origin. So do the checks: what they made of the input may be the reason for the reset."""
-        self._start_estimator()
         self._intake = Intake(self.parameters, self.robot, self._on_notice)
         self.events = self._intake.events
         self._health = Health(self._intake)
+        self._start_estimator()
+        self._intake.gives_imu = self._output.needs_imu
         for warning in self.robot.warnings:
             self.events.warn_once(warning, warning)
 
     def set_pose(self, position: ArrayLike, orientation_xyzw: ArrayLike, covariance: ArrayLike | None = None) -> None:
         """The next estimate has this position and yaw, and their 6 x 6 covariance grows from the one given."""
-        self._anchor = Anchor(
+        self._output.anchor = Anchor(
             np.array(position, dtype=float).reshape(3),
             np.array(orientation_xyzw, dtype=float).reshape(4),
             np.zeros((6, 6)) if covariance is None else np.array(covariance, dtype=float).reshape(6, 6),
@@ -114,8 +125,7 @@ class Odometry:
 
     def _start_estimator(self) -> None:
         self._estimator = make_estimator(self.parameters.method, self.robot, self._model)
-        self._anchor: Anchor | None = None
-        self._last: Estimate | None = None
+        self._output = OutputStage(self.parameters, self.robot, self.events, lambda _: (0.0, 0.0))
 
     def _step(self, frame: Frame) -> Estimate | None:
         try:
@@ -133,9 +143,9 @@ class Odometry:
         return estimate
 
     def _recover(self) -> None:
-        last, anchor = self._last, self._anchor
+        anchor = self._output.continuation()
         self._start_estimator()
-        self._anchor = Anchor(last.position, last.orientation_xyzw, last.pose_covariance) if last else anchor
+        self._output.anchor = anchor
         self.events.dropped["frames: filter diverged"] += 1
         self.events.warn_once("diverged", "The filter diverged, and was restarted at its last pose.")
 

@@ -26,8 +26,21 @@ class JointSample(NamedTuple):
     efforts: Sequence[float] = ()
 
 
+class PoseSample(NamedTuple):
+    """An external pose in its map, as from a SLAM or motion capture. The stamp is on the IMU's clock."""
+
+    stamp_ns: int
+    position: Vector3
+    orientation_xyzw: Quaternion
+    covariance: Sequence[float] | None = None
+    """6 x 6, as in `geometry_msgs/PoseWithCovariance`."""
+    child_frame: str = ""
+    """The link that it is of, unless the parameter pose_frame names one. Empty for base_frame."""
+
+
 Received = tuple[ImuSample | JointSample, int]
 """A sample, and when it arrived or was recorded, in nanoseconds."""
+ReceivedOrPose = tuple[ImuSample | JointSample | PoseSample, int]
 
 
 class JointReading(NamedTuple):

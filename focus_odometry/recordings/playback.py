@@ -11,7 +11,7 @@ from focus_odometry.estimation.intake.intake import Intake
 from focus_odometry.estimation.intake.readings import Restart
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.odometry import log_notice
-from focus_odometry.estimation.samples import Received
+from focus_odometry.estimation.samples import Received, ReceivedOrPose
 from focus_odometry.estimation.status import Fault
 from focus_odometry.parameters import Parameters
 
@@ -26,7 +26,7 @@ Output = TypeVar("Output")
 class Consumer(Protocol[Output]):
     events: EventLog
 
-    def add(self, samples: Iterable[Received]) -> list[Output]: ...
+    def add(self, samples: Iterable[ReceivedOrPose]) -> list[Output]: ...
 
     def finish(self) -> list[Output]: ...
 
@@ -37,7 +37,7 @@ class Refusal(FocusError):
         self.fault = fault
 
 
-def play(samples: Iterable[Received], consumer: Consumer[Output]) -> Iterator[Output]:
+def play(samples: Iterable[ReceivedOrPose], consumer: Consumer[Output]) -> Iterator[Output]:
     """Raises Refusal if a setting is wrong or most is unusable. An outage only leaves a gap."""
     events, remaining = consumer.events, iter(samples)
     while batch := list(itertools.islice(remaining, BATCH)):

@@ -23,7 +23,7 @@ def replay(
         source = BagInput(bag, parameters)
         odometry = Odometry(parameters, source.urdf, on_notice)
         try:
-            yield from play(source.samples(progress), odometry)
+            yield from play(source.samples_and_poses(progress), odometry)
         finally:
             for warning in bag.warnings:
                 on_notice(Notice(Level.WARN, warning))

@@ -44,7 +44,7 @@ class ParentWatch:
         self._publishers = 1
         self._listening_until = time.monotonic() + LISTENING
         # Each is by our child frame. A dict keeps the stamps in order, and finds one quickly.
-        self._sent_stamps_ns: dict[str, dict[int, None]] = {child: {} for _, child in transforms.values()}
+        self._sent_stamps_ns: dict[str, dict[int, bool]] = {child: {} for _, child in transforms.values()}
         self._taken: dict[str, tuple[float, str]] = {}
         """Until when, and the warning."""
         if transforms:
@@ -56,7 +56,7 @@ class ParentWatch:
         if child in self._taken or time.monotonic() < self._listening_until:
             return False
         stamps_ns = self._sent_stamps_ns[child]
-        stamps_ns[stamp_ns] = None
+        stamps_ns[stamp_ns] = True
         if len(stamps_ns) > REMEMBERED_STAMPS:
             del stamps_ns[next(iter(stamps_ns))]
         return True
@@ -92,7 +92,9 @@ class ParentWatch:
             return
         for stamp_ns, parent, child in _links(data):
             for switch, own in self._transforms.items():
-                is_ours = (parent, child) == own and stamp_ns in self._sent_stamps_ns[child]
+                is_ours = (parent, child) == own and self._sent_stamps_ns[child].get(stamp_ns, False)
+                if is_ours:  # Ours comes back once. A SLAM's may have the same stamp.
+                    self._sent_stamps_ns[child][stamp_ns] = False
                 # The same two frames the other way round would make a loop.
                 if (child == own[1] and not is_ours) or (child, parent) == own:
                     self._taken[own[1]] = (

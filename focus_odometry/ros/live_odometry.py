@@ -1,6 +1,5 @@
 """`Odometry` between its topics and services."""
 
-import functools
 import time
 from typing import Any
 
@@ -9,13 +8,14 @@ from std_srvs.srv import Trigger
 
 from focus_odometry.errors import FocusError
 from focus_odometry.estimation.odometry import Odometry
+from focus_odometry.estimation.output.stage import FRAME_RATE
 from focus_odometry.estimation.samples import ImuSample, JointSample
 from focus_odometry.estimation.status import Level, Notice
 from focus_odometry.parameters import Parameters
-from focus_odometry.ros.conflicts import other_publishers
 from focus_odometry.ros.diagnostics import Diagnostics
 from focus_odometry.ros.outputs import Outputs
 from focus_odometry.ros.pacer import Pacer
+from focus_odometry.ros.pose_topic import PoseTopic
 from focus_odometry.ros.sensor_input import SensorInputs
 
 NO_CLOCK = Notice(Level.WARN, "use_sim_time is true, but nothing has come on /clock. Publish it, or set it to false.")
@@ -25,15 +25,15 @@ class LiveOdometry:
     def __init__(
         self, node: Any, parameters: Parameters, urdf: str | None, diagnostics: Diagnostics, pacer: Pacer
     ) -> None:
-        self._new_odometry = functools.partial(Odometry, parameters, urdf, on_notice=diagnostics.log)
-        self._odometry = self._new_odometry()
+        self._odometry = Odometry(parameters, urdf, on_notice=diagnostics.log)
         self._diagnostics, self._pacer = diagnostics, pacer
-        self._node, self._clock = node, node.get_clock()
-        self._is_timed_by_arrival = parameters.stamp_source == "receive"
+        self._clock = node.get_clock()
+        self._may_rest = parameters.stamp_source != "receive" and parameters.output_rate == FRAME_RATE
         self._outputs = Outputs(node, parameters)
         node.create_service(Trigger, "~/reset", self._reset)
         node.create_subscription(PoseWithCovarianceStamped, "set_pose", self._set_pose, 10)
         self.inputs = SensorInputs(node, parameters, self._on_sample)
+        self._poses = PoseTopic(node, parameters.pose_topic, self._odometry.add_pose) if parameters.pose_topic else None
         diagnostics.log(
             Notice(
                 Level.OK,
@@ -42,11 +42,17 @@ class LiveOdometry:
             )
         )
 
+    def poll(self) -> None:
+        """Call this a few times a second."""
+        self.inputs.poll()
+        if self._poses:
+            self._poses.poll()
+
     def report(self) -> None:
         now_ns = self._clock.now().nanoseconds
         problems, status = self.inputs.report(self._odometry.status(now_ns), self._odometry.refusal)
-        conflicts = other_publishers(self._node, self._outputs.odom_topic, "odom_topic")
-        problems += [Notice(Level.WARN, text) for text in (*conflicts, *self._outputs.parents.warnings())]
+        warnings = [*self._outputs.warnings(), *(self._poses.warnings() if self._poses else ())]
+        problems += [Notice(Level.WARN, text) for text in warnings]
         if not now_ns:
             problems.append(NO_CLOCK)
         self._diagnostics.publish(problems, status)
@@ -55,21 +61,17 @@ class LiveOdometry:
         taken_ns = time.monotonic_ns()
         self._pacer.samples += 1
         if not sample.stamp_ns:
-            self._is_timed_by_arrival = True
-        if isinstance(sample, ImuSample):
-            estimates = self._odometry.add_imu(sample, received_ns)
-        else:
-            estimates = self._odometry.add_joints(sample, received_ns)
+            self._may_rest = False
+        estimates = self._odometry.add(((sample, received_ns),))
         for estimate in estimates:
             self._outputs.publish(estimate)
         # A rest would falsify the times of arrival.
-        if estimates and not self._is_timed_by_arrival:
+        if estimates and self._may_rest:
             self._pacer.note_frame(estimates[-1].stamp_ns, taken_ns)
 
     def _reset(self, _: Any, response: Any) -> Any:
-        """The checks start afresh too: what they made of the input so far may be the reason for the reset."""
         try:
-            self._odometry = self._new_odometry()
+            self._odometry.reset()
             self.inputs.clear_counts()
         except FocusError as error:
             response.success, response.message = False, f"The odometry was not reset. {error}"

@@ -62,7 +62,7 @@ class FocusNode(Node):  # type: ignore[misc]
 
     def _poll(self) -> None:
         if self._live:
-            self._live.inputs.poll()
+            self._live.poll()
 
     def _report(self) -> None:
         if self._live:

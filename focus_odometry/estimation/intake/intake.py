@@ -1,6 +1,7 @@
 """From samples to frames: the two streams, the framer and the gate."""
 
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from focus_odometry.estimation.framing.frame import Frame
 from focus_odometry.estimation.framing.framer import Framer
@@ -12,7 +13,7 @@ from focus_odometry.estimation.intake.joint_stream import JointStream
 from focus_odometry.estimation.intake.readings import SECOND_NS, Jump, Restart
 from focus_odometry.estimation.intake.stream import SILENCE_NS
 from focus_odometry.estimation.kinematics.robot import Robot
-from focus_odometry.estimation.samples import ImuSample, JointReading, Received
+from focus_odometry.estimation.samples import ImuSample, JointReading, JointSample, PoseSample, ReceivedOrPose
 from focus_odometry.estimation.status import Level, Notice
 from focus_odometry.parameters import Parameters
 
@@ -20,7 +21,14 @@ from focus_odometry.parameters import Parameters
 JUMP_WAIT_NS = 3 * SECOND_NS
 MOST_WAITING = 10_000
 
-Checked = Frame | ImuSample | Restart
+
+class Held(NamedTuple):
+    """An IMU sample from while the gate is closed. Its frame may yet pass."""
+
+    sample: ImuSample
+
+
+Checked = Frame | ImuSample | Held | JointSample | PoseSample | Restart
 
 
 class Intake:
@@ -29,7 +37,10 @@ class Intake:
         self.imu = ImuStream(parameters, self.events)
         self.joints = JointStream(parameters, robot, self.events)
         self.gives_imu = False
-        """Whether each IMU sample comes out too, after the frames that it completes, while the gate is open."""
+        """Whether each IMU sample comes out too, after the frames that it completes."""
+        self.gives_joints = False
+        """Whether each joint message comes out too, with all its joints, stamped on the frames' clock."""
+        self._joint_shift_ns = 0
         self._clocks = Clocks(self.imu, self.joints, parameters.joint_clock_offset, self.events)
         self._setting = parameters, robot, self.events, self._clocks
         self._framer, self._gate = Framer(), Gate(*self._setting)
@@ -38,14 +49,23 @@ class Intake:
         self._jump_ns = 0
         self._waiting: list[ImuSample | JointReading] = []
 
-    def add(self, samples: Iterable[Received]) -> list[Checked]:
-        """The frames that these samples complete and that are fit to use."""
+    def add(self, samples: Iterable[ReceivedOrPose]) -> list[Checked]:
+        """The frames that these samples complete and that are fit to use. External poses keep their place."""
         checked: list[Checked] = []
         for sample, received_ns in samples:
             if isinstance(sample, ImuSample):
                 self._frame(ImuSample, self.imu.add(sample, received_ns), checked)
+            elif isinstance(sample, PoseSample):
+                checked.append(sample)
+                self.gives_joints = True
             else:
-                self._frame(JointReading, self.joints.add(sample, received_ns), checked)
+                readings = self.joints.add(sample, received_ns)
+                if self.gives_joints:
+                    if readings and isinstance(readings[-1], JointReading):
+                        self._joint_shift_ns = readings[-1].stamp_ns - sample.stamp_ns
+                    stamp_ns = sample.stamp_ns + self._joint_shift_ns
+                    checked.append(JointSample(stamp_ns, tuple(sample.names), tuple(sample.positions)))
+                self._frame(JointReading, readings, checked)
                 if not self._clocks.agree:
                     self._clocks.compare()
         return checked
@@ -70,8 +90,8 @@ class Intake:
                 for frame in self._framer.add(reading):
                     self._has_frames = True
                     checked += self._gate.add(frame)
-                if self.gives_imu and self._gate.is_open and isinstance(reading, ImuSample):
-                    checked.append(reading)
+                if self.gives_imu and isinstance(reading, ImuSample):
+                    checked.append(reading if self._gate.is_open else Held(reading))
 
     def _warn_of_uncovered_time(self) -> None:
         for stream, other in ((self.imu, self.joints), (self.joints, self.imu)):

@@ -53,7 +53,7 @@ class Robot:
         folder: Path | None = None,
     ) -> None:
         """`urdf` is the XML text, and `folder` where its file lies. The origins are as the parameters give them."""
-        description = Urdf(urdf, folder)
+        self.description = description = Urdf(urdf, folder)
         base, imu_link = description.link(base_frame, "base_frame"), description.link(imu_frame, "imu_frame")
         imu = imu_link.placement * placement(np.array((imu_origin or "0 0 0").split(), dtype=float))
         legs = find_legs(description, imu_link, left_foot_frame, right_foot_frame)

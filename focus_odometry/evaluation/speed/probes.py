@@ -20,13 +20,13 @@ from focus_odometry.estimation.messages import stamp_ns
 from focus_odometry.estimation.samples import ImuSample, JointSample
 from focus_odometry.ros.demo.sample_player import SamplePlayer
 from focus_odometry.ros.names import DEMO_TOPICS
-from focus_odometry.ros.outputs import OUTPUT_DEPTH
 from focus_odometry.ros.process import SPIN_TIMEOUT, executor_of, ros_process
 from focus_odometry.ros.sensor_input import SENSOR_QOS
 
 IMU_TOPIC, JOINT_TOPIC = DEMO_TOPICS["imu_topic"], DEMO_TOPICS["joint_states_topic"]
 # A log's row: the message's stamp, and the system time at which it was sent or arrived.
 ROW = struct.Struct("=qq")
+OUTPUT_DEPTH = 2500
 FOLDER = click.Path(path_type=Path)
 
 

@@ -1,13 +1,16 @@
 """What a bag holds for the odometry: the two sensor topics, and perhaps the URDF."""
 
 from collections.abc import Iterator
+from typing import cast
 
 from tqdm import tqdm
 
 from focus_odometry.errors import FocusError
+from focus_odometry.estimation.adapters.cdr import DECODING_ERRORS
+from focus_odometry.estimation.adapters.poses import POSE_READERS
 from focus_odometry.estimation.adapters.reader import UNDECODABLE, UNUSABLE, TopicReader
 from focus_odometry.estimation.adapters.registry import ADAPTERS, IMU_TYPES, JOINT_TYPES
-from focus_odometry.estimation.samples import ImuSample, JointSample
+from focus_odometry.estimation.samples import ImuSample, JointSample, ReceivedOrPose
 from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.bags.bag import Bag
 
@@ -19,13 +22,21 @@ Received = tuple[ImuSample | JointSample, int]
 
 class BagInput:
     def __init__(self, bag: Bag, parameters: Parameters) -> None:
-        self._bag, self._joint_names = bag, parameters.joint_names
+        self._bag, self._joint_names, self._pose_topic = bag, parameters.joint_names, parameters.pose_topic
         self.imu_topic = bag.find_topic(parameters.imu_topic, IMU_TYPES, "imu_topic")
         self.joint_topic = bag.find_topic(parameters.joint_states_topic, JOINT_TYPES, "joint_states_topic")
         self.urdf = parameters.read_urdf() if parameters.urdf else _recorded_urdf(bag, parameters)
 
     def samples(self, progress: str | None = None) -> Iterator[Received]:
         """`progress` labels a progress bar, which shows only on a terminal."""
+        return cast(Iterator[Received], self._read(progress, []))
+
+    def samples_and_poses(self, progress: str | None = None) -> Iterator[ReceivedOrPose]:
+        """With those of `pose_topic`, if that is set."""
+        topic = self._pose_topic
+        return self._read(progress, [self._bag.find_topic(topic, POSE_READERS, "pose_topic")] if topic else [])
+
+    def _read(self, progress: str | None, pose_topics: list[str]) -> Iterator[ReceivedOrPose]:
         bag = self._bag
         readers = {
             topic: TopicReader(
@@ -37,10 +48,16 @@ class BagInput:
             )
             for topic in (self.imu_topic, self.joint_topic)
         }
-        messages, total = bag.raw_messages(readers), bag.count(readers)
+        messages, total = bag.raw_messages([*readers, *pose_topics]), bag.count([*readers, *pose_topics])
         with tqdm(messages, progress, total, unit=" messages", leave=False, disable=None if progress else True) as bar:
             for topic, received_ns, data in bar:
-                yield from readers[topic].read(data, received_ns)
+                if topic in readers:
+                    yield from readers[topic].read(data, received_ns)
+                    continue
+                try:
+                    yield POSE_READERS[bag.topics[topic]](data), received_ns
+                except DECODING_ERRORS:
+                    bag.warn(f"Damaged messages on '{topic}' were skipped.")
         for topic, reader in readers.items():
             yield from reader.finish()
             if 2 * reader.dropped.total() > bag.count([topic]):

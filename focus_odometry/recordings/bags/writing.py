@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
@@ -12,6 +12,14 @@ from focus_odometry.recordings.atomic import atomic_folder
 from focus_odometry.recordings.bags.files import METADATA
 
 STORE = get_typestore(Stores.ROS2_JAZZY)
+
+
+class Serialized(NamedTuple):
+    """A message that is CDR already."""
+
+    type_name: str
+    data: bytes
+
 
 WriteMessage = Callable[[int, str, Any], None]
 """Takes the time of recording in nanoseconds, the topic and the message."""
@@ -32,9 +40,11 @@ def new_bag(
         return is_marked and all(file.name in own_files for file in folder.iterdir())
 
     def write(received_ns: int, topic: str, message: Any) -> None:
+        if not isinstance(message, Serialized):
+            message = Serialized(message.__msgtype__, bytes(STORE.serialize_cdr(message, message.__msgtype__)))
         if topic not in connections:
-            connections[topic] = writer.add_connection(topic, message.__msgtype__, typestore=STORE)
-        writer.write(connections[topic], received_ns, STORE.serialize_cdr(message, message.__msgtype__))
+            connections[topic] = writer.add_connection(topic, message.type_name, typestore=STORE)
+        writer.write(connections[topic], received_ns, message.data)
 
     connections: dict[str, Any] = {}
     with atomic_folder(path, may_replace=is_earlier_output) as folder:

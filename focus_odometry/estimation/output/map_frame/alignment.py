@@ -1,0 +1,103 @@
+"""The Kalman filter that lays the odometry onto the map. docs/map-frame.md gives its equations."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from focus_odometry.arrays import Array
+from focus_odometry.estimation.output.map_frame.trail import Waypoint
+from focus_odometry.estimation.rotations import about_z, from_rotation_vector, skew, to_rotation_vector
+
+# The error state, in the axes of `odom`, which are level whatever the map's are.
+POSITION, ROTATION, POSE, YAW = slice(0, 3), slice(3, 6), slice(0, 6), 5
+# What the odometry gets wrong all the time: the share by which it is too long, the rad/s by which it turns too fast
+# while the robot moves, the angle in rad by which it travels to the right, and the height it misses a metre ahead.
+DRIFTS, SCALE, HEADING_RATE, CRAB, CLIMB = slice(6, 10), 6, 7, 8, 9
+SIZE = 10
+START_DRIFTS = np.array((0.02, 1e-3, 0.02, 0.02))
+# Random walks. The drifts change with the gait and the floor, so theirs are after one metre; the rest after a second.
+DRIFT_WALKS = np.array((5e-4, 2e-5, 5e-4, 5e-4))
+POSITION_WALK, TILT_WALK, RESTING_YAW_WALK, MOVING_YAW_WALK = 1e-3, 5e-4, 3e-4, 5e-4
+
+
+class Fix(NamedTuple):
+    """An external pose, and where the odometry had the same link at that time."""
+
+    odometry: Waypoint
+    position: Array
+    rotation: Array
+    """From the axes of `odom` to the map's, as this pose alone has it."""
+
+
+class Alignment(NamedTuple):
+    """The point `at.position` of `odom` is `position` in the map, and `rotation` turns the axes into the map's."""
+
+    at: Waypoint
+    position: Array
+    rotation: Array
+    drifts: Array
+    covariance: Array
+
+    @staticmethod
+    def begin(fix: Fix, variances: Array, earlier: "Alignment | None") -> "Alignment":
+        """On `fix` alone. Only the drifts of `earlier` are kept, so the jump between the two teaches nothing."""
+        covariance = np.diag(np.concatenate((variances, START_DRIFTS**2)))
+        if earlier:
+            covariance[DRIFTS, DRIFTS] = earlier.covariance[DRIFTS, DRIFTS]
+        drifts = earlier.drifts if earlier else np.zeros(len(START_DRIFTS))
+        return Alignment(fix.odometry, fix.position, fix.rotation, drifts, covariance)
+
+    def carried(self, to: Waypoint) -> "Alignment":
+        """By the odometry, less its drifts."""
+        seconds = abs(to.stamp_ns - self.at.stamp_ns) * 1e-9
+        moving_time, distance, forward, position_noise, yaw_noise, *_ = (to.totals - self.at.totals).tolist()
+        scale, heading_rate, crab, climb = self.drifts.tolist()
+        x, y, z = (to.position - self.at.position).tolist()
+        turn = -heading_rate * moving_time
+        cos, sin = (1.0 - scale) * math.cos(crab + turn / 2), (1.0 - scale) * math.sin(crab + turn / 2)
+        step = x, y, z = cos * x - sin * y, sin * x + cos * y, z + climb * forward
+
+        transition = np.eye(SIZE)
+        transition[POSITION, ROTATION] = -skew(step)
+        transition[POSITION, DRIFTS] = (
+            (-x, y * moving_time / 2, -y, 0.0),
+            (-y, -x * moving_time / 2, x, 0.0),
+            (0.0, 0.0, 0.0, forward),
+        )
+        transition[YAW, HEADING_RATE] = -moving_time
+        covariance = transition.dot(self.covariance).dot(transition.T)
+        covariance.flat[:: SIZE + 1] += (
+            *[position_noise + POSITION_WALK**2 * seconds] * 3,
+            *[TILT_WALK**2 * seconds] * 2,
+            yaw_noise + RESTING_YAW_WALK**2 * seconds + MOVING_YAW_WALK**2 * moving_time,
+            *(DRIFT_WALKS**2 * distance).tolist(),
+        )
+        position = self.position + self.rotation.dot(step)
+        return Alignment(to, position, self.rotation.dot(about_z(turn)), self.drifts, covariance)
+
+    def innovation(self, fix: Fix) -> Array:
+        """It must have been carried to the fix."""
+        offset = (fix.position - self.position).dot(self.rotation)
+        return np.concatenate((offset, to_rotation_vector(self.rotation.T.dot(fix.rotation))))
+
+    def corrected(self, fix: Fix, variances: Array) -> tuple["Alignment", float]:
+        """Also the innovation's squared Mahalanobis distance."""
+        before = self.carried(fix.odometry)
+        innovation, observed = before.innovation(fix), before.covariance[POSE]
+        information = np.linalg.inv(observed[:, POSE] + np.diag(variances))
+        gain = observed.T.dot(information)
+        error = gain.dot(innovation)
+        covariance = before.covariance - gain.dot(observed)
+        after = Alignment(
+            fix.odometry,
+            before.position + before.rotation.dot(error[POSITION]),
+            before.rotation.dot(from_rotation_vector(*error[ROTATION].tolist())),
+            before.drifts + error[DRIFTS],
+            0.5 * (covariance + covariance.T),
+        )
+        return after, float(innovation.dot(information).dot(innovation))
+
+    def without(self, scale: float, heading_rate: float) -> "Alignment":
+        """After the estimator has taken this much of the drifts out of the odometry itself."""
+        return self._replace(drifts=self.drifts - (scale, heading_rate, 0.0, 0.0))

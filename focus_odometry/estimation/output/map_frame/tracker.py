@@ -1,0 +1,162 @@
+"""Which external poses to believe, and the transform from `odom` to the map that follows from them."""
+
+from collections import deque
+from collections.abc import Callable
+
+import numpy as np
+
+from focus_odometry.arrays import Array
+from focus_odometry.estimation.estimate import Estimate, MapTransform
+from focus_odometry.estimation.intake.event_log import EventLog
+from focus_odometry.estimation.output.map_frame.alignment import POSE, YAW, Alignment, Fix
+from focus_odometry.estimation.output.map_frame.noise import PoseNoise
+from focus_odometry.estimation.output.map_frame.pose_input import PoseInput
+from focus_odometry.estimation.output.map_frame.trail import POSITION_SIGMA, YAW_SIGMA, Trail, Waypoint
+from focus_odometry.estimation.output.map_frame.travel_error import Stretch, TravelError
+from focus_odometry.estimation.rotations import to_quaternion
+
+# The innovation gate: chi-squared with six degrees of freedom, with room for the error of the measured noise.
+GATE = 30.0
+# Poses outside the gate are a jump, as at a loop closure, once so many agree with each other for so long.
+JUMP_POSES, JUMP_NS = 3, 500_000_000
+# The first pose may be wild too, so it takes a second one.
+FIRST_POSES = 2
+# After this long without a pose the SLAM may have relocalised, and what it then says is no evidence of a drift.
+ABSENCE_NS = 5_000_000_000
+# So many jumps in so short a time are no loop closures.
+MANY_JUMPS, MANY_JUMPS_NS = 5, 20_000_000_000
+
+Teach = Callable[[TravelError], tuple[float, float]]
+"""Tells the estimator of an error. Returns the scale and the heading rate that it has taken out."""
+
+
+class MapTracker:
+    """The filter stays at the last pose's stamp, and the odometry carries it to the present: late poses need no rewind.
+
+    A pose outside the gate starts a second hypothesis, which takes over if the next poses bear it out.
+    """
+
+    def __init__(self, poses: PoseInput, events: EventLog, teach: Teach) -> None:
+        self._poses, self._events, self._teach = poses, events, teach
+        self._trail, self._noise, self._stretch = Trail(), PoseNoise(), Stretch()
+        self._alignment: Alignment | None = None
+        self._hypothesis: Alignment | None = None
+        self._hypothesis_stamps_ns: list[int] = []
+        self._jumps_ns: deque[int] = deque(maxlen=MANY_JUMPS)
+        self._last_fix: Waypoint | None = None
+        self._source_variances = np.zeros(6)
+        self._first_ns = self._now_ns = 0
+
+    def step(self, estimate: Estimate) -> MapTransform | None:
+        """None until two poses have agreed."""
+        now = self._trail.add(estimate)
+        self._now_ns, self._first_ns = now.stamp_ns, self._first_ns or now.stamp_ns
+        joint_lag_ns = 0
+        for fix, stated in self._poses.fixes(self._trail, now.stamp_ns, joint_lag_ns):
+            self._fuse(fix, stated)
+        self._report(is_absent=self._is_absent)
+        if self._alignment is None:
+            return None
+        if self._is_absent:
+            self._learn(self._stretch.finish())
+            # In short steps, since the heading's drift bends the way.
+            if (oldest := self._trail.oldest).stamp_ns - self._alignment.at.stamp_ns > JUMP_NS:
+                self._alignment = self._alignment.carried(oldest)
+        live = self._alignment.carried(now)
+        return MapTransform(
+            live.position - live.rotation.dot(now.position),
+            np.array(to_quaternion(live.rotation)),
+            self._covariance(live),
+        )
+
+    def finish(self) -> None:
+        if self._alignment is None:
+            self._report(is_absent=True)
+
+    @property
+    def _is_absent(self) -> bool:
+        return self._now_ns - (self._last_fix.stamp_ns if self._last_fix else self._first_ns) > ABSENCE_NS
+
+    def _report(self, is_absent: bool) -> None:
+        """Each warning stands for as long as its cause."""
+        events = self._events
+        if is_absent:
+            result = "the pose in the map rests on the odometry" if self._alignment else "there is no pose in the map"
+            cause = self._poses.problem or "Nothing comes on pose_topic."
+            events.warn_once("no pose", f"There is no usable external pose, so {result}. {cause}")
+        else:
+            events.warnings.pop("no pose", None)
+        if len(self._jumps_ns) == MANY_JUMPS and self._now_ns - self._jumps_ns[0] < MANY_JUMPS_NS:
+            events.warn_once(
+                "pose jumps",
+                "The external pose keeps jumping away from the odometry. Check that pose_frame names the link that "
+                "it is of, and that its stamps are on the IMU's clock.",
+            )
+        else:
+            events.warnings.pop("pose jumps", None)
+
+    def _fuse(self, fix: Fix, stated_in_map: Array) -> None:
+        stated = np.ravel(stated_in_map.reshape(2, 3).dot(fix.rotation**2))
+        variances = self._noise.variances(fix, stated)
+        if self._alignment and self._last_fix:
+            corrected, distance = self._alignment.corrected(fix, variances)
+            if distance < GATE:
+                if fix.odometry.stamp_ns - self._last_fix.stamp_ns > ABSENCE_NS:
+                    corrected = Alignment.begin(fix, variances, self._alignment)
+                self._accept(corrected, fix, np.maximum(stated, variances))
+                return
+        if alignment := self._test_hypothesis(fix, variances):
+            if self._alignment:
+                self._jumps_ns.append(self._now_ns)
+            self._alignment = alignment
+            self._learn(self._stretch.finish())
+            self._accept(self._alignment, fix, np.maximum(stated, variances))
+        elif self._alignment or len(self._hypothesis_stamps_ns) < 2:
+            self._poses.problem = "Its poses agree neither with the odometry nor with each other."
+
+    def _test_hypothesis(self, fix: Fix, variances: Array) -> Alignment | None:
+        """The alignment to change to, once it is borne out."""
+        corrected, distance = self._hypothesis.corrected(fix, variances) if self._hypothesis else (None, GATE)
+        if distance >= GATE:
+            self._give_up_hypothesis()
+            corrected = Alignment.begin(fix, variances, self._alignment)
+        self._hypothesis, stamps_ns = corrected, self._hypothesis_stamps_ns
+        stamps_ns.append(fix.odometry.stamp_ns)
+        count, duration_ns = (JUMP_POSES, JUMP_NS) if self._alignment else (FIRST_POSES, 0)
+        if len(stamps_ns) < count or stamps_ns[-1] - stamps_ns[0] < duration_ns:
+            return None
+        stamps_ns.clear()
+        return corrected
+
+    def _give_up_hypothesis(self) -> None:
+        for _ in self._hypothesis_stamps_ns:
+            self._poses.drop("wild", "")
+        self._hypothesis = None
+        self._hypothesis_stamps_ns.clear()
+
+    def _accept(self, alignment: Alignment, fix: Fix, source_variances: Array) -> None:
+        self._alignment, self._last_fix, self._source_variances = alignment, fix.odometry, source_variances
+        self._give_up_hypothesis()
+        self._learn(self._stretch.add(fix))
+
+    def _learn(self, error: TravelError | None) -> None:
+        if error and self._alignment:
+            self._alignment = self._alignment.without(*self._teach(error))
+
+    def _covariance(self, live: Alignment) -> Array:
+        """Of the base's pose, about the map's axes."""
+        covariance = live.covariance[POSE, POSE].copy()
+        # The map's own errors last, so averaging the poses does not shrink them.
+        variances = covariance.diagonal() + self._source_variances
+        if self._last_fix:
+            # The odometry knows of trouble that this filter does not model, such as a robot that is carried.
+            grown = np.maximum(live.at.totals - self._last_fix.totals, 0.0) ** 2
+            variances[:3] = np.maximum(variances[:3], grown[POSITION_SIGMA])
+            variances[YAW] = max(variances[YAW], grown[YAW_SIGMA])
+        if self._hypothesis and len(self._hypothesis_stamps_ns) > 1:
+            other = self._hypothesis.carried(live.at)
+            variances += live.innovation(Fix(live.at, other.position, other.rotation)) ** 2
+        covariance.flat[::7] = variances
+        axes = np.zeros((6, 6))
+        axes[:3, :3] = axes[3:, 3:] = live.rotation
+        return np.asarray(axes.dot(covariance).dot(axes.T))
