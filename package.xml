@@ -24,6 +24,7 @@
   <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>tf2_ros</exec_depend>
   <exec_depend>tf2_ros_py</exec_depend>
+  <exec_depend>xacro</exec_depend>
 
   <exec_depend>python3-click</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>

@@ -78,3 +78,11 @@ class Encoder:
 
 def header(stamp_ns, frame_id=""):
     return {"stamp": dict(zip(("sec", "nanosec"), divmod(stamp_ns, 10**9), strict=True)), "frame_id": frame_id}
+
+
+def low_states(encoder, type_name, episode, **fields):
+    """An episode whose two streams have the same stamps, as bytes. The counter wraps after two seconds."""
+    samples = list(episode.samples())
+    ticks = ((episode.imu_stamps_ns - episode.imu_stamps_ns[0]) // 10**6 + 2**32 - 2000) % 2**32
+    pairs = zip(samples[::2], samples[1::2], ticks.tolist(), strict=True)
+    return [encoder.low_state(type_name, imu, joints, tick, **fields) for imu, joints, tick in pairs]

@@ -31,7 +31,7 @@ def test_a_shipped_file_by_its_name(tmp_path, monkeypatch):
     (tmp_path / "unitree_g1").mkdir()
     assert load_parameters("unitree_g1").base_frame == "pelvis"
     for name in ("g1", ".", ""):
-        with pytest.raises(FocusError, match="shipped ones are a3_ultra, unitree_g1"):
+        with pytest.raises(FocusError, match=r"shipped ones are a3_ultra, .*unitree_g1"):
             load_parameters(name)
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from focus_odometry.estimation.adapters.standard import ABSENT, NOT_GIVEN
 from focus_odometry.estimation.samples import ImuSample, JointSample
 
 
@@ -12,9 +13,12 @@ def stamp_ns(message: Any) -> int:
 
 def imu_sample(message: Any) -> ImuSample:
     force, rate, rotation = message.linear_acceleration, message.angular_velocity, message.orientation
-    # REP-145: a first covariance of -1 says that there is no orientation.
-    orientation = None if message.orientation_covariance[0] == -1 else (rotation.x, rotation.y, rotation.z, rotation.w)
-    return ImuSample(stamp_ns(message), (force.x, force.y, force.z), (rate.x, rate.y, rate.z), orientation)
+    return ImuSample(
+        stamp_ns(message),
+        NOT_GIVEN if message.linear_acceleration_covariance[0] == ABSENT else (force.x, force.y, force.z),
+        NOT_GIVEN if message.angular_velocity_covariance[0] == ABSENT else (rate.x, rate.y, rate.z),
+        None if message.orientation_covariance[0] == ABSENT else (rotation.x, rotation.y, rotation.z, rotation.w),
+    )
 
 
 def joint_sample(message: Any) -> JointSample:

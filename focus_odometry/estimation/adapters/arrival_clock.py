@@ -14,6 +14,10 @@ COUNTER_RANGE = 2**32
 # The earliest arrival is looked for in blocks of this length. The unit is first measured on so many of them.
 BLOCK_NS = 80_000_000
 FIRST_BLOCKS = 6
+# A block whose unit differs by more from the median's had a backlog or a gap.
+SPREAD = 0.02
+# If more than one does, the measuring goes on with longer blocks, up to this many times as long.
+LONGEST_STRIDE = 3
 # Blocks. The unit is in the end the mean over about this many, and an error of the time is taken out over a few.
 LONGEST_MEMORY = 250
 CORRECTING_BLOCKS = 4
@@ -90,38 +94,43 @@ class ArrivalClock(Generic[Item]):
         if has_woken or len(first) > MOST_HELD or (first and received_ns < first[-1][1] - BLOCK_NS):
             first.clear()
             starts.clear()
-        if not first or received_ns - first[starts[-1]][1] >= BLOCK_NS:
+        begins_block = not first or received_ns - first[starts[-1]][1] >= BLOCK_NS
+        if begins_block:
             starts.append(len(first))
         first.append((item, received_ns, counter))
-        if len(starts) <= FIRST_BLOCKS:
+        stride, rest = divmod(len(starts) - 1, FIRST_BLOCKS)
+        if not (begins_block and stride and not rest):
             return []
         arrivals = [each[1] for each in first]
         steps = [_ticks_between(before[2] or 0, after[2] or 0) for before, after in itertools.pairwise(first)]
-        counts = list(itertools.accumulate(steps, initial=0))
-        blocks = [range(*ends) for ends in itertools.pairwise(starts)]
-        if unit_ns := _unit_ns(counts, arrivals, blocks):
-            self._limits = WITH_COUNTER
-        else:
-            counts = list(range(len(first)))
-            unit_ns = _unit_ns(counts, arrivals, blocks) or 1.0
-        self._unit_ns, self._counter, self._first = unit_ns, first[0][2], []
-        self._stamp_ns = min(arrivals[index] - round(counts[index] * unit_ns) for index in range(starts[1]))
-        if self._limits is WITHOUT_COUNTER:
+        blocks = [range(*ends) for ends in itertools.pairwise(starts[::stride])]
+        counts, limits = list(itertools.accumulate(steps, initial=0)), WITH_COUNTER
+        if sum(counts[block.stop] <= counts[block.start] for block in blocks) > 1:
+            counts, limits = list(range(len(first))), WITHOUT_COUNTER
+        unit_ns, unusual = _unit_ns(counts, arrivals, blocks)
+        if unusual > 1 and stride < LONGEST_STRIDE:
+            return []
+        self._unit_ns, self._limits, self._counter, self._first = unit_ns, limits, first[0][2], []
+        # From two blocks, since the first may be all backlog.
+        self._stamp_ns = min(arrivals[index] - round(counts[index] * unit_ns) for index in range(blocks[1].stop))
+        if limits is WITHOUT_COUNTER:
             self._stamp_ns -= round(unit_ns)
-        self._block_start_ns = arrivals[0]
         return [placed for each in first for placed in self.add(*each)]
 
     def _follow(self, lateness_ns: int, received_ns: int) -> None:
         """An alpha-beta filter on each block's least lateness, whose gain for the unit falls as a mean's does."""
         if lateness_ns < self._least_ns:
+            if self._least_ns == math.inf:
+                self._block_start_ns = received_ns
             self._least_ns = lateness_ns
         if abs(received_ns - self._block_start_ns) >= BLOCK_NS and self._unit_ns:
-            most = self._limits.slew
             self._blocks += 1
+            # At first the unit itself is that uncertain.
+            most = max(self._limits.slew, SPREAD * FIRST_BLOCKS / self._blocks)
             slew = min(max(self._least_ns / (CORRECTING_BLOCKS * BLOCK_NS), -most), most)
             self._speed = 1.0 + slew
             self._unit_ns *= 1.0 + slew / min(self._blocks, LONGEST_MEMORY)
-            self._block_start_ns, self._least_ns = received_ns, math.inf
+            self._least_ns = math.inf
 
     def _hold(self, placed: tuple[Item, int, int]) -> list[tuple[Item, int, int]]:
         _, stamp_ns, received_ns = placed
@@ -131,11 +140,14 @@ class ArrivalClock(Generic[Item]):
         self._least_held_ns = min(self._least_held_ns, received_ns - stamp_ns)
         if abs(received_ns - self._settling_since_ns) < self._limits.settling_ns and len(self._held) < MOST_HELD:
             return []
-        if self._least_held_ns < self._least_held_before_ns - self._limits.lateness_ns and len(self._held) < MOST_HELD:
+        if self._least_held_ns > self._least_held_before_ns - self._limits.lateness_ns or len(self._held) >= MOST_HELD:
+            return self._step()
+        if self._least_held_before_ns < 0:  # Ever earlier, which no backlog is: the unit has shrunk.
+            self._start_measuring()
+        else:
             self._settling_since_ns, self._least_held_before_ns = received_ns, self._least_held_ns
             self._least_held_ns = math.inf
-            return []
-        return self._step()
+        return []
 
     def _step(self) -> list[tuple[Item, int, int]]:
         held, self._held = self._held, []
@@ -156,20 +168,17 @@ def _ticks_between(before: int, after: int) -> int:
     return (after - before + COUNTER_RANGE // 2) % COUNTER_RANGE - COUNTER_RANGE // 2
 
 
-def _unit_ns(counts: list[int], arrivals: list[int], blocks: list[range]) -> float | None:
-    """The time for one count, from each block's earliest message. None if the counts do not rise.
+def _unit_ns(counts: list[int], arrivals: list[int], blocks: list[range]) -> tuple[float, int]:
+    """The time for one count, from each block's earliest message, and how many blocks disagree with it.
 
     A median leaves out the block in which there was a backlog, a gap or a leap of the counter.
     """
-    unit_ns, earliest = 0.0, [block[-1] for block in blocks]
+    earliest = [block[-1] for block in blocks]
     for _ in range(3):
-        spans = [(arrivals[b] - arrivals[a], counts[b] - counts[a]) for a, b in itertools.pairwise(earliest)]
-        rising = [(time_ns, count) for time_ns, count in spans if count > 0]
-        if 2 * len(rising) <= len(spans):
-            return None
-        middle = statistics.median_low(time_ns / count for time_ns, count in rising)
-        usual = [(time_ns, count) for time_ns, count in rising if abs(time_ns / count - middle) <= 0.1 * middle]
+        spans = [(arrivals[b] - arrivals[a], max(counts[b] - counts[a], 1)) for a, b in itertools.pairwise(earliest)]
+        middle = statistics.median_low(time_ns / count for time_ns, count in spans)
+        usual = [(time_ns, count) for time_ns, count in spans if abs(time_ns / count - middle) <= abs(SPREAD * middle)]
         unit_ns = sum(time_ns for time_ns, _ in usual) / sum(count for _, count in usual)
         lateness = [at - arrivals[0] - count * unit_ns for at, count in zip(arrivals, counts, strict=True)]
         earliest = [min(block, key=lateness.__getitem__) for block in blocks]
-    return unit_ns
+    return unit_ns, len(spans) - len(usual)

@@ -6,11 +6,9 @@ from collections.abc import Sequence
 from focus_odometry.estimation.adapters.adapter import Adapter, Unusable
 from focus_odometry.estimation.adapters.arrival_clock import ArrivalClock
 from focus_odometry.estimation.adapters.cdr import DECODING_ERRORS
-from focus_odometry.estimation.samples import ImuSample, JointSample
+from focus_odometry.estimation.samples import ImuSample, JointSample, Received
 from focus_odometry.parameters import OTHER_JOINTS
 
-Received = tuple[ImuSample | JointSample, int]
-"""A sample, and when it arrived in nanoseconds."""
 Pair = tuple[ImuSample | None, JointSample | None]
 
 UNDECODABLE = "cannot be decoded"

@@ -1,8 +1,9 @@
 """sensor_msgs/Imu and sensor_msgs/JointState."""
 
+import math
 import struct
 
-from focus_odometry.estimation.adapters.adapter import Adapter, Contents, Unusable
+from focus_odometry.estimation.adapters.adapter import Adapter, Contents
 from focus_odometry.estimation.adapters.cdr import BYTE_ORDERS, HEADER_BYTES, Cursor
 from focus_odometry.estimation.samples import ImuSample, JointSample
 
@@ -13,20 +14,17 @@ IMU_FIELDS = [struct.Struct(order + "5d64x4d64x4d64x") for order in BYTE_ORDERS]
 FRAME_ID_START = 16
 # REP-145: this first covariance says that the sensor does not give the quantity.
 ABSENT = -1.0
+NOT_GIVEN = (math.nan, math.nan, math.nan)
 
 
 def decode_imu(data: bytes) -> Contents:
     seconds, nanoseconds, length = HEADERS[data[1]].unpack_from(data)
     end = FRAME_ID_START + length
     values = IMU_FIELDS[data[1]].unpack_from(data, end + (HEADER_BYTES - end) % 8)
-    if values[8] == ABSENT or values[12] == ABSENT:
-        field = "angular_velocity" if values[8] == ABSENT else "linear_acceleration"
-        raise Unusable(
-            f"has no {field}: {field}_covariance[0] is -1 (REP-145). "
-            "Set imu_topic to one that has the raw gyro and accelerometer, or mend the driver."
-        )
     orientation = None if values[4] == ABSENT else values[:4]
-    return Contents(ImuSample(seconds * 1_000_000_000 + nanoseconds, values[9:12], values[5:8], orientation), None)
+    rate = NOT_GIVEN if values[8] == ABSENT else values[5:8]
+    force = NOT_GIVEN if values[12] == ABSENT else values[9:12]
+    return Contents(ImuSample(seconds * 1_000_000_000 + nanoseconds, force, rate, orientation), None)
 
 
 class _JointStateDecoder:

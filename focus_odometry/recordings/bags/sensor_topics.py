@@ -10,14 +10,11 @@ from focus_odometry.estimation.adapters.cdr import DECODING_ERRORS
 from focus_odometry.estimation.adapters.poses import POSE_READERS
 from focus_odometry.estimation.adapters.reader import UNDECODABLE, UNUSABLE, TopicReader
 from focus_odometry.estimation.adapters.registry import ADAPTERS, IMU_TYPES, JOINT_TYPES
-from focus_odometry.estimation.samples import ImuSample, JointSample, ReceivedOrPose
+from focus_odometry.estimation.samples import Received, ReceivedOrPose
 from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.bags.bag import Bag
 
 DESCRIPTION_TYPES = ("std_msgs/msg/String",)
-
-Received = tuple[ImuSample | JointSample, int]
-"""A sample, and when it was recorded in nanoseconds."""
 
 
 class BagInput:

@@ -5,7 +5,6 @@ import struct
 import numpy as np
 import pytest
 
-from focus_odometry.estimation.adapters.adapter import Unusable
 from focus_odometry.estimation.adapters.registry import ADAPTERS
 from focus_odometry.estimation.messages import imu_sample, joint_sample
 from focus_odometry.recordings.bags.writing import STORE, geometry, header
@@ -76,11 +75,12 @@ def test_a_cut_message_is_never_read(read, message):
 
 
 @pytest.mark.parametrize("field", ["angular_velocity", "linear_acceleration"])
-def test_a_quantity_that_the_driver_marks_as_absent_is_named(field):
+def test_a_quantity_that_the_driver_marks_as_absent_is_no_number(field):
     message = imu_message("imu", 0.0)
     getattr(message, f"{field}_covariance")[0] = -1.0
-    with pytest.raises(Unusable, match=f"has no {field}"):
-        imu_from_cdr(serialized(message, True))
+    for sample in (imu_from_cdr(serialized(message, True)), imu_sample(message)):
+        assert np.isnan(sample.angular_velocity).all() == (field == "angular_velocity")
+        assert np.isnan(sample.acceleration).all() == (field == "linear_acceleration")
 
 
 def test_joint_names_are_not_taken_from_an_earlier_message():

@@ -1,0 +1,130 @@
+"""Stamps from a counter or a rate, against the times at which the messages were really sent."""
+
+import numpy as np
+import pytest
+
+from focus_odometry.estimation.adapters.arrival_clock import ArrivalClock
+
+START_NS = 1_700_000_000_000_000_000
+CLOCKS = pytest.mark.parametrize("unit", [1e-3, None], ids=["counter", "rate"])
+
+
+def sending(seconds=10.0, rate=500.0):
+    return np.arange(round(seconds * rate)) / rate
+
+
+def arriving(sent, jitter=0.002, seed=0):
+    return np.maximum.accumulate(sent + np.random.default_rng(seed).exponential(jitter, len(sent)))
+
+
+def counting(sent, unit, first=123_456):
+    return [None] * len(sent) if unit is None else ((first + np.round(sent / unit).astype(int)) % 2**32).tolist()
+
+
+def placed(sent, arrivals, counters):
+    """For each message that came out: when it was sent, its stamp, and how long it was held, in seconds."""
+    clock, rows = ArrivalClock(), []
+    for item, at, counter in zip(sent.tolist(), arrivals.tolist(), counters, strict=True):
+        now_ns = START_NS + round(at * 1e9)
+        rows += [(each, stamp - START_NS, now_ns - came) for each, stamp, came in clock.add(item, now_ns, counter)]
+    rows += [(each, stamp - START_NS, 0) for each, stamp, _ in clock.finish()]
+    return (np.array(rows) * (1.0, 1e-9, 1e-9)).T
+
+
+def assert_true_to_time(sent, stamps, within=0.002):
+    assert np.abs(stamps - sent).max() < within
+    assert np.diff(stamps).min() > 0.0
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1e-3, 2e-3, 1e-3 / 3, None])
+@pytest.mark.parametrize("seed", range(3))
+def test_jitter_stays_out_whatever_the_counter_s_unit(unit, seed):
+    sent, counters = sending() * 1.0002, counting(sending(), unit)
+    times, stamps, held = placed(sent, arriving(sent, seed=seed), counters)
+    assert len(times) == len(sent)
+    assert_true_to_time(times, stamps)
+    assert np.abs(np.diff(stamps[1000:]) / 0.002 - 1.0).max() < 0.01
+    assert np.mean(held[300:] > 0.0) < 0.1
+
+
+@pytest.mark.parametrize("modulus", [2**32, 2**16])
+def test_a_counter_may_wrap(modulus):
+    sent = sending()
+    counters = [counter % modulus for counter in counting(sent, 1e-3, first=2**32 - 4000)]
+    times, stamps, _ = placed(sent, arriving(sent), counters)
+    assert len(times) == len(sent)
+    assert_true_to_time(times, stamps)
+
+
+@pytest.mark.parametrize("value", [0, 7])
+def test_a_counter_that_never_moves_is_not_used(value):
+    sent = sending()
+    assert_true_to_time(*placed(sent, arriving(sent), [value] * len(sent))[:2])
+
+
+@pytest.mark.parametrize("zeros", [100, 1000])
+def test_a_counter_is_zero_until_the_robot_has_data(zeros):
+    sent = np.delete(sending(), np.s_[3000:3003])
+    times, stamps, _ = placed(sent, arriving(sent), [0] * zeros + counting(sent[zeros:], 1e-3))
+    assert len(times) >= len(sent) - zeros
+    assert_true_to_time(times, stamps)
+
+
+@CLOCKS
+@pytest.mark.parametrize(("start", "seconds"), [(0.0, 1.5), (0.2, 0.1), (4.0, 0.05), (4.0, 3.0)])
+def test_a_backlog_keeps_its_true_times(unit, start, seconds):
+    sent = sending()
+    drained = start + seconds + (sent - start) / 20
+    arrivals = np.where(sent >= start, np.maximum(arriving(sent), drained), arriving(sent))
+    times, stamps, _ = placed(sent, np.maximum.accumulate(arrivals), counting(sent, unit))
+    assert len(times) == len(sent)
+    assert_true_to_time(times, stamps)
+
+
+@CLOCKS
+@pytest.mark.parametrize(("start", "seconds"), [(0.2, 0.05), (4.0, 0.03), (4.0, 3.0)])
+def test_lost_messages_leave_a_gap(unit, start, seconds):
+    sent = sending()
+    sent = sent[(sent < start) | (sent >= start + seconds)]
+    times, stamps, _ = placed(sent, arriving(sent), counting(sent, unit))
+    assert len(times) == len(sent)
+    assert_true_to_time(times, stamps)
+
+
+def test_a_backlog_before_a_loss_is_dropped_since_nothing_tells_its_time():
+    sent = sending()
+    sent = sent[(sent < 4.5) | (sent >= 7.0)]
+    arrivals = np.where(sent >= 4.0, np.maximum(arriving(sent), 7.0), arriving(sent))
+    times, stamps, _ = placed(sent, arrivals, counting(sent, None))
+    assert_true_to_time(times[times != np.clip(times, 4.0, 7.0)], stamps[times != np.clip(times, 4.0, 7.0)])
+    assert np.sum((times >= 4.0) & (times < 7.0)) <= 50
+
+
+@CLOCKS
+def test_scattered_losses_cost_a_few_milliseconds(unit):
+    sent = sending()
+    sent = sent[np.random.default_rng(0).random(len(sent)) > 0.03]
+    assert_true_to_time(*placed(sent, arriving(sent), counting(sent, unit))[:2], within=0.015)
+
+
+def test_a_counter_that_restarts_or_is_wild_once_does_not_move_the_time():
+    sent = sending()
+    counters = counting(sent[:3000], 1e-3) + counting(sent[3000:], 1e-3, first=-5000)
+    counters[1000] += 10**6
+    times, stamps, _ = placed(sent, arriving(sent), counters)
+    assert_true_to_time(np.delete(times, 1000), np.delete(stamps, 1000))
+
+
+@pytest.mark.parametrize("rate", [250.0, 1000.0])
+def test_a_new_rate_is_measured(rate):
+    sent = np.concatenate([sending(4.0), 4.0 + sending(6.0, rate)])
+    times, stamps, _ = placed(sent, arriving(sent), counting(sent, None))
+    assert_true_to_time(times[times > 6.0], stamps[times > 6.0])
+
+
+@CLOCKS
+def test_bursts_as_over_wifi(unit):
+    sent = sending()
+    times, stamps, _ = placed(sent, np.ceil(arriving(sent) / 0.04) * 0.04, counting(sent, unit))
+    assert len(times) == len(sent)
+    assert_true_to_time(times, stamps, within=0.008)
