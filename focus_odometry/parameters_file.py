@@ -1,14 +1,15 @@
-"""Parameters from a ROS parameter file and from NAME:=VALUE assignments."""
+"""Parameters from a ROS parameter file and from NAME:=VALUE assignments, and back to such a file."""
 
 import difflib
 import os
+import textwrap
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from focus_odometry.errors import FocusError, suggest
+from focus_odometry.errors import FocusError, printable, suggest
 from focus_odometry.parameters import (
     PATH_PARAMETERS,
     SIM_TIME,
@@ -35,6 +36,7 @@ NEAR_MISS = 0.88
 MOST_CHARACTERS = 200_000
 MOST_VALUES = 10_000
 DEEPEST_NESTING = 20
+LINE_WIDTH = 120
 
 Section = dict[str, Any]
 
@@ -42,15 +44,19 @@ Section = dict[str, Any]
 def load_parameters(config: Path | str | None = None, assignments: Iterable[str] = ()) -> Parameters:
     """The file `config` (by default the A3 Ultra's), overridden by `assignments`."""
     path = resource_path(DEFAULT_CONFIG) if config is None else find_config(str(config))
-    overrides = dict(map(_parse_assignment, assignments))
+    overrides = dict(map(parse_assignment, assignments))
     values = {name: value for name, value in read_parameter_file(path).items() if name not in overrides}
     overrides = {name: value for name, value in overrides.items() if not is_ros_own(name)}
     return Parameters().updated({**values, **overrides})
 
 
+def shipped_configs() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(resource_path(DEFAULT_CONFIG).parent.glob("*.yaml"))}
+
+
 def find_config(name: str) -> Path:
     """A parameter file by its path, or a shipped one by its name, such as unitree_g1."""
-    shipped = {path.stem: path for path in sorted(resource_path(DEFAULT_CONFIG).parent.glob("*.yaml"))}
+    shipped = shipped_configs()
     # A folder of that name, such as a robot's bag or its description, does not hide the shipped file.
     if name.removesuffix(".yaml") in shipped and not os.path.isfile(name):
         return shipped[name.removesuffix(".yaml")]
@@ -78,6 +84,36 @@ def read_parameter_file(path: Path, node: str | None = None) -> Section:
         if values.get(name) and isinstance(values[name], str) and not is_in_a_package(values[name]):
             values[name] = str(locate(values[name], path.parent).absolute())
     return values
+
+
+def parameter_file_text(parameters: Parameters, folder: Path, heading: Iterable[str] = ()) -> str:
+    """A file that gives every parameter, for `--config` and for ROS. `heading` has its first comments.
+
+    `folder` is where it will lie. Files under that are named relative to it, so that they can move together.
+    """
+    lines = [*(line for comment in heading for line in _comment(comment, "")), "/**:", f"  {SECTION_KEY}:"]
+    for name, spec in SPECS.items():
+        value = getattr(parameters, name)
+        if name in PATH_PARAMETERS and value and value != spec.default:
+            path, here = Path(os.path.abspath(value)), os.path.abspath(folder)
+            value = str(path.relative_to(here) if path.is_relative_to(here) else path)
+            value = spec.default if spec.default and path == resource_path(str(spec.default)) else value
+        choices = f" One of {', '.join(spec.choices)}." if spec.choices else ""
+        lines += [*_comment(spec.description + choices, "    "), f"    {name}: {_yaml_value(value)}"]
+    return "\n".join(lines) + "\n"
+
+
+def _comment(text: str, indent: str) -> list[str]:
+    return textwrap.wrap(printable(text), LINE_WIDTH, initial_indent=f"{indent}# ", subsequent_indent=f"{indent}# ")
+
+
+def _yaml_value(value: object) -> str:
+    """Text is quoted, or ROS would read a frame called `no` as a boolean. It cannot read an empty list."""
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(_yaml_value, value))}]" if value else '""'
+    if isinstance(value, str):
+        return yaml.safe_dump(value, default_style='"', allow_unicode=True, width=MOST_CHARACTERS).strip()
+    return str(value).lower()
 
 
 def is_ros_own(name: str) -> bool:
@@ -137,7 +173,7 @@ def _describe(error: yaml.YAMLError) -> str:
     return f"line {error.problem_mark.line + 1}: {problem}. Indent evenly with spaces, and write 'name: value'."
 
 
-def _parse_assignment(text: str) -> tuple[str, str]:
+def parse_assignment(text: str) -> tuple[str, str]:
     name, separator, value = text.partition(":=")
     if not separator:
         raise FocusError(f"'{text}' is not of the form NAME:=VALUE.")

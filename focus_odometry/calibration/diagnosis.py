@@ -1,5 +1,6 @@
 """Replaying a bag with each refusal's advice taken, until it is accepted or no parameter helps."""
 
+import math
 from dataclasses import dataclass, field
 
 from focus_odometry.calibration.survey import Survey
@@ -15,6 +16,9 @@ from focus_odometry.recordings.playback import Refusal, play
 
 # More than there are units and conventions to get wrong at once.
 MOST_TRIALS = 8
+# In radians. In even a slow, short step some joint moves further.
+LEAST_WALKING_RANGE = 0.35
+LEGS_HARDLY_MOVE = "The legs hardly move, so a wrong axis, unit or clock may not show. Check a walk too."
 
 
 @dataclass
@@ -27,6 +31,10 @@ class Trial:
     status: Status
     warnings: list[str]
     refusal: Refusal | None
+
+    def shows_walking(self) -> bool:
+        widest = max(seen.highest - seen.lowest for seen in self.survey.positions.values())
+        return (math.radians(widest) if self.parameters.joint_unit == "deg" else widest) > LEAST_WALKING_RANGE
 
 
 @dataclass

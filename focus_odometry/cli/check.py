@@ -1,6 +1,5 @@
 """focus-odometry check: is a bag's input fit for the odometry, and if not, what is to be set?"""
 
-import math
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,12 +8,10 @@ from typing import TYPE_CHECKING
 import click
 
 from focus_odometry.cli.settings import assignments_option, config_option
+from focus_odometry.errors import printable
 
 if TYPE_CHECKING:
     from focus_odometry.calibration.diagnosis import Trial
-
-# In radians. In even a slow, short step some joint moves further.
-LEAST_WALKING_RANGE = 0.35
 
 
 @click.command()
@@ -26,7 +23,7 @@ def command(path: Path, config: str | None, assignments: tuple[str, ...]) -> Non
 
     The exit code is 0 if the input is accepted with the parameters given, and else 1.
     """
-    from focus_odometry.calibration.diagnosis import diagnose
+    from focus_odometry.calibration.diagnosis import LEGS_HARDLY_MOVE, diagnose
     from focus_odometry.parameters_file import load_parameters
     from focus_odometry.recordings.bags.bag import Bag
 
@@ -36,14 +33,14 @@ def command(path: Path, config: str | None, assignments: tuple[str, ...]) -> Non
     trial = diagnosis.trial
     click.echo("Topics")
     for topic, kind in sorted(bag.topics.items()):
-        click.echo(f"  {topic}: {kind}, {bag.count([topic])} messages")
-    for line in (*_sensors(trial), *_joints(trial)) if trial else ():
+        click.echo(printable(f"  {topic}: {kind}, {bag.count([topic])} messages"))
+    for line in (*_sensors(trial), *_joints(trial), *_soles(trial)) if trial else ():
         click.echo(line)
     click.echo()
     for warning in [*bag.warnings, *(trial.warnings if trial else ())]:
         click.echo(f"warning: {warning}")
-    if trial and not trial.refusal and not _shows_walking(trial):
-        click.echo("warning: The legs hardly move, so a wrong axis, unit or clock may not show. Check a walk too.")
+    if trial and not trial.refusal and not trial.shows_walking():
+        click.echo(f"warning: {LEGS_HARDLY_MOVE}")
     for refusal in diagnosis.refusals:
         click.echo(f"error: {refusal}")
     settings = shlex.join(word for name, value in diagnosis.settings.items() for word in ("-p", f"{name}:={value}"))
@@ -55,11 +52,6 @@ def command(path: Path, config: str | None, assignments: tuple[str, ...]) -> Non
     else:
         click.echo(f"Refused, even with: {settings}" if settings else "Refused.")
     raise SystemExit(1)
-
-
-def _shows_walking(trial: "Trial") -> bool:
-    widest = max(seen.highest - seen.lowest for seen in trial.survey.positions.values())
-    return (math.radians(widest) if trial.parameters.joint_unit == "deg" else widest) > LEAST_WALKING_RANGE
 
 
 def _sensors(trial: "Trial") -> Iterator[str]:
@@ -88,3 +80,9 @@ def _joints(trial: "Trial") -> Iterator[str]:
         seen = trial.survey.positions.get(name)
         extent = f"{seen.lowest:7.2f} to {seen.highest:7.2f}" if seen and seen.count else "missing"
         yield f"  {name:<{width}} {extent:>18}  {lower:7.2f} to {upper:5.2f}"
+
+
+def _soles(trial: "Trial") -> Iterator[str]:
+    yield "Soles"
+    for side, sole in zip(("left", "right"), trial.robot.soles, strict=True):
+        yield f"  {side}: {sole.describe()}"

@@ -11,6 +11,7 @@ from focus_odometry.errors import FocusError
 # Each is a module of this folder with a click command called `command`.
 COMMANDS = (
     "demo",
+    "init",
     "replay",
     "check",
     "evaluate",

@@ -18,7 +18,7 @@ MAX_REACH_BEYOND_FOOT = 1.5
 # Of the leg's length: a toe's or a heel's joint is at least this far from the ankle, and more along than down.
 LEAST_TOE_DISTANCE = 0.05
 # Of the foot's mass. A lighter part on a joint of its own is a rod or a sensor.
-LEAST_FOOT_MASS = 0.25
+LEAST_FOOT_MASS = 0.15
 # Of the leg's length. With its last joint further than this from its end, a leg has no ankle.
 HIGHEST_ANKLE = 0.3
 # A wheel's radius is the same all round, within this share.
@@ -58,13 +58,13 @@ class Leg:
     def has_no_ankle(self, sole: Array) -> bool:
         return bool(np.linalg.norm(sole - self.ankle) > HIGHEST_ANKLE * np.linalg.norm(sole - self.hip))
 
-    def require_foot(self, up: Array) -> None:
+    def require_foot(self, upright: Array) -> None:
         """Taken for a foot, a knee, half an ankle or a wheel gives a smooth and wrong path."""
         if self.length > MAX_LEG_LENGTH:
             raise FocusError(f"The URDF's legs are {self.length:.0f} m long. Set urdf to a file in metres.")
-        end = self.last_body(up)
+        end = self.last_body(upright)
         name = self.urdf.links_of(end)[0].name
-        if end and self._is_wheel(end, up):
+        if end and self._is_wheel(end, upright[:, 2]):
             raise FocusError(
                 f"The {self.side} leg ends in a wheel, '{name}'. Leg odometry needs feet that stand still on the "
                 "ground: use wheel odometry for this robot."
@@ -75,33 +75,39 @@ class Leg:
                 f"Set {self.parameter} to that, or to a frame on its sole."
             )
 
-    def last_body(self, up: Array) -> int:
+    def last_body(self, upright: Array) -> int:
         """The foot's own, unless the leg goes on by more than toes and rods."""
         urdf, end = self.urdf, self.foot.body
         if end != self.joints[-1]:
             # The URDF's root is in this leg.
             return end
         for body in range(end + 1, len(urdf.parents)):
-            if urdf.parents[body] == end and urdf.has_one_axis(body) and self._continues_leg(end, body, up):
+            if urdf.parents[body] == end and urdf.has_one_axis(body) and self._continues_leg(end, body, upright):
                 end = body
         return end
 
-    def _continues_leg(self, above: int, body: int, up: Array) -> bool:
+    def _continues_leg(self, above: int, body: int, upright: Array) -> bool:
         urdf = self.urdf
         start, origin = (urdf.joint(each).placement.translation for each in (above, body))
         reach = max(self.length, float(np.linalg.norm(start - self.hip)))
         if np.linalg.norm(origin - self.hip) > MAX_REACH_BEYOND_FOOT * reach:
             return True
-        drop = (start - origin) @ up
-        along = np.linalg.norm(origin - start + drop * up)
-        is_toe = along > max(drop, LEAST_TOE_DISTANCE * reach) and along < HIGHEST_ANKLE * reach
         # An ankle's cross is light, but carries the foot.
-        carried = [each for each in range(body, len(urdf.parents)) if body in urdf.ancestors(each)]
-        is_light = sum(urdf.inertia(each).mass for each in carried) < LEAST_FOOT_MASS * urdf.inertia(above).mass
-        if is_toe and not is_light and drop < LEAST_TOE_DISTANCE * reach:
-            # The two axes of an ankle may lie side by side.
-            return bool(urdf.inertia(body).mass > urdf.inertia(above).mass)
-        return not (is_toe or is_light)
+        carried = sum(urdf.inertia(each).mass for each in urdf.descendants(body))
+        if carried < LEAST_FOOT_MASS * urdf.inertia(above).mass:
+            return False
+        # A toe or a heel pitches, ahead of or behind an ankle that does so too.
+        forward, _, height = (origin - start) @ upright
+        is_apart = max(-height, LEAST_TOE_DISTANCE * reach) < abs(forward) < HIGHEST_ANKLE * reach
+        ankle = [
+            joint
+            for joint in map(urdf.joint, filter(urdf.has_one_axis, urdf.ancestors(above)[:3]))
+            if np.linalg.norm(joint.placement.translation - start) < HIGHEST_ANKLE * reach
+        ]
+        pitches = [
+            abs(joint.placement.rotation @ joint.axis @ upright[:, 1]) > 0.7 for joint in (urdf.joint(body), *ankle)
+        ]
+        return not (is_apart and pitches[0] and any(pitches[1:]))
 
     def _is_wheel(self, body: int, up: Array) -> bool:
         joint = self.urdf.joint(body)

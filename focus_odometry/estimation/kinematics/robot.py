@@ -59,7 +59,7 @@ class Robot:
         legs = find_legs(description, imu_link, left_foot_frame, right_foot_frame)
         upright = upright_axes(base.placement.rotation, *(leg.foot.placement.translation for leg in legs), legs[0].hip)
         for leg in legs:
-            leg.require_foot(upright[:, 2])
+            leg.require_foot(upright)
         self.soles: list[Sole] = [
             find_sole(leg, upright, np.array(origin.split(), dtype=float) if origin else None)
             for leg, origin in zip(legs, sole_origins, strict=True)

@@ -199,8 +199,10 @@ def _from_inertia(leg: Leg, upright: Array) -> Sole:
     if inertia.mass > 0.0 and not leg.has_no_ankle(position):
         up = axes[:, 2]
         variance = (np.trace(inertia.inertia) / 2 - up @ inertia.inertia @ up) / inertia.mass
-        position = inertia.lever - up * SOLE_BELOW_CENTRE * math.sqrt(max(variance, 0.0))
-        source = "its inertia"
+        estimate = inertia.lever - up * SOLE_BELOW_CENTRE * math.sqrt(max(variance, 0.0))
+        # Some files have placeholders for inertias.
+        if not leg.has_no_ankle(estimate):
+            position, source = estimate, "its inertia"
     unread = leg.outline.unread
     cause = f"its mesh '{unread[0]}' is not there or cannot be read" if unread else "it has no usable shape"
     warning = (

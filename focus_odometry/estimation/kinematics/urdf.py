@@ -65,7 +65,8 @@ class Urdf:
             raise FocusError(
                 f"The URDF is not valid XML or URDF. urdfdom says: {'; '.join(complaints[:2]).rstrip('.')}."
             )
-        self.warnings = [f"urdfdom leaves out part of the URDF: {'; '.join(complaints[:2])}."] if complaints else []
+        lost = [complaint for complaint in complaints if "inertial element" in complaint]
+        self.warnings = [f"The URDF's masses are incomplete. urdfdom says: {lost[0]}."] if lost else []
 
         # No `pin.Data` is made for the whole robot: its size grows with the cube of the number of joints.
         self.parents: list[int] = list(self._model.parents)
@@ -110,6 +111,14 @@ class Urdf:
             joints.append(body)
             body = self.parents[body]
         return joints
+
+    def descendants(self, body: int) -> set[int]:
+        """With itself. A body's number is greater than its parent's."""
+        found = {body}
+        for other in range(body + 1, len(self.parents)):
+            if self.parents[other] in found:
+                found.add(other)
+        return found
 
     def path(self, start: int, end: int) -> list[int]:
         """The joints from one body to another, in order."""
