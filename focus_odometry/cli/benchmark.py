@@ -1,18 +1,16 @@
 """focus-odometry benchmark"""
 
 import contextlib
-import json
 from pathlib import Path
 
 import click
 
 from focus_odometry.errors import FocusError
-from focus_odometry.evaluation.benchmark.suites import EPISODE_COUNT, METHODS, SPLITS, SUITES
+from focus_odometry.evaluation.benchmark.suites import METHODS, SPLITS, SUITES
 from focus_odometry.recordings.atomic import atomic_file, require_apart
 from focus_odometry.simulation.policies.published_files import FOLDER_VARIABLE
 
 TIMED_SUITES = ("speed", "soak", "scaling")
-JSON_VERSION = 1
 
 MODEL_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -36,7 +34,7 @@ JOBS_OPTION = click.option("--jobs", type=click.IntRange(min=1), help="Processes
     help="Repeatable. By default, every suite of accuracy whose data is at hand.",
 )
 @click.option("--method", "methods", multiple=True, type=click.Choice([*METHODS]), help="Repeatable. By default, all.")
-@click.option("--episodes", default=EPISODE_COUNT, type=click.IntRange(min=1), help="Of each simulated suite.")
+@click.option("--episodes", type=click.IntRange(min=1), help="In place of each simulated suite's own number.")
 @click.option("--seconds", type=SECONDS, help="In place of each simulated or timed suite's own length.")
 @click.option("--split", default=SPLITS[0], type=click.Choice(SPLITS), help="Choose settings on validation only.")
 @click.option("--model", type=MODEL_FILE, help="In place of the shipped network of focus.")
@@ -44,13 +42,13 @@ JOBS_OPTION = click.option("--jobs", type=click.IntRange(min=1), help="Processes
 @CONTACT_MODEL_OPTION
 @click.option("--holosoma", type=FOLDER, envvar=FOLDER_VARIABLE, help="The folder with the G1's and T1's policies.")
 @click.option("--icub", type=FOLDER, help="The folder with the real iCub recordings.")
-@click.option("--json", "json_path", type=click.Path(path_type=Path), help="A file for every episode's figures.")
+@click.option("--json", "json_path", type=click.Path(path_type=Path), help="Every episode's figures, for `results`.")
 @CACHE_OPTION
 @JOBS_OPTION
 def command(
     suites: tuple[str, ...],
     methods: tuple[str, ...],
-    episodes: int,
+    episodes: int | None,
     seconds: float | None,
     split: str,
     model: Path | None,
@@ -71,6 +69,7 @@ def command(
         from focus_odometry.evaluation.benchmark.episodes import Sources
         from focus_odometry.evaluation.benchmark.learned import Models
         from focus_odometry.evaluation.benchmark.runner import Plan, run_benchmark
+        from focus_odometry.evaluation.benchmark.score_files import ScoreFile
         from focus_odometry.evaluation.benchmark.tables import render
 
         models, sources = Models(model, paper_model, contact_model), Sources(cache, holosoma, icub)
@@ -80,8 +79,7 @@ def command(
             results = run_benchmark(plan, jobs)
             click.echo(render(results))
             if draft:
-                content = {"version": JSON_VERSION, "split": split, "seconds": seconds, "suites": results}
-                draft.write_text(json.dumps(content, indent=1, allow_nan=False))
+                draft.write_text(ScoreFile(split, seconds, results).text())
     for name in TIMED_SUITES:
         if name in suites:
             from focus_odometry.evaluation.speed.suites import run_timed_suite

@@ -50,10 +50,13 @@ def command(plot: Path) -> None:
     first = results[METHODS[0]]
     title = f"A simulated A3 Ultra with noisy sensors walks {first.path_length:.1f} m in {first.duration:.0f} s"
     click.echo(f"{title}. No model was trained on this walk.\n")
-    click.echo(f"{'method':<18}{'ATE':>10}{'drift':>10}{'height error':>14}")
+    click.echo(f"{'method':<18}{'ATE':>10}{'drift':>10}{'end point':>12}{'heading':>12}{'height':>10}")
     for method, result in results.items():
         ate_cm, height_cm = 100 * result.ate, 100 * result.height_error
-        click.echo(f"{method:<18}{ate_cm:>7.2f} cm{result.drift_percent:>8.3f} %{height_cm:>11.2f} cm")
+        travel = f"{result.drift_percent:>8.3f} %{result.end_point_error_percent:>10.3f} %"
+        heading = f"{result.final_heading_error_degrees:>8.2f} deg"
+        click.echo(f"{method:<18}{ate_cm:>7.2f} cm{travel}{heading}{height_cm:>7.2f} cm")
+    click.echo("\nAll are errors. Drift is the ATE, and end point the last pose's error, over the distance travelled.")
     with atomic_file(plot) as draft:
         comparison_figure(runs, title).savefig(draft, dpi=PLOT_DPI)
     click.echo(f"\nSaved the plot to {plot.resolve()}")

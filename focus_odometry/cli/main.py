@@ -22,6 +22,7 @@ COMMANDS = (
     "rebuild",
     "tune",
     "benchmark",
+    "results",
 )
 
 # The extra that installs each optional module.

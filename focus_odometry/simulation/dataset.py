@@ -72,7 +72,8 @@ def _of_suite(order: Order, holosoma: Path | None, rng: Generator, wear_rng: Gen
         trace = record_published(suite.robot, kind, seed, order.seconds, holosoma, wear, order.walk)
     else:
         raise FocusError(f"The suite {order.suite} is never trained on. Choose --split validation or --split test.")
-    return sense(trace, PROFILES[suite.hardware], rng, wear)
+    profile = random_profile(rng, poor=True) if suite.hardware == "poor" else PROFILES[suite.hardware]
+    return sense(trace, profile, rng, wear)
 
 
 def _mixed(order: Order, rng: Generator, wear_rng: Generator) -> Episode:

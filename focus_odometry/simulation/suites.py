@@ -18,7 +18,7 @@ class Suite:
     """In m/s on each axis, about every six seconds."""
     robot: Literal["a3", "g1", "t1"] = "a3"
     """The G1 and the T1 come with their own controllers and floors."""
-    hardware: Literal["typical", "warming", "worn", "springs"] = "typical"
+    hardware: Literal["typical", "poor", "warming", "worn", "springs"] = "typical"
     unrelated: bool = False
     """Its test split has the unrelated controller. The others stand in for it, with theirs in varied postures."""
 
@@ -28,6 +28,7 @@ LONG_WALKS = ("travel", "travel_limping", "circle", "roam_pausing", "circle_limp
 SUITES = {
     "walking": Suite(WALKS),
     "unrelated": Suite(("walk",), unrelated=True),
+    "poor_sensors": Suite(WALKS, hardware="poor"),
     "slipping": Suite(WALKS, frictions=(0.25, 0.25)),
     "dynamic": Suite(("run", "hop", "travelling_dance", "toe_drag")),
     "dynamic_in_place": Suite(("dance", "jump", "kick", "pivot", "one_leg", "sway"), shove=0.0),

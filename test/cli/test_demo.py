@@ -21,7 +21,7 @@ def test_the_demo_compares_the_methods_and_its_advice_runs(tmp_path, monkeypatch
     advice = shlex.split(lines[-1])
     assert "warning" not in CliRunner().invoke(cli, advice[advice.index("replay") :], catch_exceptions=False).output
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert "ATE" in page
+    assert all(label in page for label in ("ATE", "End-point error", "Heading error"))
     assert 'class="warning"' not in page
 
 

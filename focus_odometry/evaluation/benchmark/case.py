@@ -1,6 +1,7 @@
 """One episode, with all that several methods need worked out once."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass
 from functools import cached_property
 
 import numpy as np
@@ -11,9 +12,12 @@ from focus_odometry.estimation.framing.frame import Frame
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.paper.baselines import foot_loads
 from focus_odometry.estimation.paper.inputs import PaperInputMaker, PaperInputs
+from focus_odometry.estimation.samples import ImuSample, JointSample, Received
+from focus_odometry.evaluation.benchmark.headings import imu_heading_errors
 from focus_odometry.evaluation.metrics.association import interpolate
-from focus_odometry.recordings.episodes.episode import Episode, Truth
-from focus_odometry.recordings.episodes.frames import episode_frames
+from focus_odometry.parameters import Parameters
+from focus_odometry.recordings.episodes.episode import Episode
+from focus_odometry.recordings.playback import frames_of
 from focus_odometry.recordings.trajectories.trajectory import Trajectory
 
 
@@ -21,16 +25,43 @@ from focus_odometry.recordings.trajectories.trajectory import Trajectory
 class Case:
     """Arrays have one row for each frame."""
 
-    robot: Robot
-    frames: list[Frame]
+    parameters: Parameters
+    urdf: str
+    samples: Callable[[], Iterable[Received]]
     reference: Trajectory
-    truth: Truth | None = None
+    episode: Episode | None = None
+    """None for a real recording."""
 
     @classmethod
     def from_episode(cls, episode: Episode) -> "Case":
-        robot, truth = episode.robot.build(), episode.truth
-        reference = Trajectory(truth.stamps_ns, truth.positions, truth.orientations_xyzw)
-        return cls(robot, episode_frames(episode, robot), reference, truth)
+        """Its samples count as received at their stamps."""
+        frames, truth = asdict(episode.robot), episode.truth
+        urdf, reference = frames.pop("urdf"), Trajectory(truth.stamps_ns, truth.positions, truth.orientations_xyzw)
+        parameters = Parameters().updated(frames)
+        return cls(parameters, urdf, lambda: ((each, each.stamp_ns) for each in episode.samples()), reference, episode)
+
+    @cached_property
+    def robot(self) -> Robot:
+        return Robot.from_parameters(self.parameters, self.urdf)
+
+    @cached_property
+    def frames(self) -> list[Frame]:
+        """From the intake alone, for the methods that are run on a whole episode at once."""
+        return frames_of(self.samples(), self.parameters, self.robot)
+
+    @cached_property
+    def span_ns(self) -> tuple[int, int]:
+        """The time that both sensors cover."""
+        if self.episode:
+            streams = [self.episode.imu_stamps_ns, self.episode.joint_stamps_ns]
+        else:
+            samples, kinds = [sample for sample, _ in self.samples()], (ImuSample, JointSample)
+            streams = [np.array([each.stamp_ns for each in samples if isinstance(each, kind)]) for kind in kinds]
+        return int(max(stream[0] for stream in streams)), int(min(stream[-1] for stream in streams))
+
+    @cached_property
+    def imu_heading_errors(self) -> dict[str, float]:
+        return imu_heading_errors(self.episode) if self.episode else {}
 
     @cached_property
     def stamps_ns(self) -> Array:
@@ -55,18 +86,17 @@ class Case:
             loads.append(foot_loads(self.robot, frame.joint_positions, frame.joint_efforts, inputs.rotation))
         return np.array(loads)
 
-    @cached_property
-    def true_twists(self) -> Array:
+    def true_twists(self, stamps_ns: Array) -> Array:
         """The base's linear and angular velocity, in its own axes."""
-        truth = self.truth
-        assert truth is not None
+        assert self.episode is not None
+        truth = self.episode.truth
         linear = Rotation.from_quat(truth.orientations_xyzw).inv().apply(truth.linear_velocities_world)
-        return interpolate(truth.stamps_ns, np.hstack([linear, truth.angular_velocities_base]), self.stamps_ns)
+        return interpolate(truth.stamps_ns, np.hstack([linear, truth.angular_velocities_base]), stamps_ns)
 
     @cached_property
     def kinematic_errors(self) -> Array:
         """How far the velocity that each foot gives is from the true one, for an IMU that is fixed to the base."""
-        linear, angular = np.hsplit(self.true_twists, 2)
+        linear, angular = np.hsplit(self.true_twists(self.stamps_ns), 2)
         levers, bases = self._measured_base
         true_velocities = bases.apply(linear) - np.cross(bases.apply(angular), levers)
         kinematic = np.array([inputs.kinematic_velocities for inputs in self.inputs])

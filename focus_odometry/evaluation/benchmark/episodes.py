@@ -5,6 +5,7 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from focus_odometry.errors import FocusError
 from focus_odometry.evaluation.benchmark.case import Case
@@ -48,29 +49,35 @@ def load_case(suite: str, split: str, seed: int, sources: Sources, seconds: floa
     own_seconds = SUITES[suite].seconds
     if own_seconds is not None:
         return Case.from_episode(simulated_episode(suite, split, seed, seconds or own_seconds, sources))
-    from focus_odometry.recordings.bags.frames import bag_frames  # Slow to import, in every worker.
+    # Slow to import, in every worker.
+    from focus_odometry.recordings.bags.bag import Bag
+    from focus_odometry.recordings.bags.sensor_topics import BagInput
 
     folder = sources.icub
     assert folder is not None
     parameters = Parameters().updated({"urdf": str(folder / "icub.urdf"), **ICUB_FRAMES, **ICUB_TOPICS})
     reference = read_text_trajectory(folder / f"{suite}.tum")
-    return Case(*bag_frames(folder / suite, parameters), reference)
+    with Bag(folder / suite) as bag:
+        samples = list(BagInput(bag, parameters).samples())
+    return Case(parameters, parameters.read_urdf(), lambda: samples, reference)
 
 
-def simulated_episode(suite: str, split: str, seed: int, seconds: float, sources: Sources) -> Episode:
+def simulated_episode(suite: str, split: str, seed: int, seconds: float, sources: Sources, **variant: Any) -> Episode:
+    """`variant` holds further fields of an `Order`."""
     if sources.cache is None:
-        return _simulate(suite, split, seed, seconds, sources)
-    path = sources.cache / _simulator_digest() / f"{suite}-{split}-{seed}-{seconds:g}s.npz"
+        return _simulate(suite, split, seed, seconds, sources, **variant)
+    suffix = "".join(f"-{name}{value:g}" for name, value in sorted(variant.items()))
+    path = sources.cache / _simulator_digest() / f"{suite}-{split}-{seed}-{seconds:g}s{suffix}.npz"
     if not path.exists():
-        save_episode(path, _simulate(suite, split, seed, seconds, sources))
+        save_episode(path, _simulate(suite, split, seed, seconds, sources, **variant))
     return load_episode(path)
 
 
-def _simulate(suite: str, split: str, seed: int, seconds: float, sources: Sources) -> Episode:
+def _simulate(suite: str, split: str, seed: int, seconds: float, sources: Sources, **variant: Any) -> Episode:
     # MuJoCo is needed only for episodes that are not in the cache.
     from focus_odometry.simulation.dataset import Order, simulate_episode
 
-    return simulate_episode(Order(suite, split, seed, seconds), sources.holosoma)
+    return simulate_episode(Order(suite, split, seed, seconds, **variant), sources.holosoma)
 
 
 @functools.cache

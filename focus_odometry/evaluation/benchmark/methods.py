@@ -1,19 +1,25 @@
 """Running the chosen methods on one episode."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from focus_odometry.estimation.estimate import Estimate
 from focus_odometry.estimation.framing.frame import Frame
-from focus_odometry.estimation.methods import Estimator, make_estimator
+from focus_odometry.estimation.methods import Estimator
+from focus_odometry.estimation.odometry import Odometry
 from focus_odometry.estimation.paper import settings as paper_settings
 from focus_odometry.estimation.paper.filter import NominalNoise
+from focus_odometry.estimation.samples import ImuSample, JointSample
 from focus_odometry.evaluation.benchmark import settings
 from focus_odometry.evaluation.benchmark.case import Case
 from focus_odometry.evaluation.benchmark.filters import Gate, gate_weights, run_gtsam, run_paper_filter
 from focus_odometry.evaluation.benchmark.learned import LearnedWeights, Models, blends
+from focus_odometry.evaluation.benchmark.suites import FOCUS_METHODS
+from focus_odometry.recordings.playback import play
 from focus_odometry.recordings.trajectories.trajectory import Trajectory
 
 # The methods that use the paper's filter. Those without a gate take their weights from a network.
@@ -31,6 +37,10 @@ GATES: dict[str, Gate] = {
     "lowest_foot": paper_settings.LOWEST_FOOT_GATE,
     "true_weights": settings.TRUE_WEIGHTS_GATE,
 }
+WITHHELD: dict[str, tuple[type[ImuSample | JointSample], dict[str, Any]]] = {
+    "focus_no_orientation": (ImuSample, {"orientation_xyzw": None}),
+    "focus_no_efforts": (JointSample, {"efforts": ()}),
+}
 
 
 @dataclass(frozen=True)
@@ -45,13 +55,20 @@ def run_estimator(estimator: Estimator, frames: Iterable[Frame]) -> Run:
     return Run(Trajectory.from_estimates(estimates), estimates)
 
 
+def run_focus(case: Case, method: str, model: Path | None = None) -> Run:
+    """The samples go the whole way that they go in the node, less what the method withholds."""
+    parameters = case.parameters.updated({"model": str(model)}) if model else case.parameters
+    samples = case.samples()
+    if method in WITHHELD:
+        kind, field = WITHHELD[method]
+        samples = ((each._replace(**field) if isinstance(each, kind) else each, time) for each, time in samples)
+    estimates = list(play(samples, Odometry(parameters, case.urdf)))
+    return Run(Trajectory.from_estimates(estimates), estimates)
+
+
 def run_methods(case: Case, methods: Collection[str], models: Models) -> dict[str, Run]:
     runs = _run_paper_variants(case, [method for method in methods if method in NOISES], models)
-    if "focus" in methods:
-        runs["focus"] = run_estimator(make_estimator("focus", case.robot, models.focus), case.frames)
-    if "focus_no_orientation" in methods:
-        frames = (replace(frame, orientation=None) for frame in case.frames)
-        runs["focus_no_orientation"] = run_estimator(make_estimator("focus", case.robot, models.focus), frames)
+    runs |= {method: run_focus(case, method, models.focus) for method in methods if method in FOCUS_METHODS}
     if "gtsam" in methods:
         if case.foot_loads is None:
             runs["gtsam"] = Run(run_gtsam(case, settings.GTSAM_HEIGHT_GATE, settings.GTSAM_HEIGHT_NOISE))

@@ -1,18 +1,20 @@
 """Running suites on every core."""
 
 import functools
-import itertools
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 
 from focus_odometry.errors import FocusError
 from focus_odometry.evaluation.benchmark.episodes import Sources, load_case, require_sources
 from focus_odometry.evaluation.benchmark.learned import Models
 from focus_odometry.evaluation.benchmark.methods import run_methods
-from focus_odometry.evaluation.benchmark.scores import Scores, score
-from focus_odometry.evaluation.benchmark.suites import EPISODE_COUNT, METHODS, SUITES, applies
-from focus_odometry.evaluation.benchmark.tables import Results
+from focus_odometry.evaluation.benchmark.score_files import Results, Scores
+from focus_odometry.evaluation.benchmark.scores import lost_poses, score
+from focus_odometry.evaluation.benchmark.suites import FOCUS_METHODS, METHODS, SUITES, applies
 from focus_odometry.parallel import parallel_map
+from focus_odometry.recordings.playback import Refusal
 
 
 @dataclass(frozen=True)
@@ -20,14 +22,17 @@ class Plan:
     suites: Sequence[str]
     methods: Sequence[str] = tuple(METHODS)
     split: str = "test"
-    episodes: int = EPISODE_COUNT
+    episodes: int | None = None
     seconds: float | None = None
-    """In place of each simulated suite's own length."""
+    """These two replace each simulated suite's own."""
     models: Models = field(default_factory=Models)
     sources: Sources = field(default_factory=Sources)
 
     def methods_for(self, suite: str) -> list[str]:
         return [method for method in METHODS if method in self.methods and applies(method, SUITES[suite])]
+
+    def episodes_of(self, suite: str) -> int:
+        return self.episodes if self.episodes and SUITES[suite].seconds else SUITES[suite].episodes
 
 
 def run_benchmark(plan: Plan, jobs: int | None = None) -> Results:
@@ -36,11 +41,7 @@ def run_benchmark(plan: Plan, jobs: int | None = None) -> Results:
         raise FocusError("None of these methods runs on these suites. Choose another --method or --suite.")
     require_sources(suites, plan.sources)
     # Every suite's first episode comes early, so that a fault shows early.
-    tasks = [
-        (suite, seed)
-        for seed, suite in itertools.product(range(plan.episodes), suites)
-        if seed == 0 or SUITES[suite].seconds is not None
-    ]
+    tasks = sorted(((suite, seed) for suite in suites for seed in range(plan.episodes_of(suite))), key=itemgetter(1))
     results: Results = {suite: {method: [] for method in plan.methods_for(suite)} for suite in suites}
     scored = parallel_map(functools.partial(_score_episode, plan), tasks, "episodes", jobs)
     for (suite, _), methods in zip(tasks, scored, strict=True):
@@ -52,5 +53,15 @@ def run_benchmark(plan: Plan, jobs: int | None = None) -> Results:
 def _score_episode(plan: Plan, task: tuple[str, int]) -> dict[str, Scores]:
     suite, seed = task
     case = load_case(suite, plan.split, seed, plan.sources, plan.seconds)
-    runs = run_methods(case, plan.methods_for(suite), plan.models)
-    return {method: score(case, run, SUITES[suite].shape) for method, run in runs.items()}
+    methods, scores = plan.methods_for(suite), {}
+    # The baselines share their work. Each run of `focus` is scored and let go: an hour's takes much memory.
+    baselines = [method for method in methods if method not in FOCUS_METHODS]
+    for group in (*([method] for method in methods if method in FOCUS_METHODS), baselines):
+        try:
+            runs = run_methods(case, group, plan.models)
+        except Refusal as refusal:
+            logging.getLogger("focus_odometry").warning("Episode %d of %s was refused: %s", seed, suite, refusal)
+            scores |= {method: {"lost_poses": lost_poses(case.span_ns, [])} for method in group}
+        else:
+            scores |= {method: score(case, runs.pop(method), SUITES[suite].shape) for method in group}
+    return scores

@@ -3,20 +3,23 @@
 import math
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+from numpy.typing import ArrayLike
 from scipy.special import chdtri
 
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.estimate import Estimate
+from focus_odometry.estimation.framing.frame import FRAME_PERIOD_NS
 from focus_odometry.evaluation.benchmark.case import Case
 from focus_odometry.evaluation.benchmark.methods import Run
+from focus_odometry.evaluation.benchmark.score_files import Scores
 from focus_odometry.evaluation.metrics import accuracy
-from focus_odometry.evaluation.metrics.alignment import heading_changes, horizontal
+from focus_odometry.evaluation.metrics.alignment import errors_since_start, horizontal
 from focus_odometry.evaluation.metrics.association import Pairs, associate
 from focus_odometry.evaluation.metrics.path_shape import distances_along
 
-Scores = dict[str, float]
 CONFIDENCE = 0.95
+# A frame needs samples on both sides, and late joints end early, so this much at either end has no poses by right.
+EDGE_NS = 100_000_000
 
 
 def score(case: Case, run: Run, shape: bool = False) -> Scores:
@@ -25,16 +28,22 @@ def score(case: Case, run: Run, shape: bool = False) -> Scores:
     ate, heights = accuracy.absolute_error(pairs), accuracy.height_errors(pairs)
     path_length = float(distances_along(horizontal(pairs.reference))[-1])
     climbs = np.abs(pairs.reference.positions[:, 2] - pairs.reference.positions[0, 2])
-    final_error = _errors_since_start(pairs)[-1]
+    final_error = errors_since_start(pairs)[-1]
+    position_error, heading_error = math.hypot(*final_error[:2]), abs(math.degrees(final_error[3]))
     scores = {
         "ate": ate,
-        "drift_percent": accuracy.drift_percent(ate, path_length),
+        "drift_percent": accuracy.percent_of_path(ate, path_length),
         "path_length": path_length,
-        "final_position_error": math.hypot(*final_error[:2]),
-        "final_heading_error_degrees": abs(math.degrees(final_error[3])),
+        "final_position_error": position_error,
+        "end_point_error_percent": accuracy.percent_of_path(position_error, path_length),
+        "final_heading_error_degrees": heading_error,
+        "heading_degrees_per_minute": 60 * heading_error / pairs.seconds[-1],
+        "largest_height_error": np.abs(heights).max(),
         "final_height_error": abs(heights[-1]),
         "climb": climbs.max(),
         "climb_error": abs(heights[climbs.argmax()]),
+        "lost_poses": lost_poses(case.span_ns, run.trajectory.stamps_ns),
+        **case.imu_heading_errors,
     }
     if shape:
         scores["amplitude_ratio"] = accuracy.amplitude_ratio(pairs)
@@ -42,8 +51,8 @@ def score(case: Case, run: Run, shape: bool = False) -> Scores:
         scores["frechet"] = accuracy.frechet(pairs)
     if run.estimates is not None:
         scores |= _pose_coverage(associate(run.trajectory, case.reference), run.estimates)
-        if case.truth is not None:
-            scores |= _twist_coverage(case.true_twists, run.estimates)
+        if case.episode is not None:
+            scores |= _twist_coverage(case.true_twists(run.trajectory.stamps_ns), run.estimates)
     return {name: float(value) for name, value in scores.items() if value is not None}
 
 
@@ -53,24 +62,25 @@ def coverage_percent(errors: Array, covariances: Array) -> float:
     return 100.0 * float(np.mean(squared_distances <= chdtri(errors.shape[1], 1.0 - CONFIDENCE)))
 
 
-def _errors_since_start(pairs: Pairs) -> Array:
-    """Of x, y, z and heading, in the estimate's axes, with the first poses laid on each other."""
-    estimate, reference = pairs.estimate, pairs.reference
-    ours, theirs = (Rotation.from_quat(side.orientations_xyzw[0]) for side in (estimate, reference))
-    *_, z, w = (ours * theirs.inv()).as_quat()
-    turn = Rotation.from_rotvec((0.0, 0.0, 2.0 * math.atan2(z, w)))
-    errors = estimate.positions - estimate.positions[0] - turn.apply(reference.positions - reference.positions[0])
-    return np.column_stack([errors, heading_changes(estimate) - heading_changes(reference)])
+def lost_poses(span_ns: tuple[int, int], stamps_ns: ArrayLike) -> float:
+    """The frames without a pose, in the time that both sensors cover."""
+    start, end = span_ns[0] + EDGE_NS, span_ns[1] - EDGE_NS
+    gaps = np.diff([start, *np.clip(stamps_ns, start, end), end]) / FRAME_PERIOD_NS
+    return float(np.maximum(np.rint(gaps) - 1, 0).sum())
 
 
 def _pose_coverage(pairs: Pairs, estimates: list[Estimate]) -> Scores:
     rows = np.searchsorted([estimate.stamp_ns for estimate in estimates], pairs.estimate.stamps_ns)
     covariances = np.array([estimate.pose_covariance for estimate in estimates])[rows]
-    errors = _errors_since_start(pairs)
+    errors = errors_since_start(pairs)
     return {
         "position_coverage": coverage_percent(errors[:, :2], covariances[:, :2, :2]),
         "height_coverage": coverage_percent(errors[:, 2:3], covariances[:, 2:3, 2:3]),
         "heading_coverage": coverage_percent(errors[:, 3:], covariances[:, 5:, 5:]),
+        "position_error": math.sqrt(np.mean(np.sum(errors[:, :2] ** 2, axis=1))),
+        "position_sigma": math.sqrt(np.mean(covariances[:, 0, 0] + covariances[:, 1, 1])),
+        "heading_error_degrees": math.degrees(math.sqrt(np.mean(errors[:, 3] ** 2))),
+        "heading_sigma_degrees": math.degrees(math.sqrt(np.mean(covariances[:, 5, 5]))),
     }
 
 

@@ -7,7 +7,14 @@ import numpy as np
 
 from focus_odometry.arrays import Array
 from focus_odometry.evaluation.metrics import path_shape
-from focus_odometry.evaluation.metrics.alignment import align, best_yaw, heading_changes, horizontal
+from focus_odometry.evaluation.metrics.alignment import (
+    align,
+    best_yaw,
+    errors_since_start,
+    first_yaw,
+    heading_changes,
+    horizontal,
+)
 from focus_odometry.evaluation.metrics.association import Pairs, associate
 from focus_odometry.recordings.trajectories.trajectory import Trajectory
 
@@ -15,6 +22,12 @@ from focus_odometry.recordings.trajectories.trajectory import Trajectory
 SHORTEST_PATH = 0.05
 SMALLEST_AMPLITUDE = 1e-4
 RELATIVE_ERROR_DISTANCE = 1.0
+# No odometry walks this far beside its own heading, so a reference that says so has other body axes.
+LARGEST_CRAB_ANGLE = math.radians(5)
+# In seconds: long enough for a stride's displacement to outweigh a reference's noise.
+STRIDE_TIME = 1.0
+# In metres: without orientations, this much of each path gives its first heading.
+STARTING_DISTANCE = 2.0
 
 
 @dataclass(frozen=True)
@@ -42,6 +55,12 @@ class Metrics:
     duration: float
     """Seconds from the first compared pose to the last."""
     compared_poses: int
+    end_point_error: float
+    """At the last pose, with only the first poses aligned."""
+    end_point_error_percent: float | None
+    """`end_point_error` over `path_length`."""
+    final_heading_error_degrees: float | None
+    """Positive if the estimate has turned too far to the left. It needs the reference's orientation."""
 
 
 def compare(estimate: Trajectory, reference: Trajectory) -> Pairs:
@@ -57,9 +76,10 @@ def measure(pairs: Pairs) -> Metrics:
     """`pairs` comes from `compare`, here and below."""
     ate, heights = absolute_error(pairs), height_errors(pairs)
     distances = path_shape.distances_along(horizontal(pairs.reference))
+    x, y, _, heading = errors_since_start(pairs, _starting_yaw(pairs, distances))[-1]
     return Metrics(
         ate=ate,
-        drift_percent=drift_percent(ate, float(distances[-1])),
+        drift_percent=percent_of_path(ate, float(distances[-1])),
         amplitude_ratio=amplitude_ratio(pairs),
         frechet=frechet(pairs),
         spectral_ratio=spectral_ratio(pairs),
@@ -69,6 +89,9 @@ def measure(pairs: Pairs) -> Metrics:
         path_length=float(distances[-1]),
         duration=float(pairs.seconds[-1]),
         compared_poses=len(heights),
+        end_point_error=math.hypot(x, y),
+        end_point_error_percent=percent_of_path(math.hypot(x, y), float(distances[-1])),
+        final_heading_error_degrees=math.degrees(heading) if _has_orientations(pairs.reference) else None,
     )
 
 
@@ -84,8 +107,8 @@ def absolute_error(pairs: Pairs) -> float:
     return _rms(horizontal_errors(pairs))
 
 
-def drift_percent(ate: float, path_length: float) -> float | None:
-    return 100.0 * ate / path_length if path_length >= SHORTEST_PATH else None
+def percent_of_path(error: float, path_length: float) -> float | None:
+    return 100.0 * error / path_length if path_length >= SHORTEST_PATH else None
 
 
 def amplitude_ratio(pairs: Pairs) -> float | None:
@@ -113,11 +136,28 @@ def _relative_error_per_metre(pairs: Pairs, distances: Array) -> float | None:
         return None
     ends = ends[starts]
     ours, theirs = (path[ends] - path[starts] for path in map(horizontal, (pairs.estimate, pairs.reference)))
-    # A reference of positions alone has no heading to compare with.
-    if np.ptp(pairs.reference.orientations_xyzw, axis=0).max() > 1e-9:
+    if _has_orientations(pairs.reference):
         ours = ours * np.exp(1j * (heading_changes(pairs.reference) - heading_changes(pairs.estimate))[starts])
     errors = np.abs(ours * np.exp(1j * best_yaw(ours, theirs)) - theirs)
     return _rms(errors / (distances[ends] - distances[starts]))
+
+
+def _starting_yaw(pairs: Pairs, distances: Array) -> float:
+    """The turn from the estimate's first pose to the reference's, which may have a marker's own axes, or none."""
+    ours, theirs = (path - path[0] for path in map(horizontal, (pairs.estimate, pairs.reference)))
+    if not _has_orientations(pairs.reference):
+        early = distances <= STARTING_DISTANCE
+        return best_yaw(ours[early], theirs[early])
+    rows = np.unique(np.floor(pairs.seconds / STRIDE_TIME), return_index=True)[1]
+    drifted = (heading_changes(pairs.estimate) - heading_changes(pairs.reference))[rows]
+    by_travel = best_yaw(np.diff(ours[rows]) * np.exp(-0.5j * (drifted[:-1] + drifted[1:])), np.diff(theirs[rows]))
+    by_axes = first_yaw(pairs)
+    return by_axes if abs(math.remainder(by_travel - by_axes, math.tau)) <= LARGEST_CRAB_ANGLE else by_travel
+
+
+def _has_orientations(reference: Trajectory) -> bool:
+    """A file of positions alone is read with one constant orientation."""
+    return bool(np.ptp(reference.orientations_xyzw, axis=0).max() > 1e-9)
 
 
 def _rms(values: Array) -> float:

@@ -1,5 +1,7 @@
 """Laying an estimate over its reference: a yaw and a translation, never a scale."""
 
+import math
+
 import numpy as np
 from scipy.spatial.transform import Rotation
 
@@ -35,3 +37,18 @@ def heading_changes(trajectory: Trajectory) -> Array:
     rotations = Rotation.from_quat(trajectory.orientations_xyzw)
     change = (rotations * rotations[0].inv()).as_quat()
     return np.asarray(np.unwrap(2.0 * np.arctan2(change[:, 2], change[:, 3])))
+
+
+def first_yaw(pairs: Pairs) -> float:
+    """The turn from the estimate's first pose to the reference's, if both give the same body axes."""
+    ours, theirs = (Rotation.from_quat(side.orientations_xyzw[0]) for side in (pairs.estimate, pairs.reference))
+    *_, z, w = (theirs * ours.inv()).as_quat()
+    return 2.0 * math.atan2(z, w)
+
+
+def errors_since_start(pairs: Pairs, yaw: float | None = None) -> Array:
+    """Of x, y, z and heading, in the estimate's axes, with only the first poses aligned. `yaw` replaces `first_yaw`."""
+    estimate, reference = pairs.estimate, pairs.reference
+    turn = Rotation.from_rotvec((0.0, 0.0, -(first_yaw(pairs) if yaw is None else yaw)))
+    errors = estimate.positions - estimate.positions[0] - turn.apply(reference.positions - reference.positions[0])
+    return np.column_stack([errors, heading_changes(estimate) - heading_changes(reference)])

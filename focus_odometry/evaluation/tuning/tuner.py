@@ -14,7 +14,7 @@ from focus_odometry.evaluation.benchmark.episodes import Sources, simulated_epis
 from focus_odometry.evaluation.benchmark.filters import gate_weights, run_gtsam, run_paper_filter
 from focus_odometry.evaluation.benchmark.learned import LearnedWeights, Models, blends
 from focus_odometry.evaluation.benchmark.settings import GtsamNoise
-from focus_odometry.evaluation.benchmark.suites import A3_SUITES
+from focus_odometry.evaluation.benchmark.suites import TUNING_SUITES
 from focus_odometry.evaluation.metrics import accuracy
 from focus_odometry.evaluation.tuning.candidates import CANDIDATES, RANGES
 from focus_odometry.evaluation.tuning.search import minimise
@@ -52,9 +52,9 @@ class Tuned:
 
 
 def tune(names: Sequence[str], budget: Budget, sources: Sources, models: Models, jobs: int | None) -> list[Tuned]:
-    tasks = list(itertools.product(A3_SUITES, range(budget.episodes)))
+    tasks = list(itertools.product(TUNING_SUITES, range(budget.episodes)))
     episodes = iter(parallel_map(functools.partial(_episode, budget.seconds, sources), tasks, "episodes", jobs))
-    suites = [list(itertools.islice(episodes, budget.episodes)) for _ in A3_SUITES]
+    suites = [list(itertools.islice(episodes, budget.episodes)) for _ in TUNING_SUITES]
     return parallel_map(functools.partial(tune_one, suites, budget, models), names, "methods", jobs)
 
 

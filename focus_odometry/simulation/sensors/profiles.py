@@ -113,9 +113,9 @@ GRADE_FAULT_CHANCES = (0.0, 0.08, 0.5)
 PLAY_KINDS = np.array([(1.0, 0.0), (1.0, 0.0), (1.0, 0.0), (0.5, 0.5), (0.0, 1.0), (0.0, 0.0)])
 
 
-def random_profile(rng: np.random.Generator) -> SensorProfile:
-    """Hardware for training: from near-perfect to poor, and about half of it near `TYPICAL`."""
-    grade = int(rng.choice(len(GRADE_SHARES), p=GRADE_SHARES))
+def random_profile(rng: np.random.Generator, poor: bool = False) -> SensorProfile:
+    """Hardware for training: from near-perfect to poor, and about half of it near `TYPICAL`. Or only `poor`."""
+    grade = -1 if poor else int(rng.choice(len(GRADE_SHARES), p=GRADE_SHARES))
 
     def between(low: float, high: float) -> float:
         return math.exp(rng.uniform(math.log(low), math.log(high)))

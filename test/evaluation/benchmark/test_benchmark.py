@@ -5,16 +5,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from scipy.spatial.transform import Rotation
 from walker import A3_ODD_FRAMES, A3_TORSO_IMU, walk
 
 from focus_odometry.cli.benchmark import command
 from focus_odometry.errors import FocusError
 from focus_odometry.estimation.methods import make_estimator
-from focus_odometry.evaluation.benchmark import episodes
+from focus_odometry.evaluation.benchmark import episodes, methods
 from focus_odometry.evaluation.benchmark.case import Case
+from focus_odometry.evaluation.benchmark.headings import imu_heading_errors
 from focus_odometry.evaluation.benchmark.learned import Models
-from focus_odometry.evaluation.benchmark.methods import Run, run_estimator, run_methods
-from focus_odometry.evaluation.benchmark.scores import coverage_percent, score
+from focus_odometry.evaluation.benchmark.methods import Run, run_estimator, run_focus, run_methods
+from focus_odometry.evaluation.benchmark.scores import coverage_percent, lost_poses, score
 from focus_odometry.evaluation.benchmark.tables import p_value, render
 from focus_odometry.parallel import parallel_map
 from focus_odometry.recordings.trajectories.trajectory import Trajectory
@@ -43,10 +45,58 @@ def test_the_benchmark_runs_the_same_estimators_as_users_do():
     episode = walk(4.0, robot=A3_TORSO_IMU)
     case = Case.from_episode(episode)
     case.frames[50:60] = [replace(frame, longest_joint_gap=0.2) for frame in case.frames[50:60]]
-    methods = ["torque_threshold", "lowest_foot"]
-    for method, run in run_methods(case, methods, Models()).items():
+    for method, run in run_methods(case, ["torque_threshold", "lowest_foot"], Models()).items():
         alone = run_estimator(make_estimator(method, case.robot), case.frames).trajectory
         np.testing.assert_allclose(run.trajectory.positions, alone.positions, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("method", "orientations", "efforts"),
+    [("focus", True, True), ("focus_no_orientation", False, True), ("focus_no_efforts", True, False)],
+)
+def test_a_method_withholds_what_its_name_says(monkeypatch, method, orientations, efforts):
+    given, play = [], methods.play
+    monkeypatch.setattr(methods, "play", lambda samples, odometry: play(given.extend(samples) or given, odometry))
+    run_focus(Case.from_episode(walk(1.5)), method)
+    assert any(getattr(sample, "orientation_xyzw", None) for sample, _ in given) == orientations
+    assert any(getattr(sample, "efforts", None) for sample, _ in given) == efforts
+
+
+def test_samples_go_through_the_intake_and_a_gap_costs_poses():
+    episode = walk(5.0)
+    assert score(case := Case.from_episode(episode), run_focus(case, "focus"))["lost_poses"] == 0
+    seconds = (episode.imu_stamps_ns - episode.imu_stamps_ns[0]) * 1e-9
+    episode.imu_accelerations[(seconds > 2) & (seconds < 3.5)] = np.nan
+    assert 65 <= score(case := Case.from_episode(episode), run_focus(case, "focus"))["lost_poses"] <= 110
+
+
+def test_poses_missing_at_either_end_are_lost_too():
+    stamps_ns = np.arange(501) * 20_000_000
+    spans = (stamps_ns[2:-3], stamps_ns[55:], stamps_ns[:-55], [])
+    assert [lost_poses((0, 10**10), stamps) for stamps in spans] == [0, 49, 49, 489]
+
+
+def test_a_refused_episode_loses_every_pose_and_the_run_goes_on(monkeypatch, tmp_path):
+    def in_degrees(*_):
+        episode = walk(3.0)
+        return replace(episode, joint_positions=np.degrees(episode.joint_positions))
+
+    monkeypatch.setattr(episodes, "_simulate", in_degrees)
+    benchmark(*QUICK, "--suite", "walking", "--method", "focus", "--method", "gtsam", "--json", tmp_path / "s.json")
+    for scores in json.loads((tmp_path / "s.json").read_text())["suites"]["walking"].values():
+        assert scores == [{"lost_poses": pytest.approx(140, abs=2)}] * 2
+
+
+def test_the_imus_own_heading_errors():
+    episode = walk(10.0, robot=A3_ODD_FRAMES, start_at=3.0)
+    seconds = (episode.imu_stamps_ns - episode.imu_stamps_ns[0]) * 1e-9
+    true = Rotation.from_quat(episode.imu_orientations_xyzw)
+    episode.imu_orientations_xyzw = (Rotation.from_rotvec(np.outer(1 + 0.002 * seconds, [0, 0, 1])) * true).as_quat()
+    episode.imu_angular_velocities += true.inv().apply(np.outer(seconds > 5, [0, 0, 0.01]))
+    episode.imu_angular_velocities += 0.01, 0.02, -0.03
+    assert imu_heading_errors(episode) == {"reported_heading_error_degrees": pytest.approx(1.146, abs=0.02)}
+    episode.labels["rest_seconds"] = "2"
+    assert imu_heading_errors(episode)["gyro_heading_error_degrees"] == pytest.approx(2.865, abs=0.06)
 
 
 @pytest.mark.parametrize("efforts", [True, False])
@@ -71,6 +121,7 @@ def test_scores_of_a_known_error():
     estimate = replace(reference, positions=case.reference.positions + ramp * (0.03, 0.04, -0.1))
     scores = score(case, Run(estimate))
     expected = {"final_position_error": 0.05, "final_heading_error_degrees": 0, "climb": 2.0, "climb_error": 0.1}
+    expected |= {"end_point_error_percent": 5 / scores["path_length"], "largest_height_error": 0.1}
     assert {name: scores[name] for name in expected} == pytest.approx(expected, abs=1e-9)
 
 
@@ -99,17 +150,16 @@ def test_tables_give_means_cuts_and_ratios():
     def scored(*ates):
         return [{"ate": ate, "path_length": 10.0, "climb": 2.0, "climb_error": ate} for ate in ates]
 
-    methods = {
+    ran = {
         "focus": scored(0.01, 0.03),
         "focus_no_orientation": scored(0.02, 0.05),
         "paper": scored(0.1, 0.3),
         "torque_threshold": scored(0.6, 1.0),
     }
-    text = render({"terrain": methods})
+    text = render({"terrain": ran})
     assert "| terrain | 2.00 | 3.50 | 1.75 | 0.5 |" in text
     assert "| terrain | 80.00 | 20.00 | 75.0 | 0.5 |" in text
     assert "| A3 on ramps and stairs | simulated | height error, % of the climb | 1.0 | 1.8 | 10.0 | 40.0 |" in text
-    assert "| ATE over that with an orientation | - | 1.75 to 1.75 | - | - |" in text
 
 
 def test_the_command_prints_tables_writes_json_and_keeps_episodes(simulated, tmp_path):

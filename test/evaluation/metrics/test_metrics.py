@@ -36,7 +36,8 @@ def test_a_turned_and_shifted_copy_has_no_error():
     reference = Trajectory(estimate.stamps_ns, turn.apply(estimate.positions) + np.array((5, -3, 2)), orientations)
     metrics = evaluate(estimate, reference)
     errors = (metrics.ate, metrics.frechet, metrics.relative_error_per_metre, metrics.height_error)
-    assert errors == pytest.approx([0.0] * 4, abs=1e-9)
+    errors += (metrics.end_point_error, metrics.final_heading_error_degrees)
+    assert errors == pytest.approx([0.0] * 6, abs=1e-9)
     assert (metrics.amplitude_ratio, metrics.spectral_ratio) == pytest.approx((1.0, 1.0))
     assert (metrics.path_length, metrics.duration, metrics.compared_poses) == pytest.approx((10, 20, 1001), rel=1e-4)
 
@@ -46,9 +47,27 @@ def test_a_scale_error_is_not_aligned_away():
     metrics = evaluate(trajectory(t, 0.55 * t), trajectory(t, 0.5 * t))
     assert metrics.ate == pytest.approx(1.0 / np.sqrt(12), rel=2e-3)
     assert metrics.drift_percent == pytest.approx(10.0 / np.sqrt(12), rel=2e-3)
+    assert (metrics.end_point_error, metrics.end_point_error_percent) == pytest.approx((1.0, 10.0))
     assert metrics.amplitude_ratio == pytest.approx(1.1)
     assert metrics.frechet == pytest.approx(0.5)
     assert metrics.relative_error_per_metre == pytest.approx(0.1)
+
+
+@pytest.mark.parametrize("marker_yaw", [0.0, 0.5, np.pi])
+def test_a_heading_that_runs_away_shows_at_the_end_point_whatever_the_markers_axes(marker_yaw):
+    t = times()
+    reference = trajectory(t, 0.5 * t, yaw=marker_yaw + 1e-6 * t)
+    bent = trajectory(t, 50 * np.sin(t / 100), 50 * (1 - np.cos(t / 100)), yaw=t / 100)
+    metrics = evaluate(bent, reference)
+    assert metrics.final_heading_error_degrees == pytest.approx(np.degrees(0.2), abs=0.01)
+    assert metrics.end_point_error_percent == pytest.approx(10.0, abs=0.05)
+    assert metrics.drift_percent < 1
+
+
+def test_walking_askew_of_the_first_heading_is_an_end_point_error():
+    t = times()
+    metrics = evaluate(trajectory(t, 0.5 * t, 0.01 * t), trajectory(t, 0.5 * t, yaw=1e-6 * t))
+    assert metrics.end_point_error_percent == pytest.approx(2.0)
 
 
 def test_a_mirror_image_is_not_aligned_away():
@@ -148,7 +167,8 @@ def test_a_standing_reference_gives_none_and_valid_json(seconds):
     t = times(seconds)
     values = dataclasses.asdict(evaluate(trajectory(t, 0.001 * t), trajectory(t, 3.0)))
     undefined = {key for key, value in json.loads(json.dumps(values, allow_nan=False)).items() if value is None}
-    assert undefined == {"drift_percent", "amplitude_ratio", "spectral_ratio", "relative_error_per_metre"}
+    shares = {"drift_percent", "end_point_error_percent", "relative_error_per_metre"}
+    assert undefined == shares | {"amplitude_ratio", "spectral_ratio", "final_heading_error_degrees"}
 
 
 def test_an_hour_fits_in_memory_and_keeps_a_brief_error():

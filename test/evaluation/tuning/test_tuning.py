@@ -8,7 +8,7 @@ from walker import walk
 from focus_odometry.cli.tune import NAMES, command
 from focus_odometry.evaluation.benchmark import episodes
 from focus_odometry.evaluation.benchmark.learned import Models
-from focus_odometry.evaluation.benchmark.suites import A3_SUITES
+from focus_odometry.evaluation.benchmark.suites import TUNING_SUITES
 from focus_odometry.evaluation.tuning.candidates import CANDIDATES
 from focus_odometry.evaluation.tuning.search import minimise
 from focus_odometry.evaluation.tuning.tuner import Budget, tune_one
@@ -42,6 +42,6 @@ def test_the_command_prints_settings_from_validation_episodes_of_every_suite(mon
     monkeypatch.setattr(episodes, "_simulate", lambda suite, split, *_: calls.add((suite, split)) or walk(2.0))
     arguments = f"--method {name} --episodes 1 --rounds 2 --population 3 --jobs 1"
     output = CliRunner().invoke(command, arguments, catch_exceptions=False).output
-    assert calls == {(suite, "validation") for suite in A3_SUITES}
+    assert calls == {(suite, "validation") for suite in TUNING_SUITES}
     assert f"{name.upper()}_NOISE = " in output
     assert all(f"{value}=" in output for value in CANDIDATES[name].value_names)
