@@ -53,7 +53,8 @@ def run_benchmark(plan: Plan, jobs: int | None = None) -> Results:
 def _score_episode(plan: Plan, task: tuple[str, int]) -> dict[str, Scores]:
     suite, seed = task
     case = load_case(suite, plan.split, seed, plan.sources, plan.seconds)
-    methods, scores = plan.methods_for(suite), {}
+    methods = plan.methods_for(suite)
+    scores: dict[str, Scores] = {}
     # The baselines share their work. Each run of `focus` is scored and let go: an hour's takes much memory.
     baselines = [method for method in methods if method not in FOCUS_METHODS]
     for group in (*([method] for method in methods if method in FOCUS_METHODS), baselines):

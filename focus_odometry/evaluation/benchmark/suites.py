@@ -35,6 +35,7 @@ SUITES = {
     "ramp": Suite("A3 on a 5° ramp", "a3", 120.0, 6, climbs=True),
     "walking": Suite("A3 walking", "a3", ablations=True),
     "poor_sensors": Suite("A3 walking, poor sensors", "a3"),
+    "unrelated": Suite("A3 under an unrelated controller", "a3"),
     "slipping": Suite("A3 on friction 0.25", "a3", ablations=True),
     "dynamic": Suite("A3 travelling dynamic motion", "a3", ablations=True, shape=True),
     "dynamic_in_place": Suite("A3 dynamic motion on the spot", "a3", shape=True, travels=False),

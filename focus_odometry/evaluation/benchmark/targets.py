@@ -1,4 +1,4 @@
-"""What `focus` is meant to reach, and whether the figures say that it does."""
+"""What the methods are meant to reach, and whether the figures say that they do."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -95,12 +95,8 @@ def _over_release(name: str, methods: Methods) -> float | None:
     return ratio(_figure(figure)(name, methods), FIGURES[figure].factor * RELEASE_0_1_0[name])
 
 
-def _over_with_orientation(name: str, methods: Methods) -> float | None:
-    return ratio(*(_figure("ate", method)(name, methods) for method in ("focus_no_orientation", "focus")))
-
-
-def _over_uncalibrated(name: str, methods: Methods) -> float | None:
-    return ratio(*(_figure("ate", method)(name, methods) for method in ("focus", "focus_no_calibration")))
+def _ate_ratio(method: str, other: str) -> Measure:
+    return lambda name, methods: ratio(*(_figure("ate", each)(name, methods) for each in (method, other)))
 
 
 def _beyond_report(_: str, methods: Methods) -> float | None:
@@ -163,7 +159,10 @@ TARGETS = {
         Target("After `calibrate` on another walk: drift at most 0.12 %", WORN, CALIBRATED_DRIFT, 0.12, decimals=3),
         Target("Legs 2 % too long, after `calibrate` with a reference: scale within 0.2 %", WORN, LEG_SCALE_ERROR, 0.2),
         Target(
-            "Good robots and the iCub: ATE over that without calibration at most 1.1", GOOD, _over_uncalibrated, 1.1
+            "Good robots and the iCub: ATE over that without calibration at most 1.1",
+            GOOD,
+            _ate_ratio("focus", "focus_no_calibration"),
+            1.1,
         ),
     ],
     "Every suite": [
@@ -208,8 +207,28 @@ TARGETS = {
         Target(
             "No orientation: ATE over that with one at most 1.5",
             [name for name in RELEASE_0_1_0 if name in SIMULATED],
-            _over_with_orientation,
+            _ate_ratio("focus_no_orientation", "focus"),
             1.5,
+        ),
+    ],
+    "`paper`, and the baselines": [
+        Target(
+            "Unrelated controller: ATE of `paper` over `torque_threshold`'s at most 0.6",
+            ["unrelated"],
+            _ate_ratio("paper", "torque_threshold"),
+            0.6,
+        ),
+        Target(
+            "Five minutes of standing: `paper` moves at most 2 cm",
+            ["standing"],
+            _figure("final_position_error", "paper"),
+            2,
+        ),
+        Target(
+            "Long, worn and dynamic: ATE of `focus` over the best baseline's below 1",
+            [*LONG, *WORN, "dynamic"],
+            _over_best_baseline("ate"),
+            1,
         ),
     ],
 }

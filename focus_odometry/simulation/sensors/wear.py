@@ -11,13 +11,13 @@ from focus_odometry.arrays import Array
 
 # The heaviest load on any joint in an ordinary walk (its 99th percentile), in N m, measured on the one-minute suites.
 PEAK_LOADS = {"a3": 150.0, "g1": 47.0, "t1": 57.0}
-GIVE = np.radians((2.0, 4.0))
+GIVE = (math.radians(2), math.radians(4))
 NONLINEAR_SHARES = (0.1, 0.3)
 # A gearbox is softer under a light load. Its non-linear part has levelled off by this share of the peak load.
 SOFT_LOAD = 0.5
-PLAY = np.radians((0.05, 0.2))
+PLAY = (math.radians(0.05), math.radians(0.2))
 SOLE_CONTACT_TIMES = (0.03, 0.04)
-MOUNT_ANGLES = np.radians((1.0, 3.0))
+MOUNT_ANGLES = (math.radians(1), math.radians(3))
 IMU_CUTOFFS = (20.0, 50.0)
 LARGEST_SCALE_ERROR = 0.01
 LARGEST_ZERO = math.radians(2)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import mujoco
 import numpy as np
 
-from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.recordings.episodes.episode import RobotDescription
 from focus_odometry.simulation.policies.published_files import PublishedFiles
 from focus_odometry.simulation.policies.published_policies import Policy
@@ -34,6 +33,8 @@ BODIES = {
     "g1": Body("pelvis", "imu_in_pelvis", "imu_in_pelvis", ("left_ankle_roll_link", "right_ankle_roll_link")),
     "t1": Body("Trunk", "Trunk", "imu", ("left_foot_link", "right_foot_link")),
 }
+# The URDFs' soles in the foot links, to the last digit: a walk is chaotic, and any rounding would change its course.
+SOLES = {"g1": (0.03900001836602551, 0.0, -0.035000341607939675), "t1": (0.009999999999999995, 0.0, -0.03)}
 
 
 def describe(files: PublishedFiles, robot: str) -> RobotDescription:
@@ -66,7 +67,7 @@ def build_model(
         link.mass *= factor
         link.inertia *= factor
     _make_servos(spec, policy)
-    _add_soles(spec, BODIES[robot], describe(files, robot).build())
+    _add_soles(spec, BODIES[robot], SOLES[robot])
     _add_sensors(spec, BODIES[robot])
     return spec.compile()
 
@@ -81,11 +82,11 @@ def _make_servos(spec: mujoco.MjSpec, policy: Policy) -> None:
         motor.biasprm[1:3] = -policy.stiffness[joint], -policy.damping[joint]
 
 
-def _add_soles(spec: mujoco.MjSpec, body: Body, robot: Robot) -> None:
+def _add_soles(spec: mujoco.MjSpec, body: Body, position: tuple[float, float, float]) -> None:
     """Mark the URDF's soles, and bring the feet's capsules level with them: the T1's are 1 cm lower."""
-    for side, link, found in zip(SIDES, body.foot_links, robot.soles, strict=True):
+    for side, link in zip(SIDES, body.foot_links, strict=True):
         foot = spec.body(link)
-        sole = foot.add_site(name=side, pos=found.placement.translation)
+        sole = foot.add_site(name=side, pos=position)
         for capsule in foot.geoms:
             capsule.fromto[[2, 5]] = sole.pos[2] + capsule.size[0]
 

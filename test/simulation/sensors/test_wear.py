@@ -93,7 +93,7 @@ def test_the_reported_heading_sums_the_warm_up_since_the_last_rest(trace, monkey
 
 
 def test_real_springs_bend_as_the_labels_say(wear):
-    trace = record("worn_springs", "validation", 1, 2, with_real_springs(wear))
+    trace = record("worn_springs", "validation", 1, 2, with_real_springs(replace(wear, sole_contact_time=0.005)))
     robot, loads = trace.robot.build(), trace.truth.contact_forces
     order = [trace.joint_names.index(name) for name in robot.joint_names]
 
