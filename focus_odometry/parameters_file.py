@@ -124,6 +124,7 @@ class _Loader(yaml.BaseLoader):
     def __init__(self, text: str) -> None:
         super().__init__(text)
         self._count = self._depth = 0
+        self._characters = len(text)
 
     def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node | None:
         """Counts the values as they are read, so that no file is read further than to a limit."""
@@ -139,7 +140,12 @@ class _Loader(yaml.BaseLoader):
     def _count_repeated(self, node: yaml.Node, depth: int) -> None:
         if node.end_mark is None:
             raise FocusError(f"line {self.line + 1} has an alias inside its own anchor. Write the value out.")
-        for entry in () if isinstance(node, yaml.ScalarNode) else node.value:
+        if isinstance(node, yaml.ScalarNode):
+            self._characters += len(node.value)
+            if self._characters > MOST_CHARACTERS:
+                raise FocusError(f"it has more than {MOST_CHARACTERS:,} characters, counting aliases: the limit.")
+            return
+        for entry in node.value:
             for child in entry if isinstance(node, yaml.MappingNode) else [entry]:
                 self._count_value(depth + 1)
                 self._count_repeated(child, depth + 1)

@@ -144,8 +144,9 @@ def aliases(entry):
         ("a: &a {b: *a}", "inside its own anchor"),
         ("a: [" + "1," * 11_000 + "]", "10,000 keys and values"),
         ("#" * 200_001, "200,000 characters"),
+        (f"a: &a {'x' * 1000}\nurdf: [{'*a,' * 1000}]", "200,000 characters"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_configuration_past_a_limit_is_refused(tmp_path, text, limit):
     (tmp_path / "large.yaml").write_text(text)
