@@ -9,11 +9,12 @@ from focus_odometry.ros.names import DEMO_TOPICS
 
 
 def test_the_bundled_walk_moves_odom(bench):
-    bench.start_node(**DEMO_TOPICS)
+    node = bench.start_node(**DEMO_TOPICS)
     bench.run(bench.workspace.programs / "focus_demo_player")
     odometry = bench.record(Odometry, "/odom")
     bench.wait_for(lambda: odometry and np.linalg.norm(poses_of(odometry[-1:])[0, :2]) > 0.3)
     assert np.isfinite(poses_of(odometry)).all()
+    assert "[ERROR]" not in node.log
 
 
 def test_it_does_not_play_beside_a_robot(bench):

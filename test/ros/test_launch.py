@@ -23,6 +23,7 @@ def test_the_demo_moves_odom_and_ends_on_ctrl_c(bench):
     assert tf[0].transforms[0].child_frame_id == "pelvis_link"
     assert program.interrupt() == 0
     assert program.log.count("process has finished cleanly") == 2
+    assert "[ERROR]" not in program.log
 
 
 def test_arguments_reach_the_node(bench):
@@ -34,3 +35,8 @@ def test_arguments_reach_the_node(bench):
 def test_a_misspelt_argument_is_refused(bench):
     launch(bench, "imu_topik:=imu")
     assert bench.report_saying("Did you mean 'imu_topic'?").level == Level.ERROR
+
+
+def test_a_shipped_configuration_takes_joint_names_from_the_command_line(bench):
+    launch(bench, "config:=unitree_g1", "joint_names:=[a, b, a]")
+    assert bench.report_saying("joint_names has 'a' 2 times").level == Level.ERROR

@@ -12,8 +12,9 @@ from focus_odometry.estimation.samples import ImuSample, JointSample
 PROVIDER = "the workspace built from github.com/unitreerobotics/unitree_ros2"
 # The quaternion with w first, the gyroscope and the accelerometer. Then come roll, pitch and yaw, which add nothing.
 IMU = "10f12x"
+HG_MOTORS = 35
 # Of each motor: q, dq and tau_est. The first motor's mode shares four bytes with the IMU's temperature.
-HG_FIELDS = "8xB3xI" + IMU + "4x2f4xf36x" * 35 + "60x"
+HG_FIELDS = "8xB3xI" + IMU + "4x2f4xf36x" * HG_MOTORS + "60x"
 GO_FIELDS = "24x" + IMU + "4x2f4xf28x" * 20 + "60xI76x"
 
 

@@ -28,10 +28,10 @@ class Rig:
 
     def node(self) -> Child:
         topics = itertools.chain(*(("-p", f"{name}:={topic}") for name, topic in DEMO_TOPICS.items()))
-        return self._start("focus_odometry.ros.main", "--ros-args", *topics)
+        return self.start("focus_odometry.ros.main", "--ros-args", *topics)
 
     def probe(self, role: str, *arguments: object) -> Child:
-        return self._start("focus_odometry.evaluation.speed.probes", role, *arguments)
+        return self.start("focus_odometry.evaluation.speed.probes", role, *arguments)
 
     def feed(self, imu_rate: int, joint_rate: int, subscribers: int, *options: str) -> tuple[Child, Path]:
         """Returns once it is sending. The folder holds its logs, `imu` and `joints`."""
@@ -64,7 +64,7 @@ class Rig:
         if any(child.has_ended() for child in self._children):
             raise FocusError("A process of the benchmark was stopped.")
 
-    def _start(self, module: str, *arguments: object) -> Child:
+    def start(self, module: str, *arguments: object) -> Child:
         child = self._stack.enter_context(Child(module, *arguments, environment=isolated_environment()))
         self._stack.callback(child.stop)
         self._children.append(child)

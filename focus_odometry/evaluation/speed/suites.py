@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from focus_odometry.errors import FocusError
+from focus_odometry.evaluation.speed.low_state_cost import low_state_table
 from focus_odometry.evaluation.speed.node_cost import node_tables
 from focus_odometry.evaluation.speed.replay_cost import replay_table, scaling_table
 from focus_odometry.evaluation.speed.soak import soak_table
@@ -24,6 +25,7 @@ def run_timed_suite(name: str, seconds: float | None) -> str:
     if name == "speed":
         tables = [step_table(seconds), replay_table(seconds)]
         tables.append(node_tables(seconds) if has_ros else f"The node was not measured. It {NO_ROS}.")
+        tables += [low_state_table(seconds)] if has_ros else []
     elif name == "scaling":
         tables = [scaling_table(seconds)]
     elif has_ros:
