@@ -53,6 +53,8 @@ def command(
     episodes = 1 if hours is None else hours * 3600 / seconds
     if not episodes <= MAX_EPISODES:
         raise FocusError(f"--hours {hours:g} does not fit into {MAX_EPISODES} episodes of {seconds} s.")
+    if math.isnan(leg_scale):
+        raise FocusError("--leg-scale must be a number, such as 1.02.")
     from focus_odometry.simulation.dataset import Order, write_dataset
 
     seeds = range(seed, seed + max(math.ceil(round(episodes, 6)), 1))

@@ -48,7 +48,8 @@ def record_published(
         raise FocusError(f"No published policy makes '{robot}' {motion}. There are: {sorted(POLICIES)}.")
     files = PublishedFiles(folder)
     algorithm = ALGORITHMS[seed % len(ALGORITHMS)]
-    rng = np.random.default_rng([seed, walk, zlib.crc32(f"{robot} {motion} {bool(wear)}".encode())] if route else seed)
+    name = zlib.crc32(f"{robot} {motion} {bool(wear)}".encode())
+    rng = np.random.default_rng([seed, walk, name] if route or walk else seed)
     make_policy = partial(RouteWalker, route=route) if route else POLICIES[robot, motion]
     skipped_steps = SETTLING_STEPS + (round(route.skipped_seconds(rng) / PHYSICS_STEP) if route else 0)
     for falls in range(MAX_ATTEMPTS):
