@@ -65,7 +65,7 @@ def headline(results: Results) -> str:
             baseline = f"{cell(methods[best], 'drift_percent')} ({METHODS[best]})" if best else MISSING
             title = SUITES[name].title + " (**real**)" * (_data_kind(name) == "real")
             figures = (cell(focus, figure) for figure in TRAVEL_FIGURES)
-            rows.append([title, f"{summary(focus, 'path_length') or 0:.0f}", *figures, baseline])
+            rows.append([title, f"{summary(focus, 'path_length') or 0:.1f}", *figures, baseline])
     header = ["suite", "distance, m", *(FIGURES[each].heading for each in TRAVEL_FIGURES), "best baseline's drift, %"]
     return markdown_table("`focus` with default settings", header, rows)
 

@@ -56,7 +56,10 @@ class Target:
         if not values:
             return [self.text, "-", "not measured"]
         verdict = "met"
-        if missed:
+        # A mean that leaves out a refused episode would flatter.
+        if refused := [name for name in values if _has_refusal(results[name])]:
+            verdict = f"**not met**: input was refused in {', '.join(refused)}"
+        elif missed:
             verdict = "**not met**" + f": {self._listed(missed)}" * (len(values) > 1)
         elif absent:
             verdict = f"not measured on {', '.join(absent)}"
@@ -69,12 +72,13 @@ class Target:
         return ", ".join(f"{name} {value:.{self.decimals}f}" for name, value in values.items())
 
 
+def _has_refusal(methods: Methods) -> bool:
+    return any("ate" not in scores for episodes in methods.values() for scores in episodes)
+
+
 def _figure(figure: str, method: str = "focus") -> Measure:
     def measure(_: str, methods: Methods) -> float | None:
-        episodes = methods.get(method, [])
-        if figure != "lost_poses" and any("ate" not in scores for scores in episodes):
-            return math.inf  # A mean that leaves out a refused episode would flatter.
-        value = summary(episodes, figure)
+        value = summary(methods.get(method, []), figure)
         return None if value is None else FIGURES[figure].factor * value
 
     return measure
@@ -141,12 +145,12 @@ TARGETS = {
             _beyond_gyro,
             0,
         ),
-        Target("A 5° ramp: height error never over 5 % of the climb", ["ramp"], _figure("largest_climb_share"), 5),
+        Target("A 5° ramp: largest height error at most 5 % of the climb", ["ramp"], _figure("largest_climb_share"), 5),
     ],
     "Worn robots, from a cold start": [
         Target("Drift at most 0.20 %", WORN, DRIFT, 0.2, decimals=3),
         Target("Drift over the best baseline's at most 1/3", WORN, _over_best_baseline("drift_percent"), 1 / 3),
-        Target("Height error never over 10 cm", WORN, _figure("largest_height_error"), 10, decimals=1),
+        Target("Largest height error at most 10 cm", WORN, _figure("largest_height_error"), 10, decimals=1),
         Target("No efforts: drift at most 0.40 %", WORN, _figure("drift_percent", "focus_no_efforts"), 0.4, decimals=3),
         Target(
             "No efforts: drift over the best baseline's below 1",

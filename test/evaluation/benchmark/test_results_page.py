@@ -40,7 +40,7 @@ def test_files_are_merged_and_the_last_counts(saved, tmp_path):
     )
     results(old, new, "--output", tmp_path / "results.md")
     page = (tmp_path / "results.md").read_text(encoding="utf-8")
-    assert row(page, "A3, ten minutes") == ["300", "0.050", "0.25", "-", "0.200 (GTSAM invariant EKF)"]
+    assert row(page, "A3, ten minutes") == ["300.0", "0.050", "0.25", "-", "0.200 (GTSAM invariant EKF)"]
     assert page.index("A3, ten minutes") < page.index("| A3 walking")
 
 
@@ -51,7 +51,7 @@ def test_files_are_merged_and_the_last_counts(saved, tmp_path):
         ({"long_g1": scored(0.101), "long_t1": scored(0.02)}, "**not met**: long_g1 0.101"),
         ({"long_g1": scored(0.099)}, "not measured on long_t1"),
         ({"long_a3": scored(0.1)}, "not measured"),
-        ({"long_g1": [*scored(0.01, 5), {"lost_poses": 30000}]}, "**not met**"),
+        ({"long_g1": [*scored(0.01, 5), {"lost_poses": 30000}]}, "**not met**: input was refused in long_g1"),
     ],
 )
 def test_a_verdict_follows_from_the_figures(saved, suites, verdict):
