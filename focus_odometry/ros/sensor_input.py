@@ -1,12 +1,14 @@
 """The sensor topics: their subscriptions, their message types, and what to say when nothing usable comes."""
 
 import dataclasses
+import functools
 import importlib
 import time
 from collections.abc import Callable
 from typing import Any
 
 from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
 
 from focus_odometry.estimation.adapters.reader import TopicReader
 from focus_odometry.estimation.adapters.registry import ADAPTERS, IMU_TYPES, JOINT_TYPES, describe_types
@@ -69,7 +71,7 @@ class _SensorTopic:
         self._types = tuple(
             name for name in ADAPTERS if (not imu or name in IMU_TYPES) and (not joints or name in JOINT_TYPES)
         )
-        self._new_reader = lambda type_name: TopicReader(self.name, ADAPTERS[type_name], joint_names, imu, joints)
+        self._joint_names, self._wanted = joint_names, (imu, joints)
         self.reader = self._new_reader(next(filter(_message_class, self._types), self._types[0]))
         self._subscription = self._subscribe()
         self._has_heard = self._has_ever_heard = False
@@ -126,6 +128,10 @@ class _SensorTopic:
             else f"No other topic is {kinds}: check the driver, ROS_DOMAIN_ID and {self._parameters}."
         )
         return f"The topic '{self.name}' is silent: it {cause}. {remedy}"
+
+    def _new_reader(self, type_name: str) -> TopicReader:
+        deserialize = functools.partial(deserialize_message, message_type=_message_class(type_name))
+        return TopicReader(self.name, ADAPTERS[type_name], self._joint_names, *self._wanted, deserialize)
 
     def _types_sent(self, topic: str) -> set[str]:
         return {publisher.topic_type for publisher in self._node.get_publishers_info_by_topic(topic)}

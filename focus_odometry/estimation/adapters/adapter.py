@@ -30,3 +30,5 @@ class Adapter(NamedTuple):
     """False if the joints are known only by their index, so that `joint_names` is needed."""
     provider: str = "its workspace"
     """What to source so that a node can subscribe to it."""
+    is_layout_assumed: bool = False
+    """If so, `decode` is held to the type's definition where there is one, through `messages.joint_sample`."""

@@ -81,6 +81,12 @@ def decode_x2(data: bytes) -> Contents:
 
 
 ADAPTERS = (
-    Adapter("joint_msgs/msg/JointState", decode_a3, gives_joints=True),
-    Adapter("aimdk_msgs/msg/JointStateArray", decode_x2, gives_joints=True, provider="the workspace of AgiBot's AimDK"),
+    Adapter("joint_msgs/msg/JointState", decode_a3, gives_joints=True, is_layout_assumed=True),
+    Adapter(
+        "aimdk_msgs/msg/JointStateArray",
+        decode_x2,
+        gives_joints=True,
+        provider="the workspace of AgiBot's AimDK",
+        is_layout_assumed=True,
+    ),
 )

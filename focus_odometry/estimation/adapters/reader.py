@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from focus_odometry.estimation.adapters.adapter import Adapter, Unusable
 from focus_odometry.estimation.adapters.arrival_clock import ArrivalClock
 from focus_odometry.estimation.adapters.cdr import DECODING_ERRORS
+from focus_odometry.estimation.adapters.defined import Deserialize, HeldToDefinition
 from focus_odometry.estimation.samples import ImuSample, JointSample, Received
 from focus_odometry.parameters import OTHER_JOINTS
 
@@ -16,9 +17,20 @@ UNUSABLE = "unusable"
 
 
 class TopicReader:
-    def __init__(self, topic: str, adapter: Adapter, joint_names: Sequence[str], imu: bool, joints: bool) -> None:
+    def __init__(
+        self,
+        topic: str,
+        adapter: Adapter,
+        joint_names: Sequence[str],
+        imu: bool,
+        joints: bool,
+        deserialize: Deserialize | None = None,
+    ) -> None:
         """`imu` and `joints` say which of the message's parts are wanted."""
         self.topic, self.adapter = topic, adapter
+        self._decode = adapter.decode
+        if adapter.is_layout_assumed and deserialize:
+            self._decode = HeldToDefinition(adapter.decode, deserialize)
         self.dropped: Counter[str] = Counter()
         self.dropped_in_a_row = 0
         self.refusals: dict[str, str] = {}
@@ -32,7 +44,7 @@ class TopicReader:
     def read(self, data: bytes, received_ns: int) -> list[Received]:
         """Never raises. Messages without stamps are held at first, and while they come late."""
         try:
-            imu, joints, counter = self.adapter.decode(data)
+            imu, joints, counter = self._decode(data)
             if joints is None or not self._wants_joints:
                 joints = None
             elif not any(joints.names) and joints.positions:

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import tempfile
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -111,6 +111,13 @@ class Bag:
                 except Exception:  # As in decoding.
                     data = b""
             yield topic, received_ns, data
+
+    def deserializer(self, topic: str) -> Callable[[bytes], Any] | None:
+        """Makes objects of the topic's raw messages. None if the bag has no definition for them."""
+        channel = next(channel for channel in self._channels if channel.topic == topic)
+        if not channel.definition:
+            return None
+        return functools.partial(_typestore(channel).deserialize_cdr, typename=channel.type_name)
 
     def warn(self, text: str) -> None:
         if text not in self.warnings:

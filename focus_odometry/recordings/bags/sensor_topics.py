@@ -35,16 +35,7 @@ class BagInput:
 
     def _read(self, progress: str | None, pose_topics: list[str]) -> Iterator[ReceivedOrPose]:
         bag = self._bag
-        readers = {
-            topic: TopicReader(
-                topic,
-                ADAPTERS[bag.topics[topic]],
-                self._joint_names,
-                topic == self.imu_topic,
-                topic == self.joint_topic,
-            )
-            for topic in (self.imu_topic, self.joint_topic)
-        }
+        readers = {topic: self._reader(topic) for topic in (self.imu_topic, self.joint_topic)}
         messages, total = bag.raw_messages([*readers, *pose_topics]), bag.count([*readers, *pose_topics])
         with tqdm(messages, progress, total, unit=" messages", leave=False, disable=None if progress else True) as bar:
             for topic, received_ns, data in bar:
@@ -63,6 +54,12 @@ class BagInput:
                 bag.warn(f"{count} damaged message(s) on '{topic}' were skipped.")
             if count := reader.dropped[UNUSABLE]:
                 bag.warn(f"{count} message(s) were skipped, in which {reader.refusals[UNUSABLE]}")
+
+    def _reader(self, topic: str) -> TopicReader:
+        adapter = ADAPTERS[self._bag.topics[topic]]
+        deserialize = self._bag.deserializer(topic) if adapter.is_layout_assumed else None
+        wanted = topic == self.imu_topic, topic == self.joint_topic
+        return TopicReader(topic, adapter, self._joint_names, *wanted, deserialize)
 
 
 def _recorded_urdf(bag: Bag, parameters: Parameters) -> str:

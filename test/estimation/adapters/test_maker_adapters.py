@@ -82,6 +82,18 @@ def test_each_release_of_the_x2_s_message(state, ending, names):
 
 
 @pytest.mark.parametrize(
+    "change", [("uint16 error_code", "float64[2] more"), ("velocity; float64 effort", "effort; float64 velocity")]
+)
+def test_a_definition_overrules_the_layout_that_is_assumed(change):
+    changed = Encoder(
+        declared_types("aimdk_msgs", {name: text.replace(*change) for name, text in DECLARATIONS.items()})
+    )
+    reader = TopicReader("/state", ADAPTERS[X2], (), False, True, lambda data: changed.store.deserialize_cdr(data, X2))
+    data = joint_array(changed, X2)
+    assert [reader.read(each, 5) for each in (data, data[:50], data)] == [[(JOINTS, 5)], [], [(JOINTS, 5)]]
+
+
+@pytest.mark.parametrize(
     ("joint_names", "positions"),
     [(("a", "b", "c", "d"), [1, 2, 3, 4]), (("a", "b"), [1, 2]), (("...", "a", "b"), [3, 4])],
 )
