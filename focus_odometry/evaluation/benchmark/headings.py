@@ -15,7 +15,7 @@ BLOCK = 50
 
 
 def imu_heading_errors(episode: Episode) -> dict[str, float]:
-    """At the end, in degrees: of the IMU's own report, and of the gyro less its mean during a rest at the start.
+    """At the end, in degrees: of the IMU's own report, and of the gyro less its bias during a rest at the start.
 
     The gyro is granted the true vertical. Both hold for an IMU that is fixed to the base.
     """
@@ -33,7 +33,10 @@ def imu_heading_errors(episode: Episode) -> dict[str, float]:
     if rest := float(episode.labels.get("rest_seconds", 0)):
         robot, rates = episode.robot.build(), episode.imu_angular_velocities
         imu = true * Rotation.from_matrix(robot.poses(np.zeros(len(robot.joint_names))).base_rotation).inv()
-        turns = _block_turns(rates - rates[times < rest].mean(axis=0), times, rows)
+        # A standing robot still twists a little. Taken for bias, that would make this an easy mark to beat.
+        end = np.count_nonzero(times[rows] <= rest) - 1
+        twisting = (imu[0].inv() * imu[int(end)]).as_rotvec() / (times[rows[end]] - times[rows[0]])
+        turns = _block_turns(rates - rates[rows[0] : rows[end]].mean(axis=0) + twisting, times, rows)
         errors["gyro_heading_error_degrees"] = float((imu[:-1] * turns * imu[1:].inv()).as_rotvec()[:, 2].sum())
     return {name: abs(math.degrees(error)) for name, error in errors.items()}
 

@@ -87,8 +87,9 @@ def test_a_refused_episode_loses_every_pose_and_the_run_goes_on(monkeypatch, tmp
         assert scores == [{"lost_poses": pytest.approx(140, abs=2)}] * 2
 
 
-def test_the_imus_own_heading_errors():
-    episode = walk(10.0, robot=A3_ODD_FRAMES, start_at=3.0)
+@pytest.mark.parametrize(("walks_from", "tolerance"), [(3.0, 0.06), (1.0, 0.4)], ids=["at rest", "turning meanwhile"])
+def test_the_imus_own_heading_errors(walks_from, tolerance):
+    episode = walk(10.0, robot=A3_ODD_FRAMES, start_at=walks_from)
     seconds = (episode.imu_stamps_ns - episode.imu_stamps_ns[0]) * 1e-9
     true = Rotation.from_quat(episode.imu_orientations_xyzw)
     episode.imu_orientations_xyzw = (Rotation.from_rotvec(np.outer(1 + 0.002 * seconds, [0, 0, 1])) * true).as_quat()
@@ -96,7 +97,7 @@ def test_the_imus_own_heading_errors():
     episode.imu_angular_velocities += 0.01, 0.02, -0.03
     assert imu_heading_errors(episode) == {"reported_heading_error_degrees": pytest.approx(1.146, abs=0.02)}
     episode.labels["rest_seconds"] = "2"
-    assert imu_heading_errors(episode)["gyro_heading_error_degrees"] == pytest.approx(2.865, abs=0.06)
+    assert imu_heading_errors(episode)["gyro_heading_error_degrees"] == pytest.approx(2.865, abs=tolerance)
 
 
 @pytest.mark.parametrize("efforts", [True, False])
