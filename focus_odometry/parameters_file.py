@@ -71,7 +71,8 @@ def read_parameter_file(path: Path, node: str | None = None) -> Section:
 
     `node` is the full name, such as /robot1/focus_odometry. It chooses among several robots' sections.
     """
-    text = read_text(path, MOST_CHARACTERS)
+    # Text that was pasted from a web page has no-break spaces.
+    text = read_text(path, MOST_CHARACTERS).replace("\u00a0", " ")
     try:
         # The base loader leaves every value as text, so that a frame called `no` or `1` keeps its name.
         document = yaml.load(text, Loader=_Loader)
@@ -126,13 +127,13 @@ class _Loader(yaml.BaseLoader):
         self._count = self._depth = 0
         self._characters = len(text)
 
-    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node:
         """Counts the values as they are read, so that no file is read further than to a limit."""
-        is_alias = self.check_event(yaml.AliasEvent)  # type: ignore[no-untyped-call]
+        is_alias = self.check_event(yaml.AliasEvent)
         self._depth += 1
         self._count_value(self._depth)
         node = super().compose_node(parent, index)
-        if is_alias and node:
+        if is_alias:
             self._count_repeated(node, self._depth)
         self._depth -= 1
         return node

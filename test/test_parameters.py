@@ -43,6 +43,7 @@ def test_a_shipped_file_by_its_name(tmp_path, monkeypatch):
         CLEAN.replace("50.0", "5e1"),
         CLEAN.replace("50.0", '"50.0"  # seconds'),
         CLEAN.replace("false", "False"),
+        CLEAN.replace(" ", "\u00a0"),
         CLEAN + "    model: ~\n    frame_prefix: null\n",
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         ("# Gr\u00fc\u00dfe\n" + CLEAN).encode("cp1252"),

@@ -25,5 +25,5 @@ class _TextOnly:
 
 @contextlib.contextmanager
 def text_only() -> Iterator[None]:
-    with contextlib.redirect_stdout(_TextOnly(sys.stdout)), contextlib.redirect_stderr(_TextOnly(sys.stderr)):  # type: ignore[type-var]
+    with contextlib.redirect_stdout(_TextOnly(sys.stdout)), contextlib.redirect_stderr(_TextOnly(sys.stderr)):
         yield

@@ -3,6 +3,7 @@ import io
 import shutil
 import sys
 
+import numpy as np
 import pytest
 import yaml
 from bipeds import UPPER_LEG, biped, fixed_link, foot, shape, write_foot_mesh
@@ -15,6 +16,7 @@ from focus_odometry.errors import FocusError
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.parameters import SPECS, Parameters
 from focus_odometry.parameters_file import load_parameters, parameter_file_text, shipped_configs
+from focus_odometry.recordings.bags.writing import STORE, geometry, header, new_bag
 from focus_odometry.recordings.episodes.bag import write_episode_bag
 
 
@@ -136,3 +138,20 @@ def test_a_written_configuration_reads_back_whole(tmp_path, name):
 def test_files_beside_a_configuration_move_with_it(tmp_path):
     text = parameter_file_text(Parameters(urdf=str(tmp_path / "urdf/robot.urdf")), tmp_path)
     assert 'urdf: "urdf/robot.urdf"' in text
+
+
+def test_among_joint_topics_the_legs_is_taken_and_nameless_joints_are_asked_for(tmp_path):
+    def record(name, joint_names):
+        with new_bag(tmp_path / name, "test", {}) as (_, write):
+            vector, unknown = geometry("Vector3", 0, 0, 9.8), np.zeros(9)
+            fields = geometry("Quaternion", 0, 0, 0, 1), unknown, vector, unknown, vector, unknown
+            write(1, "/imu", STORE.types["sensor_msgs/msg/Imu"](header(1, ""), *fields))
+            for topic, names in (("/arms", ["elbow"]), ("/legs", joint_names)):
+                write(1, topic, STORE.types["sensor_msgs/msg/JointState"](header(1, ""), names, *np.zeros((3, 1))))
+        return name
+
+    with pytest.raises(FocusError, match=r"'/legs' has no joint names.*-p joint_names:="):
+        run(biped(), record("nameless", []))
+    with pytest.raises(FocusError, match="The bag is refused with these parameters"):
+        run(biped(), record("named", ["left_hip_joint"]))
+    assert not (tmp_path / "robot.yaml").exists()

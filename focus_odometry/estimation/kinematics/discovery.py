@@ -8,7 +8,7 @@ from focus_odometry.arrays import Array
 from focus_odometry.errors import FocusError
 from focus_odometry.estimation.kinematics.legs import HIGHEST_ANKLE, Leg
 from focus_odometry.estimation.kinematics.soles import sole_frame
-from focus_odometry.estimation.kinematics.upright import upright_axes
+from focus_odometry.estimation.kinematics.upright import find_upright
 from focus_odometry.estimation.kinematics.urdf import Link, Urdf
 
 LEG_WORDS = {"leg", "hip", "thigh", "knee", "shin", "shank", "tibia", "calf", "ankle", "foot", "toe", "sole"}
@@ -36,7 +36,7 @@ def find_feet(urdf: Urdf) -> tuple[str, str]:
             f"Neither names nor axes tell which of '{ends[0].name}' and '{ends[1].name}' is left. {BY_HAND}"
         )
     left, right = legs if (by_name or y) > 0 else legs[::-1]
-    upright = upright_axes(np.eye(3), left.foot.placement.translation, right.foot.placement.translation, left.hip)
+    upright = find_upright(np.eye(3), left.foot.placement.translation, right.foot.placement.translation, left.hip)
     feet = _foot(left, "left", upright), _foot(right, "right", upright)
     left_frame, right_frame = (sole_frame(leg, upright) or leg.foot for leg in feet)
     return left_frame.name, right_frame.name

@@ -12,7 +12,7 @@ from focus_odometry.estimation.kinematics.chain import build_chain
 from focus_odometry.estimation.kinematics.legs import Leg, find_legs
 from focus_odometry.estimation.kinematics.markup import placement
 from focus_odometry.estimation.kinematics.soles import Sole, find_sole
-from focus_odometry.estimation.kinematics.upright import upright_axes
+from focus_odometry.estimation.kinematics.upright import find_upright
 from focus_odometry.estimation.kinematics.urdf import Urdf
 from focus_odometry.parameters import Parameters
 
@@ -57,7 +57,7 @@ class Robot:
         base, imu_link = description.link(base_frame, "base_frame"), description.link(imu_frame, "imu_frame")
         imu = imu_link.placement * placement(np.array((imu_origin or "0 0 0").split(), dtype=float))
         legs = find_legs(description, imu_link, left_foot_frame, right_foot_frame)
-        upright = upright_axes(base.placement.rotation, *(leg.foot.placement.translation for leg in legs), legs[0].hip)
+        upright = find_upright(base.placement.rotation, *(leg.foot.placement.translation for leg in legs), legs[0].hip)
         for leg in legs:
             leg.require_foot(upright)
         self.soles: list[Sole] = [
@@ -94,7 +94,7 @@ class Robot:
         self._offsets: Array = np.array(offsets)
         self._is_direct = chain == read == list(leaders)
         in_leg = np.array([np.isin(chain, leg.joints) for leg in legs])
-        self._in_a_leg: Array = in_leg.any(axis=0)
+        self._in_a_leg: Array = in_leg[0] | in_leg[1]
         self.leg_joints: Array = np.array([~self._to_chain[~row].any(axis=0) for row in in_leg])
         """Which of `joint_names` move only the left sole (row 0) or only the right (row 1)."""
 

@@ -11,7 +11,7 @@ MIN_STANCE_WIDTH = 0.01
 ASKEW = 0.01
 
 
-def upright_axes(base_axes: Array, left_foot: Array, right_foot: Array, left_hip: Array) -> Array:
+def find_upright(base_axes: Array, left_foot: Array, right_foot: Array, left_hip: Array) -> Array:
     """Forward, left and up as columns, told from where the feet are at the zero pose. All is in the URDF's root."""
     stance, leg = left_foot - right_foot, left_hip - left_foot
     if np.linalg.norm(stance) < MIN_STANCE_WIDTH:

@@ -1,6 +1,5 @@
 """Signs that the metrics describe a fault in the reference rather than in the odometry."""
 
-import functools
 import math
 
 import numpy as np
@@ -53,12 +52,14 @@ def compare_with_reference(
     warnings = []
     if max(np.ptp(side.positions, axis=0).max() for side in (estimate, reference)) > LEAST_MOTION:
         # One fault brings on the signs of others, so only the plainest is named.
-        signs = (
-            lambda: _clock(estimate, reference, pairs, offsets),
-            *(functools.partial(sign, pairs) for sign in (_size, _up_axis, _mirror, _orientations)),
-            lambda: _markers(pairs, offsets),
+        warnings.append(
+            _clock(estimate, reference, pairs, offsets)
+            or _size(pairs)
+            or _up_axis(pairs)
+            or _mirror(pairs)
+            or _orientations(pairs)
+            or _markers(pairs, offsets)
         )
-        warnings += [next(filter(None, (sign() for sign in signs)), "")]
     covered = float(np.diff(pairs.seconds)[~drop_outs(pairs.estimate.stamps_ns)].sum())
     if covered < LEAST_COVERAGE * (seconds := float(np.ptp(estimate.stamps_ns)) * 1e-9):
         warnings += [f"The comparison covers only {covered:.1f} s of the estimate's {seconds:.1f} s."]

@@ -5,6 +5,7 @@ import dataclasses
 import itertools
 import math
 import re
+import unicodedata
 from array import array
 from collections.abc import Iterator
 from decimal import Decimal
@@ -39,8 +40,8 @@ Line = tuple[int, str]
 def read_text_trajectory(path: Path, selection: Selection | None = None) -> Trajectory:
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
-            lines = enumerate(iter(lambda: file.readline(LONGEST_LINE), ""), start=1)
-            filled = ((number, line.strip(" \n")) for number, line in lines if line.strip(' \t\n,;"'))
+            lines = enumerate(map(_plain, iter(lambda: file.readline(LONGEST_LINE), "")), start=1)
+            filled = ((number, line) for number, line in lines if line.strip(' \t,;"'))
             return _read(filled, selection or Selection())
     except OSError as error:
         raise FocusError(f"Cannot read {path}: {error.strerror}.") from None
@@ -52,7 +53,7 @@ def _read(lines: Iterator[Line], selection: Selection) -> Trajectory:
     preamble, first_row = _find_first_row(lines)
     delimiter = _delimiter(first_row[1])
     # While Motive sees nothing, its rows have only a frame and a time.
-    header = [_cells(line, delimiter) for _, line in preamble if not line[:1].isdigit()]
+    header = [_cells(line, delimiter) for _, line in preamble if not _starts_with_a_number(line)]
     from_motive = is_motive(header)
     if selection.frame and not from_motive:
         raise FocusError(f"this is no Motive export, so it has no bodies. Leave out {selection.option('frame')}.")
@@ -103,7 +104,7 @@ def _find_first_row(lines: Iterator[Line]) -> tuple[list[Line], Line]:
         if "\0" in line:
             raise FocusError("this is neither a bag nor UTF-8 text. Save it as UTF-8.")
         # Motive's header has a row of numbers, the bodies' IDs.
-        is_in_header = line.startswith("Format Version") or (is_in_header and not line[0].isdigit())
+        is_in_header = line.count("Rigid Body") >= 3 or (is_in_header and not _starts_with_a_number(line))
         if not is_in_header and not line.lstrip().startswith(COMMENT_MARKS):
             cells = [cell for cell in _cells(line, _delimiter(line)) if cell]
             count = _count_numbers(cells)
@@ -112,6 +113,15 @@ def _find_first_row(lines: Iterator[Line]) -> tuple[list[Line], Line]:
                 return preamble, (number, line)
         preamble = [*preamble[-MOST_HEADER_LINES:], (number, line)]
     raise FocusError("no line is a pose. Each needs a time, x, y and z, and may have qx, qy, qz and qw.")
+
+
+def _starts_with_a_number(line: str) -> bool:
+    return bool(NUMBER.match(line.lstrip('\t"')))
+
+
+def _plain(line: str) -> str:
+    """Text that was pasted from a document has its own minus signs, spaces and digits."""
+    return (line if line.isascii() else unicodedata.normalize("NFKC", line).replace("\u2212", "-")).strip(" \n")
 
 
 def _delimiter(line: str) -> str | None:

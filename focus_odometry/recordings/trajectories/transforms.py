@@ -15,7 +15,7 @@ from focus_odometry.recordings.trajectories.cleaning import clean_trajectory
 from focus_odometry.recordings.trajectories.selection import Selection
 from focus_odometry.recordings.trajectories.trajectory import Trajectory, drop_outs
 
-TF_TYPES = ("tf2_msgs/msg/TFMessage",)
+TF_TYPES = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
 
 _LOG = logging.getLogger(__name__)
 

@@ -71,6 +71,13 @@ def test_a_motive_export_of_one_body(tmp_path, y_up):
     assert_is_the_path(read_selection(motive_export(tmp_path / "take.csv", y_up=y_up), Selection()), rows=ROWS[1:])
 
 
+def test_a_motive_export_that_a_spreadsheet_saved_again(tmp_path):
+    path = motive_export(tmp_path / "take.csv")
+    lines = (line.replace('"', "").replace(",", '";"').replace(".", ",") for line in path.read_text().splitlines())
+    path.write_text("".join(f'"{line}"\n' for line in lines).replace("-", "\u2212"), encoding="utf-8")
+    assert_is_the_path(read_selection(path, Selection()), rows=ROWS[1:])
+
+
 def test_among_motives_bodies_the_user_chooses(tmp_path):
     path = motive_export(tmp_path / "take.csv", ("box", "robot"))
     with pytest.raises(FocusError, match="--reference-frame: box, robot"):
