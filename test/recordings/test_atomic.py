@@ -3,9 +3,14 @@ import os
 from contextlib import ExitStack, contextmanager
 
 import pytest
+from click.testing import CliRunner
+from walker import walk
 
+from focus_odometry.cli.main import cli
 from focus_odometry.errors import FocusError
+from focus_odometry.recordings import estimate_files
 from focus_odometry.recordings.atomic import all_or_nothing, atomic_file, atomic_folder
+from focus_odometry.recordings.episodes.bag import write_episode_bag
 
 FULL = OSError(errno.ENOSPC, "No space left on device")
 
@@ -64,3 +69,21 @@ def test_a_rename_that_fails_undoes_those_before_it(tmp_path, earlier, failing, 
     with pytest.raises(FocusError, match="No space"):
         write_all(tmp_path)
     assert contents(tmp_path) == earlier
+
+
+def test_replay_writes_all_its_outputs_or_none(tmp_path, monkeypatch):
+    @contextmanager
+    def first_disk_is_full(path):
+        with atomic_file(path) as draft:
+            yield draft
+            if path.suffix == ".tum":
+                raise FULL
+
+    monkeypatch.setattr(estimate_files, "atomic_file", first_disk_is_full)
+    monkeypatch.chdir(tmp_path)
+    write_episode_bag(tmp_path / "walk", walk(2.0, imu_rate=200))
+    (tmp_path / "b.csv").write_text("earlier")
+    result = CliRunner().invoke(cli, ["replay", "walk", "-o", "a.tum", "-o", "b.csv"])
+    assert "Cannot write 'a.tum'" in str(result.exception)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["b.csv", "walk"]
+    assert (tmp_path / "b.csv").read_text() == "earlier"

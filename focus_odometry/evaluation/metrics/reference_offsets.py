@@ -114,7 +114,7 @@ def at_base(estimate: Trajectory, reference: Trajectory, markers: Array) -> Traj
         return Trajectory(theirs.stamps_ns, theirs.positions - base.apply(markers), theirs.orientations_xyzw)
     mount = (Rotation.from_quat(pairs.reference.orientations_xyzw).inv() * base).mean()
     base = Rotation.from_quat(reference.orientations_xyzw) * mount
-    return Trajectory(reference.stamps_ns, reference.positions - base.apply(markers), base.as_quat())
+    return Trajectory(reference.stamps_ns, reference.positions - base.apply(markers), reference.orientations_xyzw)
 
 
 def has_orientations(trajectory: Trajectory) -> bool:
