@@ -51,6 +51,9 @@ class HeightGate:
 def foot_loads(robot: Robot, joint_positions: Array, joint_efforts: Array, rotation: Array) -> Array:
     """The upward force on each sole as a share of the robot's weight, from the statics J^T wrench = -efforts."""
     jacobians = robot.foot_jacobians(joint_positions) * robot.leg_joints[:, None, :]
+    if robot.has_point_feet:
+        # A point bears no moment, and three joints could not tell one from a force.
+        jacobians[:, 3:] = 0.0
     normal = jacobians @ jacobians.transpose(0, 2, 1) + JACOBIAN_DAMPING * np.eye(6)
     wrenches = np.linalg.solve(normal, -jacobians.dot(joint_efforts)[..., None])
     return np.asarray(wrenches[:, :3, 0].dot(rotation[2]) / (robot.mass * GRAVITY))

@@ -9,6 +9,7 @@ from bipeds import biped, build, part, shape
 from scipy.spatial.transform import Rotation
 
 from focus_odometry.estimation.odometry import Odometry
+from focus_odometry.estimation.paper.baselines import foot_loads
 from focus_odometry.evaluation.metrics.accuracy import evaluate
 from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.playback import play
@@ -73,6 +74,13 @@ def test_a_walk_on_point_feet(use_orientation):
     assert count > 0.9 * 50 * SECONDS
     assert metrics.ate < 0.01 * metrics.path_length
     assert metrics.height_error < 0.03
+
+
+def test_the_load_on_a_point_foot():
+    robot = build(biped(part("foot", "0 0 -0.4", inside=shape(f'<sphere radius="{RADIUS}"/>'))))
+    joints = np.tile((0.1, -0.4, 0.8), 2)
+    efforts = -robot.foot_jacobians(joints)[0, 2] * robot.mass * walker.GRAVITY
+    assert foot_loads(robot, joints, efforts, np.eye(3)) == pytest.approx((1, 0), abs=0.05)
 
 
 def test_a_walk_with_soles_that_are_pitched_at_the_zero_pose():
