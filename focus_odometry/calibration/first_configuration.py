@@ -132,7 +132,7 @@ def _choose_imu(
     frame_id = _frame_id(bag, topic) if bag else ""
     if frame_id in imus:
         draft.choose("imu_frame", frame_id, "the messages' frame_id")
-    if known and (topic == known[1].imu_topic or len(imus) < 2) and "imu_frame" not in draft.reasons:
+    if known and (topic.endswith(known[1].imu_topic) or len(imus) < 2) and "imu_frame" not in draft.reasons:
         draft.choose("imu_frame", known[1].imu_frame, f"as in {known[0]}")
         if known[1].imu_origin:
             draft.choose("imu_origin", known[1].imu_origin, f"as in {known[0]}")
