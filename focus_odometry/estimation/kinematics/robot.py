@@ -57,7 +57,8 @@ class Robot:
         base, imu_link = description.link(base_frame, "base_frame"), description.link(imu_frame, "imu_frame")
         imu = imu_link.placement * placement(np.array((imu_origin or "0 0 0").split(), dtype=float))
         legs = find_legs(description, imu_link, left_foot_frame, right_foot_frame)
-        upright = find_upright(base.placement.rotation, *(leg.foot.placement.translation for leg in legs), legs[0].hip)
+        left, right = (leg.foot.placement.translation for leg in legs)
+        upright = find_upright(base.placement.rotation, left, right, legs[0].hip)
         for leg in legs:
             leg.require_foot(upright)
         self.soles: list[Sole] = [
