@@ -1,9 +1,9 @@
 """The player behind `demo:=true`."""
 
 import numpy as np
+import pytest
 from bench import TIMEOUT, poses_of
 from nav_msgs.msg import Odometry
-from sensor_msgs.msg import Imu
 
 from focus_odometry.ros.names import DEMO_TOPICS
 
@@ -17,8 +17,9 @@ def test_the_bundled_walk_moves_odom(bench):
     assert "[ERROR]" not in node.log
 
 
-def test_it_does_not_play_beside_a_robot(bench):
-    bench.node.create_publisher(Imu, "/robot/imu", 1)
+@pytest.mark.parametrize(("package", "name"), [("sensor_msgs", "Imu"), ("unitree_hg", "LowState")])
+def test_it_does_not_play_beside_a_robot(bench, package, name):
+    bench.node.create_publisher(getattr(pytest.importorskip(f"{package}.msg"), name), "/robot/imu", 1)
     bench.start_node(**DEMO_TOPICS)
     player = bench.run(bench.workspace.programs / "focus_demo_player")
     assert bench.programs.pop().process.wait(TIMEOUT) == 1

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from focus_odometry.errors import FocusError
+from focus_odometry.estimation.adapters.registry import IMU_TYPES
 from focus_odometry.ros.names import DEMO_TOPICS
 from focus_odometry.ros.process import ros_process
 
@@ -50,7 +51,7 @@ def _require_no_robot(node: Any) -> None:
     if node.get_namespace() != "/":
         return
     for topic, types in node.get_topic_names_and_types():
-        is_imu = "sensor_msgs/msg/Imu" in types and not topic.endswith(DEMO_TOPICS["imu_topic"])
+        is_imu = not set(types).isdisjoint(IMU_TYPES) and not topic.endswith(DEMO_TOPICS["imu_topic"])
         if is_imu and node.count_publishers(topic):
             raise FocusError(
                 f"A robot seems to be on this network ('{topic}'), and would take the demo's /odom for its own. "

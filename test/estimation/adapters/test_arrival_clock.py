@@ -128,3 +128,19 @@ def test_bursts_as_over_wifi(unit):
     times, stamps, _ = placed(sent, np.ceil(arriving(sent) / 0.04) * 0.04, counting(sent, unit))
     assert len(times) == len(sent)
     assert_true_to_time(times, stamps, within=0.008)
+
+
+@CLOCKS
+def test_a_rate_that_drifts_is_followed_for_minutes(unit):
+    counted = sending(120.0, 200.0)
+    sent = counted + 2e-6 * counted**2
+    assert_true_to_time(*placed(sent, arriving(sent), counting(counted, unit))[:2])
+
+
+@CLOCKS
+@pytest.mark.parametrize("step", [-5.0, -0.3, 0.3])
+def test_the_stamps_step_once_with_the_clock_of_the_arrivals(unit, step):
+    sent = sending()
+    times, stamps, _ = placed(sent, arriving(sent) + step * (sent >= 4.0), counting(sent, unit))
+    assert len(times) == len(sent)
+    assert_true_to_time(times, stamps - step * (times >= 4.0))
