@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# The lowest versions that setup.py declares have wheels only for Python 3.10.
+LOWEST_PYTHON ?= $(PYTHON)
 # The tested release. It is pinned so that a CPU build, where pip has one, is not passed over for a newer CUDA build.
 TORCH ?= torch==2.13.0
 
@@ -16,7 +18,8 @@ IN_ROS := . $(ROS_VENV)/setup.sh &&
 demo: $(VENV)/.installed
 	$(VENV)/bin/focus-odometry demo
 
-test: lint test-python test-wheel test-ros
+# The longest first, for `make --jobs`.
+test: test-ros test-python test-wheel lint
 
 lint: $(VENV)/.installed-dev
 	$(VENV)/bin/ruff check .
@@ -27,8 +30,8 @@ lint: $(VENV)/.installed-dev
 test-python: $(VENV)/.installed-dev
 	$(VENV)/bin/pytest --ignore test/ros
 
-test-wheel: $(VENV)/.installed
-	.ci/check-wheel $(VENV)/bin/python
+test-wheel:
+	.ci/check-wheel $(LOWEST_PYTHON)
 
 # As ROS users run the tests: through colcon, on NumPy 1.26 and the Pinocchio that fits it.
 ifeq ($(shell uname -sm),Linux x86_64)

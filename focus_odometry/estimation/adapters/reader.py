@@ -69,8 +69,8 @@ class TopicReader:
         count, wanted = len(joints.positions), len(self._names)
         if not wanted:
             raise Unusable(
-                "gives its joints without names. Choose your robot's configuration, or set joint_names to the "
-                "URDF's names in the order of the message."
+                "gives its joints without names. Choose your robot's configuration, such as unitree_g1, or set "
+                "joint_names to the URDF's names in the order of the message."
             )
         if count < wanted:
             raise Unusable(
