@@ -12,8 +12,11 @@ IMU_TOPIC, JOINT_TOPIC = Parameters().imu_topic, Parameters().joint_states_topic
 MAKERS_TYPE = "joint_msgs/msg/JointState"
 
 
-def write_bag(path, stream, storage="mcap", compression=None, makers_type=False, extra=()):
-    """`storage` is mcap, sqlite3 or ros1. `extra` has a topic, a type and a message's bytes for each further topic."""
+def write_bag(path, stream, storage="mcap", compression=None, makers_type=False, extra=(), timed=()):
+    """`storage` is mcap, sqlite3 or ros1. `extra` has a topic, a type and a message's bytes for each further topic.
+
+    `timed` has a time of recording before those three, for the messages of one more topic.
+    """
     is_ros1 = storage == "ros1"
     store = get_typestore(Stores.ROS1_NOETIC if is_ros1 else Stores.ROS2_JAZZY)
     if makers_type:
@@ -28,6 +31,10 @@ def write_bag(path, stream, storage="mcap", compression=None, makers_type=False,
     with writer:
         for topic, kind, data in extra:
             writer.write(writer.add_connection(topic, kind, typestore=store), stream[0][1], data)
+        for number, (at, topic, kind, data) in enumerate(timed):
+            if not number:
+                other = writer.add_connection(topic, kind, typestore=store)
+            writer.write(other, at, data)
         imu = writer.add_connection(IMU_TOPIC, "sensor_msgs/msg/Imu", typestore=store)
         joint_type = MAKERS_TYPE if makers_type else "sensor_msgs/msg/JointState"
         joints = writer.add_connection(JOINT_TOPIC, joint_type, typestore=store)

@@ -11,6 +11,7 @@ from focus_odometry.recordings.atomic import atomic_file, require_apart
 from focus_odometry.simulation.policies.published_files import FOLDER_VARIABLE
 
 TIMED_SUITES = ("speed", "soak", "scaling")
+OUTPUTS_SUITE = "outputs"
 
 MODEL_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -30,7 +31,7 @@ JOBS_OPTION = click.option("--jobs", type=click.IntRange(min=1), help="Processes
     "--suite",
     "suites",
     multiple=True,
-    type=click.Choice([*SUITES, *TIMED_SUITES]),
+    type=click.Choice([*SUITES, OUTPUTS_SUITE, *TIMED_SUITES]),
     help="Repeatable. By default, every suite of accuracy whose data is at hand.",
 )
 @click.option("--method", "methods", multiple=True, type=click.Choice([*METHODS]), help="Repeatable. By default, all.")
@@ -80,6 +81,11 @@ def command(
             click.echo(render(results))
             if draft:
                 draft.write_text(ScoreFile(split, seconds, results).text())
+    if OUTPUTS_SUITE in suites:
+        from focus_odometry.evaluation.benchmark.episodes import Sources
+        from focus_odometry.evaluation.outputs.suite import output_tables
+
+        click.echo(output_tables(split, episodes, seconds, Sources(cache, holosoma, icub), jobs))
     for name in TIMED_SUITES:
         if name in suites:
             from focus_odometry.evaluation.speed.suites import run_timed_suite

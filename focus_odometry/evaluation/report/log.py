@@ -25,8 +25,10 @@ RECORD = np.dtype(
 )
 # A plot is no wider than this many points.
 MOST_PLOTTED = 3000
-# Six seconds: several steps, each still wide enough to read.
-CLOSE_UP_FRAMES = 300
+# Several steps, each still wide enough to read.
+CLOSE_UP_NS = 6_000_000_000
+# The rate of the estimates is told from so many.
+FIRST_RECORDS = 100
 
 
 @dataclass(frozen=True)
@@ -66,8 +68,10 @@ class EstimateLog:
         stride = math.ceil(self.count / MOST_PLOTTED)
         kept, close_up, most_motion, path_length = [], np.empty(0, RECORD), -1.0, 0.0
         last = np.empty(0, RECORD)
-        for number, block in enumerate(self._blocks()):
-            kept.append(block[-number * CLOSE_UP_FRAMES % stride :: stride].copy())
+        seen = 0
+        for block in self._blocks():
+            kept.append(block[-seen % stride :: stride].copy())
+            seen += len(block)
             steps = np.diff(np.concatenate([last, block])["position"][:, :2], axis=0)
             path_length += float(np.linalg.norm(steps, axis=1).sum())
             if (motion := float(block["leg_joint_speeds"].sum())) > most_motion:
@@ -80,6 +84,10 @@ class EstimateLog:
         return Trajectory(*(np.concatenate([block[name].copy() for block in self._blocks()]) for name in fields))
 
     def _blocks(self) -> Iterator[Array]:
+        """Each is as long as the close-up."""
         self._file.seek(0)
-        while data := self._file.read(CLOSE_UP_FRAMES * RECORD.itemsize):
+        steps_ns = np.diff(np.frombuffer(self._file.read(FIRST_RECORDS * RECORD.itemsize), RECORD)["stamp_ns"])
+        size = math.ceil(CLOSE_UP_NS / np.median(steps_ns)) if len(steps_ns) else 1
+        self._file.seek(0)
+        while data := self._file.read(size * RECORD.itemsize):
             yield np.frombuffer(data, RECORD)

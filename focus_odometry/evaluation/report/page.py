@@ -39,13 +39,14 @@ def page(title: str, facts: Mapping[str, str], warnings: Sequence[str], digest: 
     seconds = float(stamps_ns[-1] - stamps_ns[0]) * 1e-9
     if pairs is None:
         rows = _own_rows(digest, seconds)
-        path_note = "The base frame in odom."
+        path_note = f"The base frame in {facts.get('frame', 'odom')}."
         error = ("Uncertainty over time", "There is no reference, so this is the filter's own estimate of its error.")
     else:
         metrics = measure(pairs)
         rows = [*metric_rows(metrics), Row("Compared", f"{metrics.duration:.1f} s", f"{metrics.compared_poses} poses")]
         path_note = "The estimate is turned and moved onto the reference, never scaled. Drop-outs are left blank."
         error = ("Error over time", "The horizontal error is after that alignment, so it does not start at zero.")
+    height_note = "In the map." if facts.get("frame") == "map" else "Above the floor on which the run began."
     parts = [
         '<!DOCTYPE html>\n<html lang="en">\n<meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
@@ -60,7 +61,7 @@ def page(title: str, facts: Mapping[str, str], warnings: Sequence[str], digest: 
         _section("Path from above", path_note, plots.path_figure(digest, pairs)),
         _section(*error, plots.error_figure(digest, pairs)),
         _section("Velocity", "Along the base frame's axes.", plots.velocity_figure(digest, pairs)),
-        _section("Height", "Above the floor on which the run began.", plots.height_figure(digest, pairs)),
+        _section("Height", height_note, plots.height_figure(digest, pairs)),
         _section(
             "Foot reliability, close up",
             "The seconds in which the legs moved most. The shading repeats the reliability. "

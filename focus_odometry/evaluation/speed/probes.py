@@ -11,9 +11,12 @@ from typing import Any
 import click
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import TransformStamped
 from nav_msgs.msg import Odometry
 from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import Imu, JointState
+from tf2_msgs.msg import TFMessage
+from tf2_ros import TransformBroadcaster
 
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD_NS
 from focus_odometry.estimation.messages import stamp_ns
@@ -74,6 +77,8 @@ def listen(stop: threading.Event, folder: Path) -> None:
         node.create_subscription(
             Odometry, "odom", lambda message: log.write(ROW.pack(stamp_ns(message), time.time_ns())), OUTPUT_DEPTH
         )
+        # Without a subscriber, DDS would not send the transforms at all.
+        node.create_subscription(TFMessage, "/tf", lambda _: None, OUTPUT_DEPTH, raw=True)
         node.create_subscription(DiagnosticArray, "/diagnostics", lambda _: (folder / "heard").touch(), 1)
         _spin(executor, stop)
 
@@ -104,6 +109,25 @@ def echo(stop: threading.Event) -> None:
 
     node.create_subscription(Imu, IMU_TOPIC, lambda _: None, SENSOR_QOS)
     node.create_subscription(JointState, JOINT_TOPIC, on_joints, SENSOR_QOS)
+    with executor_of(node) as executor:
+        _spin(executor, stop)
+
+
+@probe.command()
+@click.pass_obj
+def answer(stop: threading.Event) -> None:
+    """On the node's own executor, answer each IMU sample with an Odometry and a transform, both made beforehand."""
+    node = rclpy.create_node("answer")
+    publisher, broadcaster = node.create_publisher(Odometry, "odom", OUTPUT_DEPTH), TransformBroadcaster(node)
+    odometry, transform = Odometry(), TransformStamped()
+
+    def on_imu(message: Any) -> None:
+        odometry.header.stamp = transform.header.stamp = message.header.stamp
+        publisher.publish(odometry)
+        broadcaster.sendTransform([transform])
+
+    node.create_subscription(Imu, IMU_TOPIC, on_imu, SENSOR_QOS)
+    node.create_subscription(JointState, JOINT_TOPIC, lambda _: None, SENSOR_QOS)
     with executor_of(node) as executor:
         _spin(executor, stop)
 

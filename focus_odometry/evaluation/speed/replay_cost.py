@@ -34,7 +34,7 @@ def replay_table(seconds: float | None) -> str:
     rows = [
         _row("`replay`", replay),
         _row("only decoding, with rosbags", decode),
-        _ratios("ratio (target: at most 4)", replay, decode),
+        _ratios("ratio (target: at most 3.5)", replay, decode),
         _row(f"start-up: `replay` of {SHORTEST_SECONDS:g} s", start_up),
     ]
     return markdown_table(f"Replay of {seconds:g} s, best of {ROUNDS}", HEADER, rows)

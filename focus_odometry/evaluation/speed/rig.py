@@ -26,9 +26,11 @@ class Rig:
         self.probe("listen", self._folder)
         self.wait_until((self._folder / "odom").exists)
 
-    def node(self) -> Child:
-        topics = itertools.chain(*(("-p", f"{name}:={topic}") for name, topic in DEMO_TOPICS.items()))
-        return self.start("focus_odometry.ros.main", "--ros-args", *topics)
+    def node(self, *assignments: str) -> Child:
+        """Each is NAME:=VALUE."""
+        topics = (f"{name}:={topic}" for name, topic in DEMO_TOPICS.items())
+        options = itertools.chain(*(("-p", assignment) for assignment in (*topics, *assignments)))
+        return self.start("focus_odometry.ros.main", "--ros-args", *options)
 
     def probe(self, role: str, *arguments: object) -> Child:
         return self.start("focus_odometry.evaluation.speed.probes", role, *arguments)

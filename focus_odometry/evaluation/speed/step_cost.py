@@ -27,7 +27,7 @@ START_NS = 1_700_000_000_000_000_000
 SECONDS = 60.0
 # The contenders take turns of this many frames, so that a change in the machine's speed hits all alike.
 TURN_FRAMES = 50
-PACED_SHARE = 0.15
+PACED_SHARE = 0.05
 YARDSTICK = "the paper-size network alone, on its full window"
 
 Step = Callable[[Frame], object]
@@ -47,7 +47,7 @@ def step_table(seconds: float | None) -> str:
         ]
         for name in back_to_back
     ]
-    header = ("", "back to back, µs", "ratio (default's target: at most 0.5)", "at 50 Hz, µs", "% of a core")
+    header = ("", "back to back, µs", "ratio (default's target: at most 0.45)", "at 50 Hz, µs", "% of a core")
     return markdown_table("CPU time of one step", header, rows)
 
 

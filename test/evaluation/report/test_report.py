@@ -10,7 +10,7 @@ import pytest
 from focus_odometry.errors import FocusError
 from focus_odometry.estimation.estimate import Estimate
 from focus_odometry.evaluation.report import plots
-from focus_odometry.evaluation.report.log import CLOSE_UP_FRAMES, MOST_PLOTTED, EstimateLog
+from focus_odometry.evaluation.report.log import MOST_PLOTTED, EstimateLog
 from focus_odometry.evaluation.report.report import Report
 from focus_odometry.recordings.trajectories.trajectory import Trajectory
 
@@ -97,7 +97,7 @@ def test_a_long_run_is_thinned_but_keeps_its_length_and_its_liveliest_moment():
     assert peak < 3 * MOST_PLOTTED * digest.overview.itemsize
     assert len(set(np.diff(digest.overview["stamp_ns"][:-1]))) == 1
     assert (digest.overview["position"][-1, 0], digest.path_length) == pytest.approx((399.99, 399.99))
-    assert (len(digest.close_up), digest.close_up["leg_joint_speeds"].max()) == (CLOSE_UP_FRAMES, 9)
+    assert (len(digest.close_up), digest.close_up["leg_joint_speeds"].max()) == (300, 9)
     assert len(log.trajectory().stamps_ns) == 40_000
     log.close()
 

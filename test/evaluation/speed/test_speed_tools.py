@@ -7,7 +7,7 @@ import pytest
 
 from focus_odometry.estimation.odometry import Odometry
 from focus_odometry.estimation.samples import ImuSample
-from focus_odometry.evaluation.speed.node_cost import frame_delays
+from focus_odometry.evaluation.speed.node_cost import delays
 from focus_odometry.evaluation.speed.soak import frames_with_input
 from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.episodes.endless_walk import EndlessWalk
@@ -41,7 +41,7 @@ def test_a_frame_has_input_if_both_streams_cover_it():
 
 def test_a_delay_counts_from_the_later_of_the_samples_that_complete_the_frame():
     imu, joints = np.array([(18, 118), (20, 120), (22, 122)]) * MS, np.array([(15, 115), (25, 126)]) * MS
-    assert frame_delays(np.array([(20, 129)]) * MS, imu, joints) == pytest.approx([0.003])
+    assert delays(np.array([(20, 129)]) * MS, imu, joints) == pytest.approx([0.003])
 
 
 def test_the_endless_walk_is_healthy_input_where_it_turns_round():

@@ -1,0 +1,260 @@
+"""The map frame on a made-up odometry, whose faults are known exactly."""
+
+import functools
+import heapq
+import math
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+import walker
+from scipy.spatial.transform import Rotation
+
+from focus_odometry.estimation.estimate import Estimate
+from focus_odometry.estimation.intake.event_log import EventLog
+from focus_odometry.estimation.output.anchor import Anchor
+from focus_odometry.estimation.output.map_frame.alignment import POSE, SIZE, Alignment, Fix
+from focus_odometry.estimation.output.map_frame.in_map import in_map
+from focus_odometry.estimation.output.map_frame.trail import Waypoint
+from focus_odometry.estimation.output.stage import OutputStage
+from focus_odometry.evaluation.outputs.external_pose import MAP_ROTATION, Slam, true_positions
+from focus_odometry.evaluation.outputs.runs import is_inside_bound, rms
+from focus_odometry.parameters import Parameters
+from focus_odometry.recordings.episodes.episode import Truth
+
+RATE = 50
+SCALE_ERROR, HEADING_RATE_ERROR = 0.015, 1e-3
+
+
+def path(seconds, scale=1.0, heading_rate=0.0):
+    """Positions and orientations at 100 Hz, of a slalom at 0.7 m/s."""
+    times = np.arange(round(100 * seconds)) / 100
+    yaws = np.sin(0.2 * times) + heading_rate * times
+    steps = scale * 0.007 * np.column_stack([np.cos(yaws), np.sin(yaws), 0 * yaws])
+    angles = np.column_stack([yaws, 0.02 * np.sin(12 * times), 0.03 * np.sin(6 * times)])
+    return np.cumsum(steps, axis=0) + np.array((0.0, 0.0, 1.0)), Rotation.from_euler("ZYX", angles).as_quat()
+
+
+@functools.cache
+def truth_of(seconds):
+    positions, orientations = path(seconds)
+    return Truth(walker.START_NS + np.arange(len(positions)) * 10**7, positions, orientations, *[np.zeros(0)] * 5)
+
+
+@functools.cache
+def robot():
+    return walker.A3.build()
+
+
+class Run(NamedTuple):
+    """Arrays have a row for each frame, which is NaN while there is no pose in the map."""
+
+    errors: np.ndarray
+    covariances: np.ndarray
+    outputs: list
+    lessons: list
+    events: EventLog
+    notices: list
+
+    def error(self, begin, end):
+        return rms(self.errors[round(begin * RATE) : round(end * RATE)])
+
+
+def track(poses, seconds, faults=(SCALE_ERROR, HEADING_RATE_ERROR), set_pose_at=None):
+    truth, lessons, notices, outputs = truth_of(seconds), [], [], []
+    events = EventLog(notices.append)
+    stage = OutputStage(Parameters(pose_topic="slam"), robot(), events, lambda error: lessons.append(error) or (0, 0))
+    own = zip(truth.stamps_ns.tolist(), *path(seconds, 1.0 + faults[0], faults[1]), strict=True)
+    rest = np.zeros(3), np.zeros(3), 1e-6 * np.eye(6), 1e-4 * np.eye(6), np.ones(2), np.zeros((2, 3)), np.zeros(2)
+    frames = [(Estimate(stamp_ns, *pose, *rest), stamp_ns) for stamp_ns, *pose in list(own)[::2]]
+    for item, _ in heapq.merge(frames, poses, key=lambda received: received[1]):
+        if not isinstance(item, Estimate):
+            stage.poses.add(item)
+            continue
+        if set_pose_at and len(outputs) == set_pose_at * RATE:
+            stage.anchor = Anchor(np.array((5.0, 6.0, 7.0)), np.array((0.0, 0.0, 0.6, 0.8)), np.eye(6))
+        outputs += stage.add_estimate(item)
+    mapped = list(map(in_map, outputs))
+    positions = np.array([each.position if each else np.full(3, np.nan) for each in mapped])
+    covariances = np.array([each.pose_covariance[:3, :3] if each else np.eye(3) for each in mapped])
+    errors = positions - true_positions(truth, np.arange(0, len(truth.stamps_ns), 2))
+    return Run(errors, covariances, outputs, lessons, events, [notice.text for notice in notices])
+
+
+def slam(seconds, **options):
+    return Slam(**options).poses(truth_of(seconds), seed=1)
+
+
+def changed(poses, change, begin=0.0, end=math.inf):
+    return [
+        (change(pose) if begin <= (pose.stamp_ns - walker.START_NS) * 1e-9 < end else pose, at) for pose, at in poses
+    ]
+
+
+def moved(shift, yaw=0.0, about=(0.0, 0.0, 0.0)):
+    turn = Rotation.from_rotvec(MAP_ROTATION.apply((0.0, 0.0, yaw)))
+
+    def change(pose):
+        position = turn.apply(np.subtract(pose.position, about)) + about + shift
+        orientation = (turn * Rotation.from_quat(pose.orientation_xyzw)).as_quat()
+        return pose._replace(position=tuple(position), orientation_xyzw=tuple(orientation))
+
+    return change
+
+
+def test_a_late_noisy_pose_gives_the_live_one_and_bridges_an_absence():
+    result = track(slam(60, wild_share=0.05, absences=((35, 50),)), 60)
+    assert result.error(1, 35) < 0.015 and result.error(51, 60) < 0.015
+    assert result.error(49.9, 50) < 0.08
+    assert is_inside_bound(result.errors[RATE:], result.covariances[RATE:]).mean() > 0.95
+    assert np.sqrt(result.covariances[30 * RATE].trace()) < 5 * result.error(1, 35)
+    assert result.events.dropped["pose: wild"] > 10
+    (notice,) = result.notices
+    assert "rests on the odometry" in notice and not result.events.warnings
+
+    assert len(result.lessons) >= 2
+    for lesson in result.lessons:
+        assert lesson.scale == pytest.approx(SCALE_ERROR, abs=0.002) and lesson.scale_sigma < 0.003
+        assert lesson.heading_rate == pytest.approx(HEADING_RATE_ERROR, abs=5e-4) and lesson.heading_rate_sigma < 1e-3
+
+
+@pytest.mark.parametrize(
+    ("options", "largest"),
+    [
+        ({"delay": 1.0}, 0.025),
+        ({"delay": -0.5}, 0.015),
+        ({"period": 2.0, "wild_share": 0.0}, 0.05),
+        ({"period": 0.01, "delay": 0.005, "position_noise": 0.0, "rotation_noise": 0.0}, 0.003),
+        ({"position_noise": 0.15, "rotation_noise": 0.05}, 0.1),
+    ],
+    ids=["a second late", "early", "slow", "motion capture", "rough"],
+)
+def test_sources_of_other_kinds(options, largest):
+    result = track(slam(16, **options), 16)
+    assert result.error(6, 16) < largest
+    assert is_inside_bound(result.errors[6 * RATE :], result.covariances[6 * RATE :]).mean() > 0.9
+
+
+@pytest.mark.parametrize("variance", [0.0, 1e-12, 0.2**2, math.nan, -1.0])
+def test_a_stated_covariance_does_not_change_the_pose_and_is_passed_on(variance):
+    covariance = np.diag([variance] * 3 + [variance / 10] * 3).ravel().tolist()
+    result = track(changed(slam(10), lambda pose: pose._replace(covariance=covariance)), 10)
+    assert result.error(4, 10) < 0.015
+    assert not result.covariances[-1, 0, 0] < variance
+
+
+def test_poses_that_say_they_are_worse_count_for_less():
+    def lost(pose):
+        return moved((0.3, 0.0, 0.0))(pose)._replace(covariance=np.diag([4.0] * 3 + [0.1] * 3).ravel().tolist())
+
+    assert track(changed(slam(14), lost, 10.0, 13.0), 14).error(10, 14) < 0.03
+
+
+@pytest.mark.parametrize(("shift", "yaw"), [(2.0, 0.5), (0.12, 0.0), (0.0, 0.08), (0.03, 0.015)])
+def test_a_loop_closure_is_followed_and_teaches_nothing(shift, yaw):
+    place = true_positions(truth_of(40), 2500)
+    closure = moved(MAP_ROTATION.apply((shift, 0.0, 0.0)), yaw, place)
+    exact = slam(40, period=0.02, delay=0.0, position_noise=0.0, rotation_noise=0.0, wild_share=0.0)
+    result = track(changed(slam(40), closure, 25.0), 40, faults=(0.0, 0.0))
+    for seconds in (26.5, 39.0):
+        expected = closure(exact[round(seconds * RATE)][0]).position
+        assert in_map(result.outputs[round(seconds * RATE)]).position == pytest.approx(expected, abs=0.03)
+    assert result.lessons
+    for lesson in result.lessons:
+        assert abs(lesson.scale) < 2 * lesson.scale_sigma and abs(lesson.heading_rate) < 2 * lesson.heading_rate_sigma
+    assert [output.position.tolist() for output in result.outputs] == path(40)[0][::2].tolist()
+
+
+def test_a_relocalisation_after_an_absence_teaches_no_scale():
+    poses = slam(56, absences=((15, 40), (42, 56)))
+    result = track(changed(poses, moved(MAP_ROTATION.apply((0.15, 0.0, 0.0))), 40.0), 56, faults=(0.0, 0.0))
+    assert np.linalg.norm(result.errors[-1] - result.errors[42 * RATE]) < 0.06
+
+
+def test_a_short_run_of_wrong_poses_is_covered_and_not_followed():
+    result = track(changed(slam(8), moved((1.0, 0.0, 0.0)), 5.0, 5.4), 8)
+    assert np.abs(result.errors[3 * RATE :]).max() < 0.03
+    assert result.covariances[round(5.5 * RATE)].trace() > 0.9
+
+
+def test_a_wild_first_pose_is_never_published():
+    result = track(changed(slam(3), moved((5.0, 0.0, 0.0)), 0.0, 0.05), 3)
+    assert np.nanmax(np.abs(result.errors)) < 0.05 and np.isfinite(result.errors[RATE:]).all()
+
+
+def test_motion_capture_that_repeats_its_last_pose_is_absent():
+    poses = slam(10, wild_share=0.0)
+    result = track(changed(poses, lambda pose: poses[59][0]._replace(stamp_ns=pose.stamp_ns), 6.0, 9.0), 10)
+    assert result.error(6, 10) < 0.04 and result.events.dropped["pose: frozen"] > 25
+
+
+@pytest.mark.parametrize("turn", [(math.pi / 2, 0.0, 0.0), (math.pi, 0.0, 0.0)], ids=["y up", "z down"])
+def test_any_map_will_do(turn):
+    axes, origin = Rotation.from_rotvec(turn), np.array((5e5, 6e6, 0.0))
+
+    def change(pose):
+        orientation = (axes * Rotation.from_quat(pose.orientation_xyzw)).as_quat()
+        return pose._replace(position=tuple(axes.apply(pose.position) + origin), orientation_xyzw=tuple(orientation))
+
+    last = in_map(track(changed(slam(6), change), 6).outputs[-1])
+    assert last.position == pytest.approx(axes.apply(true_positions(truth_of(6), -2)) + origin, abs=0.03)
+
+
+def test_a_planar_pose_leaves_height_and_tilt_to_the_odometry():
+    truth = truth_of(6)
+
+    def flat(pose):
+        row = int(np.searchsorted(truth.stamps_ns, pose.stamp_ns))
+        yaw = Rotation.from_quat(truth.orientations_xyzw[row]).as_euler("ZYX")[0]
+        position = (*truth.positions[row, :2] + 3.0, 0.0)
+        return pose._replace(position=position, orientation_xyzw=(0.0, 0.0, math.sin(yaw / 2), math.cos(yaw / 2)))
+
+    last = in_map(track(changed(slam(6), flat), 6).outputs[-1])
+    assert last.position == pytest.approx(truth.positions[-2] + (3.0, 3.0, 0.0), abs=0.01)
+    assert last.orientation_xyzw == pytest.approx(truth.orientations_xyzw[-2], abs=2e-3)
+
+
+def test_set_pose_moves_odom_and_leaves_the_robot_where_it_is_in_the_map():
+    plain, result = track(slam(4), 4), track(slam(4), 4, set_pose_at=2)
+    assert result.outputs[2 * RATE].position == pytest.approx((5.0, 6.0, 7.0))
+    assert result.errors[RATE:] == pytest.approx(plain.errors[RATE:], abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [
+        ({"stamp_ns": 0}, "stamps are zero"),
+        ({"stamp_ns": walker.START_NS + 10**11}, "ahead of the IMU's"),
+        ({"position": (math.nan, 0.0, 0.0)}, "not finite"),
+        ({"position": (1e308, 1e308, 0.0)}, "not finite"),
+        ({"orientation_xyzw": (0.0, 0.0, 0.0, 0.0)}, "no orientation"),
+        ({"covariance": [math.inf] * 36}, "is unknown"),
+    ],
+)
+def test_unusable_poses_give_no_pose_and_one_line(fields, words):
+    result = track(changed(slam(6), lambda pose: pose._replace(**fields)), 6)
+    (notice,) = result.notices
+    assert np.isnan(result.errors).all() and words in notice
+
+
+def test_a_pose_of_a_link_that_is_turned_is_named_and_covered():
+    def sideways(pose):
+        turned = Rotation.from_quat(pose.orientation_xyzw) * Rotation.from_euler("z", math.pi / 2)
+        return pose._replace(orientation_xyzw=tuple(turned.as_quat()))
+
+    result = track(changed(slam(20), sideways), 20)
+    assert any("pose_frame" in notice for notice in result.notices)
+
+
+def test_the_transition_matches_finite_differences():
+    rotation, drifts = Rotation.from_rotvec((0.1, -0.2, 1.0)).as_matrix(), np.array((0.01, 1e-3, 0.01, 0.01))
+    start = Waypoint(0, np.zeros(3), np.eye(3), np.zeros(7))
+    end = Waypoint(0, np.array((1.0, -0.6, 0.2)), np.eye(3), np.array((2.0, 0.0, 1.1, 0.0, 0.0, 0.0, 0.0)))
+    nominal = Alignment(start, np.ones(3), rotation, drifts, np.zeros((SIZE, SIZE)))
+    for error in np.eye(SIZE):
+        small = 1e-6 * error
+        turned = rotation @ Rotation.from_rotvec(small[3:6]).as_matrix()
+        true = Alignment(start, 1.0 + rotation @ small[:3], turned, drifts + small[6:], nominal.covariance).carried(end)
+        change = np.append(nominal.carried(end).innovation(Fix(end, true.position, true.rotation)) / 1e-6, error[6:])
+        covariance = nominal._replace(covariance=np.outer(error, error)).carried(end).covariance
+        assert covariance[POSE] == pytest.approx(np.outer(change, change)[POSE], abs=0.03)

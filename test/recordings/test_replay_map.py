@@ -1,0 +1,149 @@
+"""An external pose through the whole way: a bag, any link, and `replay --frame map`."""
+
+import functools
+import heapq
+import math
+
+import numpy as np
+import pytest
+import walker
+from click.testing import CliRunner
+from faults import stream_of
+from odometry_runs import odometry_for
+from pose_messages import POSE_TYPES, serialized_pose
+from sample_bags import write_bag
+from scipy.spatial.transform import Rotation
+
+from focus_odometry.cli.main import cli
+from focus_odometry.errors import FocusError
+from focus_odometry.estimation.output.map_frame.in_map import in_map
+from focus_odometry.estimation.samples import JointSample
+from focus_odometry.evaluation.outputs.external_pose import Slam, true_positions
+from focus_odometry.evaluation.outputs.runs import at_true_stamps
+from focus_odometry.parameters import Parameters
+from focus_odometry.recordings.bags.bag import Bag
+from focus_odometry.recordings.playback import play
+from focus_odometry.recordings.trajectories.file import read_trajectory
+
+EXACT = Slam(position_noise=0.0, rotation_noise=0.0, wild_share=0.0)
+TORSO = walker.A3_TORSO_IMU.imu_frame
+CHEAP = ("-p", "method:=lowest_foot")
+
+
+def episode():
+    return walker.walk(4.0, imu_rate=200, joint_rate=100)
+
+
+def replay(*arguments):
+    return CliRunner().invoke(cli, ["replay", *map(str, arguments)], catch_exceptions=False).output
+
+
+def bag_with(folder, kind, poses):
+    timed = [(at, "/slam", kind, serialized_pose(pose, kind)) for pose, at in poses]
+    return write_bag(folder / "bag", stream_of(episode()), timed=timed)
+
+
+@pytest.mark.parametrize("kind", POSE_TYPES)
+def test_replay_writes_the_pose_in_the_map_at_the_output_rate(tmp_path, kind):
+    truth, output = episode().truth, tmp_path / "map.csv"
+    bag = bag_with(tmp_path, kind, EXACT.poses(truth))
+    printed = replay(bag, *CHEAP, "-p", "pose_topic:=/slam", "-p", "output_rate:=100", "--frame", "map", "-o", output)
+    trajectory = read_trajectory(output)
+    assert "warning" not in printed and len(trajectory.stamps_ns) > 340
+    rows = np.searchsorted(truth.stamps_ns, trajectory.stamps_ns)
+    assert trajectory.positions[50:] == pytest.approx(true_positions(truth, rows)[50:], abs=0.01)
+
+
+def test_the_bag_has_both_frames_and_the_report_follows(tmp_path):
+    bag, report = bag_with(tmp_path, POSE_TYPES[0], EXACT.poses(episode().truth)), tmp_path / "page.html"
+    settings = ("pose_topic:=/slam", "output_rate:=200", "publish_base_footprint:=true", "frame_prefix:=r1/")
+    options = [part for setting in settings for part in ("-p", setting)]
+    replay(bag, *CHEAP, *options, "--frame", "map", "-o", tmp_path / "out", "--report", report)
+    assert "The base frame in map." in report.read_text()
+    with Bag(tmp_path / "out") as written:
+        assert written.count(["/odom"]) > 790
+        last = {topic: message for topic, _, message in written.messages(["/odom", "/tf", "/map_odom"])}
+    links = {(each.header.frame_id, each.child_frame_id): each.transform for each in last["/tf"].transforms}
+    assert list(links) == [("r1/odom", "r1/pelvis_link"), ("r1/pelvis_link", "r1/base_footprint"), ("map", "r1/odom")]
+    assert (last["/map_odom"].header.frame_id, last["/map_odom"].child_frame_id) == ("map", "r1/pelvis_link")
+
+    def xyz(vector):
+        return np.array((vector.x, vector.y, vector.z))
+
+    odom = links["map", "r1/odom"]
+    turn = Rotation.from_quat((*xyz(odom.rotation), odom.rotation.w))
+    through_tf = turn.apply(xyz(last["/odom"].pose.pose.position)) + xyz(odom.translation)
+    assert xyz(last["/map_odom"].pose.pose.position) == pytest.approx(through_tf)
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ([], "needs an external pose"),
+        (["pose_topic:=/pose"], "Set pose_topic to one of"),
+        (["pose_topic:=/slam"], "stamps are zero"),
+        (["pose_topic:=/slam", "pose_frame:=lidar"], "pose_frame 'lidar' is not a link"),
+    ],
+)
+def test_without_a_usable_pose_nothing_is_written(tmp_path, settings, words):
+    bag = bag_with(
+        tmp_path, POSE_TYPES[0], [(pose._replace(stamp_ns=0), at) for pose, at in EXACT.poses(episode().truth)]
+    )
+    with pytest.raises(FocusError, match=words):
+        replay(bag, *CHEAP, *(f"-p{each}" for each in settings), "--frame", "map", "-o", tmp_path / "map.tum")
+    assert not (tmp_path / "map.tum").exists()
+
+
+@pytest.mark.parametrize("values", [{"map_frame": "/odom"}, {"map_odom_topic": "/slam"}, {"odom_topic": "slam"}])
+def test_names_that_clash_are_refused(values):
+    with pytest.raises(FocusError, match=r"own name|a topic each"):
+        Parameters(pose_topic="/slam", **values)
+
+
+@functools.cache
+def with_waist():
+    """The samples with the waist's joints, which swing, and the poses of a link above them."""
+    names = [name for name in walker.A3_TORSO_IMU.build().joint_names if name not in episode().joint_names]
+    torso, truth = walker.A3_TORSO_IMU.build(), episode().truth
+
+    def swung(sample):
+        angle = 0.3 * math.sin(3.0 * (sample.stamp_ns - walker.START_NS) * 1e-9)
+        return JointSample(sample.stamp_ns, (*sample.names, *names), (*sample.positions, *[angle] * len(names)))
+
+    stream = [(swung(each) if isinstance(each, JointSample) else each, at) for each, at in stream_of(episode())]
+    angles = {each.stamp_ns: dict(zip(*each[1:3], strict=True)) for each, _ in stream if isinstance(each, JointSample)}
+    poses = []
+    for pose, at in EXACT.poses(truth):
+        seen = torso.poses(np.array([angles[pose.stamp_ns][name] for name in torso.joint_names]))
+        rotation = Rotation.from_quat(pose.orientation_xyzw) * Rotation.from_matrix(seen.base_rotation.T)
+        position = pose.position - rotation.apply(seen.base_position.copy())
+        poses.append((pose._replace(position=tuple(position), orientation_xyzw=tuple(rotation.as_quat())), at))
+    return stream, poses
+
+
+def run(stream, poses, **settings):
+    notices = []
+    odometry = odometry_for(on_notice=notices.append, method="lowest_foot", **settings)
+    estimates = play(heapq.merge(stream, poses, key=lambda received: received[1]), odometry)
+    return list(filter(None, map(in_map, estimates))), " ".join(notice.text for notice in notices)
+
+
+@pytest.mark.parametrize(("pose_frame", "child_frame"), [(TORSO, "body"), ("", TORSO)], ids=["parameter", "message"])
+def test_the_pose_may_be_of_a_link_behind_moving_joints(pose_frame, child_frame):
+    stream, poses = with_waist()
+    named = [(pose._replace(child_frame=child_frame), at) for pose, at in poses]
+    estimates, notices = run(stream, named, pose_frame=pose_frame)
+    estimates, rows = at_true_stamps(estimates[25:], episode().truth)
+    assert len(estimates) > 130 and not notices
+    assert [each.position for each in estimates] == pytest.approx(true_positions(episode().truth, rows), abs=0.01)
+
+
+def test_joints_that_the_link_needs_are_named():
+    estimates, notices = run(stream_of(episode()), with_waist()[1], pose_frame=TORSO)
+    assert not estimates and "waist_yaw_joint" in notices
+
+
+def test_a_child_frame_that_is_no_link_is_named():
+    poses = [(pose._replace(child_frame="body"), at) for pose, at in EXACT.poses(episode().truth)]
+    estimates, notices = run(stream_of(episode()), poses)
+    assert estimates and "'body'" in notices and "Set pose_frame" in notices
