@@ -125,7 +125,7 @@ class _SensorTopic:
         remedy = (
             f"Set {self._parameters} to one of the {kinds} topics: {', '.join(others)}"
             if others
-            else f"No other topic is {kinds}: check the driver, ROS_DOMAIN_ID and {self._parameters}."
+            else f"No other topic is {kinds}: check {self._parameters}, the driver and ROS_DOMAIN_ID."
         )
         return f"The topic '{self.name}' is silent: it {cause}. {remedy}"
 

@@ -11,7 +11,6 @@ from typing import Generic, NamedTuple, TypeVar
 from focus_odometry.estimation.adapters.clock_unit import (
     BLOCK_NS,
     BLOCKS,
-    SPREAD,
     Unit,
     UnitMeasurement,
     counts_between,
@@ -22,6 +21,8 @@ Item = TypeVar("Item")
 # Blocks. The unit is in the end a mean over about this many, and an error of the time is taken out over a few.
 LONGEST_MEMORY = 250
 CORRECTING_BLOCKS = 4
+# The first unit may be off by this many times its uncertainty, which comes from only five spans.
+MARGIN = 3
 # After so many steps with hardly a block between them, the unit is wrong and is measured again.
 MOST_STEPS = 3
 # Messages that came later than this, just before others were lost, cannot be placed in time.
@@ -85,7 +86,7 @@ class _Tracker(Generic[Item]):
         self.has_counter = unit.is_of_counter
         self.is_lost = False
         self._limits = WITH_COUNTER if self.has_counter else WITHOUT_COUNTER
-        self._count_ns, self._speed = unit.count_ns, 1.0
+        self._count_ns, self._speed, self._uncertainty = unit.count_ns, 1.0, unit.uncertainty
         self._counter = counter
         self._stamp_ns = unit.first_stamp_ns - (0 if self.has_counter else round(unit.count_ns))
         self._blocks, self._block_start_ns, self._least_ns = BLOCKS, 0, math.inf
@@ -130,8 +131,8 @@ class _Tracker(Generic[Item]):
             self._least_ns = lateness_ns
         if abs(received_ns - self._block_start_ns) >= BLOCK_NS:
             self._blocks += 1
-            # At first the unit itself is that uncertain.
-            most = max(self._limits.slew, SPREAD * BLOCKS / self._blocks)
+            # No more than the unit's error can explain: a busy receiver also makes messages late.
+            most = max(self._limits.slew, MARGIN * self._uncertainty * BLOCKS / self._blocks)
             slew = min(max(self._least_ns / (CORRECTING_BLOCKS * BLOCK_NS), -most), most)
             self._speed = 1.0 + slew
             self._count_ns *= 1.0 + slew / min(self._blocks, LONGEST_MEMORY)

@@ -16,6 +16,8 @@ LONGEST_STRIDE = 3
 
 class Unit(NamedTuple):
     count_ns: float
+    uncertainty: float
+    """As a share of the unit."""
     is_of_counter: bool
     """False if the counter does not rise, so that the messages are counted."""
     first_stamp_ns: int
@@ -43,12 +45,12 @@ class UnitMeasurement:
         is_of_counter = sum(counts[block.stop] <= counts[block.start] for block in blocks) <= 1
         if not is_of_counter:
             counts = list(range(len(counts)))
-        count_ns, unusual = _count_ns(counts, arrivals_ns, blocks)
-        if unusual > 1 and stride < LONGEST_STRIDE:
+        count_ns, uncertainty = _count_ns(counts, arrivals_ns, blocks)
+        if uncertainty > SPREAD and stride < LONGEST_STRIDE:
             return None
         # From two blocks, since the first may be all backlog.
         first_ns = min(arrivals_ns[index] - round(counts[index] * count_ns) for index in range(blocks[1].stop))
-        return Unit(count_ns, is_of_counter, first_ns)
+        return Unit(count_ns, uncertainty, is_of_counter, first_ns)
 
 
 def counts_between(before: int, after: int) -> int:
@@ -56,8 +58,8 @@ def counts_between(before: int, after: int) -> int:
     return (after - before + COUNTER_RANGE // 2) % COUNTER_RANGE - COUNTER_RANGE // 2
 
 
-def _count_ns(counts: list[int], arrivals_ns: list[int], blocks: list[range]) -> tuple[float, int]:
-    """From one block's earliest message to the next one's. Also how many of those spans are left out as unusual."""
+def _count_ns(counts: list[int], arrivals_ns: list[int], blocks: list[range]) -> tuple[float, float]:
+    """From one block's earliest message to the next one's. Also by what share the second worst of those differs."""
     # Which message was earliest depends on the unit, so the two are found in turns.
     earliest = [block[-1] for block in blocks]
     for _ in range(3):
@@ -68,4 +70,4 @@ def _count_ns(counts: list[int], arrivals_ns: list[int], blocks: list[range]) ->
         count_ns = sum(time_ns for time_ns, _ in usual) / sum(count for _, count in usual)
         lateness = [at - arrivals_ns[0] - count * count_ns for at, count in zip(arrivals_ns, counts, strict=True)]
         earliest = [min(block, key=lateness.__getitem__) for block in blocks]
-    return count_ns, len(spans) - len(usual)
+    return count_ns, sorted(abs(time_ns / count - middle) for time_ns, count in spans)[-2] / max(abs(middle), 1e-9)

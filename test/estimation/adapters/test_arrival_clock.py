@@ -144,3 +144,9 @@ def test_the_stamps_step_once_with_the_clock_of_the_arrivals(unit, step):
     times, stamps, _ = placed(sent, arriving(sent) + step * (sent >= 4.0), counting(sent, unit))
     assert len(times) == len(sent)
     assert_true_to_time(times, stamps - step * (times >= 4.0))
+
+
+def test_a_receiver_that_lags_for_seconds_hardly_moves_a_counter_s_stamps():
+    sent = sending()
+    arrivals = np.maximum.accumulate(arriving(sent) + 0.08 * ((sent > 0.6) & (sent < 3.0)))
+    assert_true_to_time(*placed(sent, arrivals, counting(sent, 1e-3))[:2], within=0.02)
