@@ -244,5 +244,90 @@ def frozen(kind, start, seconds=math.inf):
     return fault
 
 
+def resent(kind, times):
+    """Each reading that many times, under new stamps that fill the time to the next."""
+
+    def fault(stream):
+        first, second = [sample.stamp_ns for sample, _ in stream if isinstance(sample, kind)][:2]
+        lates = [round(count * (second - first) / times) for count in range(times)]
+        return _by_arrival(
+            (sample._replace(stamp_ns=sample.stamp_ns + late_ns), at + late_ns)
+            for sample, at in stream
+            for late_ns in (lates if isinstance(sample, kind) else [0])
+        )
+
+    return fault
+
+
+def stalling(kind, seconds, every, stamps_too=False):
+    """The message stands still for a while, again and again."""
+
+    def fault(stream):
+        result, last = [], None
+        for sample, at in stream:
+            if isinstance(sample, kind):
+                if (at - stream[0][1]) / SECOND % every > every - seconds:
+                    sample = last if stamps_too else last._replace(stamp_ns=sample.stamp_ns)
+                last = sample
+            result.append((sample, at))
+        return result
+
+    return fault
+
+
+def restamped(kind, error, arrivals_too=False):
+    """`error` gives the seconds that a stamp is ahead, from the seconds since the start."""
+
+    def fault(stream):
+        result = []
+        for sample, at in stream:
+            error_ns = round(error((at - stream[0][1]) / SECOND) * SECOND) * isinstance(sample, kind)
+            result.append((sample._replace(stamp_ns=sample.stamp_ns + error_ns), at + error_ns * arrivals_too))
+        return result
+
+    return fault
+
+
+def stepped(kind, seconds, at, arrivals_too=False):
+    return restamped(kind, lambda time: seconds * (time >= at), arrivals_too)
+
+
+def converted(stream):
+    """As a bag that was converted from a log, whose receive times are its stamps."""
+    return _by_arrival((sample, sample.stamp_ns) for sample, _ in stream)
+
+
+def rewired(swaps=(), reversals=()):
+    """Joints, by parts of their names, whose readings change places or signs."""
+
+    def change(sample):
+        def columns(part):
+            return [column for column, name in enumerate(sample.names) if part in name]
+
+        values = np.array(sample[2:])
+        for first, second in swaps:
+            values[:, columns(first) + columns(second)] = values[:, columns(second) + columns(first)]
+        for part in reversals:
+            values[:, columns(part)] *= -1
+        return JointSample(sample.stamp_ns, sample.names, *values.tolist())
+
+    return changed(JointSample, change)
+
+
+def clipped(field, limit):
+    def change(sample):
+        return sample._replace(**{field: tuple(np.clip(getattr(sample, field), -limit, limit).tolist())})
+
+    return changed(ImuSample, change)
+
+
+def _gravity_alone(sample):
+    felt = np.subtract(sample.acceleration, _without_gravity(sample).acceleration)
+    return sample._replace(acceleration=tuple(felt.tolist()))
+
+
+gravity_alone = changed(ImuSample, _gravity_alone)
+
+
 def _by_arrival(items):
     return sorted(items, key=lambda item: item[1])

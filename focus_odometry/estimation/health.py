@@ -30,6 +30,10 @@ class Health:
         self._step_time_s += (step_time_s - self._step_time_s) / min(self._estimates, STEP_TIME_FRAMES)
         self._weights = weights = estimate.foot_weights.tolist()
         self._unsupported_frames = self._unsupported_frames + 1 if max(weights) < USELESS_WEIGHT else 0
+        if True in frame.clipped:
+            sensor = "accelerometer" if frame.clipped[0] else "gyro"
+            text = f"The {sensor} clips at the end of its range, so some motion is unknown. Set a wider range."
+            self._intake.events.warn_once(f"{sensor} clips", text)
         if frame.skipped:
             self._gap_text = (
                 f"A gap of {frame.skipped:.2f} s in the usable input ended at {frame.stamp_ns / SECOND_NS:.2f}. "
@@ -61,6 +65,7 @@ class Health:
             estimates=self._estimates,
             support=SUPPORT[left, right] if self._weights else "unknown",
             step_time_s=self._step_time_s,
+            joint_clock_drift_s=-self._intake.clocks.joints.drift_ns / SECOND_NS,
         )
 
     def _warnings(self) -> list[str]:

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from focus_odometry.errors import FocusError, printable
+from focus_odometry.estimation.agreement.monitor import AgreementMonitor
 from focus_odometry.estimation.estimate import Estimate
-from focus_odometry.estimation.framing.frame import Frame
+from focus_odometry.estimation.framing.frame import FRAME_PERIOD, Frame
 from focus_odometry.estimation.health import Health
 from focus_odometry.estimation.intake.intake import Checked, Held, Intake
 from focus_odometry.estimation.intake.readings import Restart
@@ -50,13 +51,14 @@ class Odometry:
         return self._estimate(checked) if checked else []
 
     def _estimate(self, checked: list[Checked]) -> list[Estimate]:
-        estimates = []
+        earlier: list[Estimate] = []
+        estimates: list[Estimate] = []
         for item in checked:
             if isinstance(item, ImuSample):
                 estimates += self._output.add_imu(item, may_run_ahead=self.fault is None)
             elif isinstance(item, Frame):
                 started = time.perf_counter()
-                if estimate := self._step(item):
+                if (estimate := self._step(item)) and self._agrees(item, estimate):
                     self._health.record(item, estimate, time.perf_counter() - started)
                     estimates += self._output.add_estimate(estimate)
             elif isinstance(item, Held):
@@ -66,8 +68,9 @@ class Odometry:
             elif isinstance(item, PoseSample):
                 self._output.poses.add(item)
             elif isinstance(item, Restart):
-                self._start_estimator()
-        return estimates
+                estimates, earlier = [], earlier + self._stamped(estimates)
+                self._begin_run()
+        return earlier + self._stamped(estimates)
 
     def add_imu(self, sample: ImuSample, received_ns: int | None = None) -> list[Estimate]:
         """The estimates that this sample completes: mostly none or one, and many when held frames are let go.
@@ -87,6 +90,7 @@ class Odometry:
     def finish(self) -> list[Estimate]:
         """The last estimates of a recording."""
         estimates = self._estimate(self._intake.finish())
+        self.events.report("agreement", self._agreement.finish())
         self._output.finish()
         return estimates
 
@@ -95,7 +99,7 @@ class Odometry:
         self._intake = Intake(self.parameters, self.robot, self._on_notice)
         self.events = self._intake.events
         self._health = Health(self._intake)
-        self._start_estimator()
+        self._begin_run()
         self._intake.gives_imu = self._output.needs_imu
         for warning in self.robot.warnings:
             self.events.warn_once(warning, warning)
@@ -123,6 +127,17 @@ class Odometry:
         """`now_ns` is on the clock of the receive times. A topic's silence counts from the first call."""
         return self._health.status(time.time_ns() if now_ns is None else now_ns)
 
+    @property
+    def is_timed_by_arrival(self) -> bool:
+        """Whether a stream's stamps are of no use, so that its times of arrival must be exact."""
+        return self._intake.imu.by_arrival or self._intake.joints.by_arrival
+
+    def _begin_run(self) -> None:
+        self._sensor_time = self._intake.clocks.sensor_time
+        self._agreement = AgreementMonitor(self.parameters, self.robot)
+        self._withheld_frames = 0
+        self._start_estimator()
+
     def _start_estimator(self) -> None:
         self._estimator = make_estimator(self.parameters.method, self.robot, self._model)
         self._output = OutputStage(self.parameters, self.robot, self.events, lambda _: (0.0, 0.0))
@@ -141,6 +156,30 @@ class Odometry:
             self._recover()
             return None
         return estimate
+
+    def _agrees(self, frame: Frame, estimate: Estimate) -> bool:
+        """Whether the estimate may go out. The estimator runs on meanwhile, since it gives the measure."""
+        fault = self._agreement.step(frame, estimate)
+        self.events.report("agreement", fault)
+        if fault:
+            self._withheld_frames += 1
+            self.events.refuse_frames(1, had_passed=True)
+            return False
+        if self._withheld_frames:
+            # What it has learnt from wrong input is void, and where the robot went meanwhile is unknown.
+            anchor = self._output.continuation(self._withheld_frames * FRAME_PERIOD + frame.skipped)
+            self._start_estimator()
+            self._output.anchor, self._withheld_frames = anchor, 0
+            return False
+        return True
+
+    def _stamped(self, estimates: list[Estimate]) -> list[Estimate]:
+        """From the steady clock to the sensors'."""
+        if self._sensor_time.steps:
+            estimates = [estimate.copy() for estimate in estimates]
+            for estimate in estimates:
+                estimate.stamp_ns = self._sensor_time.stamp(estimate.stamp_ns)
+        return estimates
 
     def _recover(self) -> None:
         anchor = self._output.continuation()

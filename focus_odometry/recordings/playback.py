@@ -42,7 +42,8 @@ def play(samples: Iterable[ReceivedOrPose], consumer: Consumer[Output]) -> Itera
     events, remaining = consumer.events, iter(samples)
     while batch := list(itertools.islice(remaining, BATCH)):
         outputs = consumer.add(batch)
-        if events.fault and events.frames_lost_to_a_setting > MOST_FRAMES_LOST_TO_A_SETTING:
+        is_hopeless = events.frames_lost_to_a_setting > MOST_FRAMES_LOST_TO_A_SETTING and not events.awaits_the_end
+        if events.fault and is_hopeless:
             raise Refusal(events.fault)
         yield from outputs
     outputs = consumer.finish()

@@ -160,6 +160,32 @@ def test_reset_returns_to_the_origin():
     assert (*first.position[:2], yaw_of(first)) == pytest.approx((0.0, 0.0, 0.0), abs=0.02)
 
 
+def test_reset_forgets_warnings_and_counts():
+    odometry, stream = odometry_for(), walk_stream()
+    feed(odometry, faults.second_publisher(10)(stream[:300]))
+    assert odometry.status(stream[299][1]).level == Level.WARN
+    odometry.reset()
+    count = len(feed(odometry, stream[300:600]))
+    status = odometry.status(stream[599][1])
+    assert (status.level, status.dropped, status.estimates) == (Level.OK, {}, count)
+
+
+def test_a_robot_that_lies_after_a_fall_resumes_after_a_gap():
+    episode = standing(6.0, rate=100)
+    times = np.arange(600) / 100
+    fall = Rotation.from_rotvec(np.outer(math.pi / 4 * (1 - np.cos(np.pi * np.clip(times - 1.0, 0, 1))), (0, 1, 0)))
+    attitudes = Rotation.from_quat(episode.imu_orientations_xyzw) * fall
+    episode = dataclasses.replace(
+        episode,
+        imu_accelerations=attitudes.apply((0.0, 0.0, GRAVITY), inverse=True),
+        imu_angular_velocities=np.gradient(fall.as_rotvec(), times, axis=0),
+        imu_orientations_xyzw=attitudes.as_quat(),
+    )
+    result = run(faults.gap(BOTH, 3.0, 0.7)(faults.stream_of(noisy(episode))))
+    assert len(result.estimates) >= 299 - 37
+    assert not [text for text in result.warnings if "imu_frame" in text]
+
+
 def test_set_pose_moves_the_path_rigidly():
     odometry, stream = odometry_for(), walk_stream()[:1200]
     count = len(feed(odometry, stream[:600]))

@@ -43,3 +43,5 @@ class Frame:
     """The same for the gyro."""
     skipped: float = 0.0
     """Seconds before this frame for which there are no frames, after a long gap in the input."""
+    clipped: tuple[bool, bool] = (False, False)
+    """Whether the accelerometer and the gyro were at the end of their range, so that the deltas fall short."""

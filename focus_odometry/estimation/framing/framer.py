@@ -95,6 +95,7 @@ class Framer:
             acceleration_roughness=imu.acceleration_roughness,
             rotation_roughness=imu.rotation_roughness,
             skipped=skipped_ns * 1e-9,
+            clipped=imu.clipped,
         )
 
 

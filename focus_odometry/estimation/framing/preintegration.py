@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from focus_odometry.arrays import Array
+from focus_odometry.estimation.framing.clipping import SMALLEST_RANGES, Clipping
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD, FRAME_PERIOD_NS, IMU_GAP
 from focus_odometry.estimation.rotations import from_quaternion, from_rotation_vector
 from focus_odometry.estimation.samples import ImuSample, Vector3
@@ -15,6 +16,7 @@ from focus_odometry.estimation.samples import ImuSample, Vector3
 USUAL_ACCELERATION_FRAMES = 25
 # The variance of white noise's second difference, over that of the noise.
 SECOND_DIFFERENCE_GAIN = 6
+LARGE_FORCE_SQUARED, LARGE_RATE_SQUARED = (size * size for size in SMALLEST_RANGES)
 
 
 class ImuSum(NamedTuple):
@@ -28,6 +30,7 @@ class ImuSum(NamedTuple):
     longest_gap: float
     acceleration_roughness: float
     rotation_roughness: float
+    clipped: tuple[bool, bool]
 
 
 class ImuIntegrator:
@@ -37,6 +40,7 @@ class ImuIntegrator:
         self._last_step_ns = 0
         self._last_step = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
         self._roughness = (0.0, 0.0)
+        self._accelerometer, self._gyro = map(Clipping, SMALLEST_RANGES)
 
     def integrate(self, samples: deque[ImuSample], end_ns: int) -> ImuSum:
         """Integrate the line through `samples` over the frame, and drop those that no later frame needs.
@@ -50,12 +54,17 @@ class ImuIntegrator:
         now_ns = end_ns - FRAME_PERIOD_NS
         rx = ry = rz = vx = vy = vz = px = py = pz = 0.0
         longest_ns, count, acceleration_bends, rotation_bends = 0, 0, 0.0, 0.0
+        force_clips = rate_clips = False
         while True:
             before_ns, (ax, ay, az), (wx, wy, wz), orientation_before = samples[0]
             after_ns, (dax, day, daz), (dwx, dwy, dwz), orientation_after = samples[1]
             span_ns = after_ns - before_ns
             if span_ns > longest_ns:
                 longest_ns = span_ns
+            if dax * dax + day * day + daz * daz > LARGE_FORCE_SQUARED:
+                force_clips |= self._accelerometer.clips(samples[0][1], samples[1][1])
+            if dwx * dwx + dwy * dwy + dwz * dwz > LARGE_RATE_SQUARED:
+                rate_clips |= self._gyro.clips(samples[0][2], samples[1][2])
             if span_ns > IMU_GAP * 1e9:
                 ax, ay, az = dax, day, daz = self._usual_acceleration
             dax, day, daz, dwx, dwy, dwz = dax - ax, day - ay, daz - az, dwx - wx, dwy - wy, dwz - wz
@@ -108,6 +117,7 @@ class ImuIntegrator:
             orientation,
             longest_ns * 1e-9,
             *self._roughness,
+            (force_clips, rate_clips),
         )
 
     def _follow_acceleration(self, x: float, y: float, z: float) -> None:

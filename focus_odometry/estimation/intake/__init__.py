@@ -2,7 +2,8 @@
 
 Each stream is mended on its own, so that the result does not depend on how the two interleave:
 
-    values and units -> zero stamps -> (joints: zero states, parts) -> timeline -> spacing -> spikes
+    values and units -> (joints: zero states) -> stamps -> (joints: parts) -> repeats -> timeline -> spikes
 
-The Framer then joins them, and the gate holds each frame until the checks have no objection.
+`Clocks` puts both on one steady time, the framer joins them, and the gate holds each frame until the checks have
+no objection.
 """

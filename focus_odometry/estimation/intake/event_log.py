@@ -18,6 +18,8 @@ class EventLog:
         self.fault: Fault | None = None
         self.passed_frames = 0
         self.frames_lost_to_a_setting = 0
+        self.awaits_the_end = False
+        """Whether a recording's end may show the true cause: two clocks, far apart."""
         self._faults: dict[str, Fault | None] = dict.fromkeys(STAGES)
 
     def warn_once(self, cause: str, text: str) -> None:

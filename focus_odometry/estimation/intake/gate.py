@@ -3,17 +3,18 @@
 import dataclasses
 from collections import deque
 
+from focus_odometry.estimation.agreement.search import fits_better_than_with_lag
+from focus_odometry.estimation.agreement.stance_fit import StanceFit
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD_NS, Frame
 from focus_odometry.estimation.intake.checks.accelerometer import GravityCheck, UprightCheck
 from focus_odometry.estimation.intake.checks.check import Verdict
 from focus_odometry.estimation.intake.checks.frozen import FrozenCheck
 from focus_odometry.estimation.intake.checks.gyro import GyroCheck
 from focus_odometry.estimation.intake.checks.joints import JointLimitCheck, JointVelocityCheck
-from focus_odometry.estimation.intake.checks.legs import LegCheck
 from focus_odometry.estimation.intake.checks.orientation import OrientationCheck
 from focus_odometry.estimation.intake.checks.rates import RateCheck
 from focus_odometry.estimation.intake.checks.window import SPAN_FRAMES, WINDOW_FRAMES, Seen, Window
-from focus_odometry.estimation.intake.clocks import Clocks
+from focus_odometry.estimation.intake.clocks.offset import OffsetCheck
 from focus_odometry.estimation.intake.event_log import EventLog
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.status import Fault
@@ -22,12 +23,12 @@ from focus_odometry.parameters import Parameters
 # All of these count frames. The first half second is always held.
 START_UP = 25
 FEWEST_TO_REVIEW = 2 * SPAN_FRAMES
-# Between reviews: in doubt, while refusing, until the legs have matched the gyro, and from then on.
+# Between reviews: in doubt, while refusing, on close watch, and otherwise.
 IN_DOUBT_EVERY = 5
 REFUSING_EVERY = 15
-UNCONFIRMED_EVERY = 25
+CLOSE_WATCH_EVERY = 25
 ROUTINE_EVERY = 250
-# The watch stays close for this long after an alarm, which the first motion raises.
+# The watch stays close for this long after the start, and after the first alarm, which the first motion raises.
 CLOSE_WATCH = 200
 # Doubt that settles nothing must not delay the output for good. It spends this allowance, which refills slowly.
 LONGEST_HOLD = 150
@@ -35,28 +36,27 @@ HOLD_REFILL = 0.05
 
 
 class Gate:
-    def __init__(self, parameters: Parameters, robot: Robot, events: EventLog, clocks: Clocks) -> None:
+    def __init__(self, parameters: Parameters, robot: Robot, events: EventLog, offset: OffsetCheck) -> None:
         self._setting = parameters, robot, events
         self._robot = robot
         self._events = events
-        self._clocks = clocks
+        self._offset = offset
         self._last_stamp_ns: int | None = None
         self._has_passed = False
         self.fault: Fault | None = None
-        self.legs_agree = False
         self._begin()
 
     def _begin(self) -> None:
-        self._legs = LegCheck(*self._setting)
         # A check may take for granted what those before it have passed.
-        kinds = RateCheck, FrozenCheck, JointLimitCheck, GravityCheck, GyroCheck, OrientationCheck, UprightCheck
-        self._checks = [*(kind(*self._setting) for kind in kinds), self._legs, JointVelocityCheck(*self._setting)]
+        kinds = RateCheck, FrozenCheck, JointLimitCheck, GravityCheck, GyroCheck, OrientationCheck
+        self._checks = [kind(*self._setting) for kind in kinds]
+        self._checks += (UprightCheck(*self._setting, may_lie=self._has_passed), JointVelocityCheck(*self._setting))
         self._seen: deque[Seen] = deque(maxlen=WINDOW_FRAMES)
         self._held: list[Frame] = []
         self.is_open = False
         self._allowance = float(LONGEST_HOLD)
         self._until_review = START_UP
-        self._close_watch = CLOSE_WATCH
+        self._close_watch, self._was_alarmed = CLOSE_WATCH, False
         self._set_fault(None)
 
     def add(self, frame: Frame) -> list[Frame]:
@@ -71,10 +71,12 @@ class Gate:
         self._close_watch -= 1
         alarms = [check.is_alarmed(frame) for check in self._checks]
         if self.is_open and any(alarms):
-            self._until_review, self._close_watch = 0, CLOSE_WATCH
+            self._until_review = 0
+            if not self._was_alarmed:
+                self._was_alarmed, self._close_watch = True, CLOSE_WATCH
         if self._until_review <= 0:
             self._review()
-        if self.fault or self._clocks.fault:
+        if self.fault or self._offset.fault:
             self._discard()
         elif self.is_open:
             self._allowance = min(LONGEST_HOLD, self._allowance + HOLD_REFILL)
@@ -87,7 +89,7 @@ class Gate:
         """No more evidence will come. Frames still in doubt go out only if the input has been sound before."""
         if self._held and len(self._seen) >= FEWEST_TO_REVIEW:
             self._review(final=True)
-        if not (self.fault or self._clocks.fault) and (self.is_open or self._has_passed):
+        if not (self.fault or self._offset.fault) and (self.is_open or self._has_passed):
             return self._release()
         self._discard()
         return []
@@ -105,10 +107,14 @@ class Gate:
                 verdict = Verdict.PASS
             if verdict is not Verdict.PASS:
                 break
-        if self._legs.agrees:
-            self.legs_agree = True
-            self._clocks.excuse()
-        if verdict is Verdict.PASS and not (self._clocks.agree or final) and self._allowance > 0:
+        if (
+            self._offset.fault
+            and not self._offset.fault.lasting
+            and window.is_full
+            and fits_better_than_with_lag(StanceFit.of(window.frames, self._robot), self._offset.joints_ahead_s)
+        ):
+            self._offset.excuse()
+        if verdict is Verdict.PASS and not (self._offset.agree or final) and self._allowance > 0:
             verdict = Verdict.DOUBT
         # Doubt does not end a refusal.
         if verdict is not Verdict.DOUBT:
@@ -116,10 +122,8 @@ class Gate:
         self.is_open = verdict is Verdict.PASS
         if not self.is_open:
             self._until_review = REFUSING_EVERY if self.fault else IN_DOUBT_EVERY
-        elif self._close_watch > 0 and not self._legs.agrees:
-            self._until_review = UNCONFIRMED_EVERY
         else:
-            self._until_review = ROUTINE_EVERY if self._legs.agrees else WINDOW_FRAMES
+            self._until_review = CLOSE_WATCH_EVERY if self._close_watch > 0 else ROUTINE_EVERY
 
     def _release(self) -> list[Frame]:
         self._has_passed = True

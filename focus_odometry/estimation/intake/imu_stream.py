@@ -7,10 +7,10 @@ import numpy as np
 from focus_odometry.estimation.framing.frame import GRAVITY
 from focus_odometry.estimation.intake.conventions import DEGREES_PER_RADIAN, STANDARD_GRAVITY, orientation_map
 from focus_odometry.estimation.intake.event_log import EventLog
-from focus_odometry.estimation.intake.readings import LARGEST_VALUE, Jump
+from focus_odometry.estimation.intake.readings import LARGEST_VALUE
 from focus_odometry.estimation.intake.spikes import imu_leap
+from focus_odometry.estimation.intake.stamps import Stamps
 from focus_odometry.estimation.intake.stream import Stream
-from focus_odometry.estimation.intake.zero_stamps import ZeroStamps
 from focus_odometry.estimation.samples import ImuSample, Quaternion
 from focus_odometry.estimation.status import Fault
 from focus_odometry.parameters import Parameters
@@ -20,12 +20,13 @@ SHORTEST_QUATERNION = 1e-6
 ORIENTATION_LAPSES = 3
 ALL_ZERO = "all zero"
 NO_ORIENTATION = "no orientation"
+FIELDS = ("linear_acceleration", "angular_velocity")
 
 
-class ImuStream(Stream[ImuSample]):
+class ImuStream(Stream[ImuSample, ImuSample]):
     def __init__(self, parameters: Parameters, events: EventLog) -> None:
-        super().__init__("imu", parameters.imu_topic, events, imu_leap)
-        self._stamps = ZeroStamps(self._stamped, events, 0, parameters.stamp_source == "receive")
+        stamps = Stamps[ImuSample](parameters.imu_topic, events, 0, parameters.stamp_source == "receive")
+        super().__init__("imu", parameters.imu_topic, events, stamps, imu_leap)
         self._acceleration_scale = STANDARD_GRAVITY if parameters.acceleration_unit == "g" else 1.0
         self._rate_scale = 1.0 / DEGREES_PER_RADIAN if parameters.angular_velocity_unit == "deg/s" else 1.0
         self._yz_sign = -1.0 if parameters.imu_axes == "frd" else 1.0
@@ -41,21 +42,26 @@ class ImuStream(Stream[ImuSample]):
         self._lapses = ORIENTATION_LAPSES
         self._is_awake = self._adds_gravity
 
-    def add(self, sample: ImuSample, received_ns: int) -> list[ImuSample | Jump]:
-        self._arrived(received_ns)
-        self._mend(sample, received_ns)
-        return self._take()
-
-    def _mend(self, sample: ImuSample, received_ns: int) -> None:
+    def _readings(self, sample: ImuSample, received_ns: int) -> list[ImuSample]:
         stamp_ns, acceleration, rate, reported = sample
+        if not (
+            type(stamp_ns) is int
+            and type(acceleration) is type(rate) is tuple
+            and type(rate[0]) is float
+            and (reported is None or type(reported) is tuple)
+        ):
+            stamp_ns, acceleration, rate, reported = sample = _plain(sample)
         size = math.hypot(*acceleration, *rate)
         if not size < LARGEST_VALUE:
-            self._drop("not finite")
-            return
+            absent = [
+                name for name, values in zip(FIELDS, (acceleration, rate), strict=True) if all(map(math.isnan, values))
+            ]
+            self._drop(f"no {absent[0]}" if absent else "not finite")
+            return []
         # Many drivers send zeros until the sensor is ready.
         if not (size or self._is_awake):
             self._drop(ALL_ZERO)
-            return
+            return []
         self._is_awake = True
         orientation = self._orientation(reported) if reported is not None and self._uses_orientation else None
         if orientation is not None:
@@ -63,16 +69,15 @@ class ImuStream(Stream[ImuSample]):
         elif self._lapses < ORIENTATION_LAPSES or self._adds_gravity:
             self._lapses += 1
             self._drop(NO_ORIENTATION)
-            return
+            return []
         if self._needs_conversion:
             sample = self._converted(sample, orientation)
         elif orientation is not reported:
             sample = ImuSample(stamp_ns, acceleration, rate, orientation)
-        self._stamps.add(sample, received_ns)
+        return self.stamps.add(sample, received_ns)
 
-    def _stamped(self, sample: ImuSample, received_ns: int) -> None:
-        self.delay_ns = received_ns - sample[0]
-        self._timeline.add(sample)
+    def _whole(self, samples: list[ImuSample]) -> list[ImuSample]:
+        return samples
 
     def _orientation(self, reported: Quaternion) -> Quaternion | None:
         length = math.hypot(*reported)
@@ -108,4 +113,15 @@ class ImuStream(Stream[ImuSample]):
                 f"'{self.topic}' reads exactly zero. Start the sensor or, if its driver removes gravity,",
                 acceleration_includes_gravity="false",
             )
+        if (field := self._last_drop.removeprefix("no ")) in FIELDS:
+            return self._unusable(
+                f"'{self.topic}' carries no {field}: it is NaN, or {field}_covariance[0] is -1. Set imu_topic to the "
+                "IMU's raw data, or have its driver publish that field."
+            )
         return super()._why_unusable()
+
+
+def _plain(sample: ImuSample) -> ImuSample:
+    """A copy in Python's own numbers, since the caller's arrays or lists may be filled again."""
+    acceleration, rate, orientation = (None if values is None else tuple(map(float, values)) for values in sample[1:])
+    return ImuSample(int(sample.stamp_ns), acceleration, rate, orientation)  # type: ignore[arg-type]

@@ -1,7 +1,7 @@
 """Whole joint states from messages that each carry some of the joints."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from focus_odometry.estimation.framing.framer import LONGEST_BRIDGED_GAP_NS
@@ -9,6 +9,7 @@ from focus_odometry.estimation.samples import JointReading
 
 # Parts stamped closer than this belong to one state.
 SAME_STATE_NS = 500_000
+LONGEST_DISORDER_NS = 50_000_000
 # Three seconds at 1 kHz, for a part that waits for the others.
 MOST_WAITING = 3000
 
@@ -23,13 +24,12 @@ class _Value(NamedTuple):
 class JointParts:
     """Gives a state at each stamp of the leading joint, with the other joints interpolated to it."""
 
-    def __init__(self, emit: Callable[[JointReading], None], joint_count: int, leader: int) -> None:
-        self._emit = emit
+    def __init__(self, joint_count: int, leader: int) -> None:
         self._leader = leader
         self._waiting: list[deque[_Value]] = [deque(maxlen=MOST_WAITING) for _ in range(joint_count)]
         self._used: list[_Value | None] = [None] * joint_count
 
-    def add(self, joints: Sequence[int], part: JointReading) -> None:
+    def add(self, joints: Sequence[int], part: JointReading) -> list[JointReading]:
         """`joints` says which joint each of the part's values belongs to."""
         nothing = [None] * len(joints)
         for joint, *values in zip(
@@ -37,15 +37,17 @@ class JointParts:
         ):
             waiting = self._waiting[joint]
             # What waits has a wild stamp, or time has jumped back.
-            while waiting and waiting[-1].stamp_ns > part.stamp_ns + LONGEST_BRIDGED_GAP_NS:
+            while waiting and waiting[-1].stamp_ns > part.stamp_ns + LONGEST_DISORDER_NS:
                 waiting.pop()
             waiting.append(_Value(part.stamp_ns, *values))  # type: ignore[arg-type]
+        states = []
         while self._waiting[self._leader] and self._all_reach(stamp_ns := self._waiting[self._leader][0].stamp_ns):
             state = [self._value_at(joint, stamp_ns) for joint in range(len(self._waiting))]
             known = [value for value in state if value is not None]
             if len(known) == len(state):
                 _, positions, velocities, efforts = zip(*known, strict=True)
-                self._emit(JointReading(stamp_ns, positions, _whole(velocities), _whole(efforts)))
+                states.append(JointReading(stamp_ns, positions, _whole(velocities), _whole(efforts)))
+        return states
 
     def overdue(self) -> list[int]:
         """The joints that the others are waiting for."""

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from focus_odometry.estimation.intake.conventions import DEGREES_PER_RADIAN
 from focus_odometry.estimation.intake.event_log import EventLog
 from focus_odometry.estimation.intake.joint_parts import JointParts
-from focus_odometry.estimation.intake.readings import LARGEST_VALUE, SECOND_NS, Jump
+from focus_odometry.estimation.intake.readings import LARGEST_VALUE, SECOND_NS
 from focus_odometry.estimation.intake.spikes import joint_leap
+from focus_odometry.estimation.intake.stamps import Stamps
 from focus_odometry.estimation.intake.stream import Stream
 from focus_odometry.estimation.intake.zero_joints import ZeroJoints
-from focus_odometry.estimation.intake.zero_stamps import ZeroStamps
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.samples import JointReading, JointSample
 from focus_odometry.estimation.status import Fault
@@ -35,37 +35,40 @@ class _Layout:
     """For velocities and efforts: the messages since they were last whole."""
 
 
-class JointStream(Stream[JointReading]):
+class JointStream(Stream[JointSample, JointReading]):
     def __init__(self, parameters: Parameters, robot: Robot, events: EventLog) -> None:
-        super().__init__("joints", parameters.joint_states_topic, events, joint_leap)
+        topic, offset_ns = parameters.joint_states_topic, round(parameters.joint_clock_offset * SECOND_NS)
+        stamps = Stamps[JointSample](topic, events, offset_ns, parameters.stamp_source == "receive")
+        super().__init__("joints", topic, events, stamps, joint_leap)
         self._joint_names = robot.joint_names
         self._index = {name: index for index, name in enumerate(robot.joint_names)}
         self._in_degrees = parameters.joint_unit == "deg"
-        offset_ns = round(parameters.joint_clock_offset * SECOND_NS)
-        self._stamps = ZeroStamps(self._stamped, events, offset_ns, parameters.stamp_source == "receive")
-        self._parts = JointParts(self._timeline.add, len(robot.joint_names), int(robot.leg_joints[0].argmax()))
+        self._parts = JointParts(len(robot.joint_names), int(robot.leg_joints[0].argmax()))
         self._layouts: dict[tuple[str, ...], _Layout] = {}
-        self._zeros = ZeroJoints(self._stamps.add, self._drop, events, self.topic, robot)
+        self._zeros = ZeroJoints(self._drop, events, self.topic, robot)
         self._unseen = set(robot.joint_names)
         self._other_names: set[str] = set()
 
-    def add(self, sample: JointSample, received_ns: int) -> list[JointReading | Jump]:
-        self._arrived(received_ns)
-        self._mend(sample, received_ns)
-        return self._take()
+    def _readings(self, sample: JointSample, received_ns: int) -> list[JointReading]:
+        ours = self._ours(sample)
+        readings = []
+        for real, at_ns in self._zeros.add(ours, received_ns) if ours else ():
+            readings += self._whole(self.stamps.add(real, at_ns))
+        return readings
 
-    def _mend(self, sample: JointSample, received_ns: int) -> None:
+    def _ours(self, sample: JointSample) -> JointSample | None:
+        """A copy with only the robot's joints, in SI units."""
         names = tuple(sample.names)
         layout = self._layouts.get(names) or self._new_layout(names)
         if not layout.names:
-            return
+            return None
         if len(sample.positions) != len(names):
             self._drop(UNEQUAL)
-            return
+            return None
         positions = _picked(sample.positions, layout, len(names))
         if not positions:
             self._drop("not finite")
-            return
+            return None
         extras = _picked(sample.velocities, layout, len(names)), _picked(sample.efforts, layout, len(names))
         for kind, given in enumerate((sample.velocities, sample.efforts)):
             if extras[kind]:
@@ -73,22 +76,23 @@ class JointStream(Stream[JointReading]):
             elif layout.lapses[kind] < LAPSES and len(given):
                 layout.lapses[kind] += 1
                 self._drop("not finite" if len(given) == len(names) else UNEQUAL)
-                return
+                return None
         velocities, efforts = extras
         if self._in_degrees:
             positions = [value / DEGREES_PER_RADIAN for value in positions]
             velocities = [value / DEGREES_PER_RADIAN for value in velocities]
-        self._zeros.add(JointSample(sample.stamp_ns, layout.names, positions, velocities, efforts), received_ns)
+        return JointSample(int(sample.stamp_ns), layout.names, positions, velocities, efforts)
 
-    def _stamped(self, sample: JointSample, received_ns: int) -> None:
-        self.delay_ns = received_ns - sample.stamp_ns
-        # A driver that has no velocities often sends zeros. If they are true, differences give zeros too.
-        velocities = sample.velocities if any(sample.velocities) else None
-        reading = JointReading(sample.stamp_ns, sample.positions, velocities, sample.efforts or None)
-        if len(sample.names) == len(self._joint_names):
-            self._timeline.add(reading)
-        else:
-            self._parts.add([self._index[name] for name in sample.names], reading)
+    def _whole(self, samples: list[JointSample]) -> list[JointReading]:
+        readings = []
+        for stamp_ns, names, positions, velocities, efforts in samples:
+            # A driver that has no velocities often sends zeros. If they are true, differences give zeros too.
+            reading = JointReading(stamp_ns, positions, velocities if any(velocities) else None, efforts or None)
+            if len(names) == len(self._joint_names):
+                readings.append(reading)
+            else:
+                readings += self._parts.add([self._index[name] for name in names], reading)
+        return readings
 
     def _new_layout(self, names: tuple[str, ...]) -> _Layout:
         if len(self._layouts) >= MOST_LAYOUTS:
@@ -123,4 +127,6 @@ def _picked(values: Sequence[float], layout: _Layout, count: int) -> list[float]
     if len(values) != count:
         return []
     picked = [values[column] for column in layout.columns]
+    if type(picked[0]) is not float:
+        picked = list(map(float, picked))
     return picked if math.hypot(*picked) < LARGEST_VALUE else []

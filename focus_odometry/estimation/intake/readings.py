@@ -17,12 +17,8 @@ Drop = Callable[[str, int], None]
 
 
 @dataclass(frozen=True)
-class Jump:
-    """Stands between two readings of a stream whose stamps do not join up."""
-
-    step_ns: int
-
-
-@dataclass(frozen=True)
 class Restart:
-    """What follows is another run, as of a looped bag."""
+    """What follows has nothing to do with the times before it."""
+
+    is_another_run: bool = True
+    """As of a looped bag. Otherwise only a clock was put right."""

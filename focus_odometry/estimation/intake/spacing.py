@@ -4,7 +4,7 @@ import bisect
 import itertools
 import statistics
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from operator import itemgetter
 from typing import Generic
 
@@ -35,11 +35,8 @@ class Spacing(Generic[Reading]):
     Equal stamps come from a coarse clock, so the samples are spread forward, where there is room.
     """
 
-    def __init__(
-        self, emit: Callable[[Reading], None], drop: Drop, first_stamps_ns: Sequence[int], floor_ns: float
-    ) -> None:
+    def __init__(self, drop: Drop, first_stamps_ns: Sequence[int], floor_ns: float) -> None:
         """`first_stamps_ns` are sorted and show the period. Every stamp given out is after `floor_ns`."""
-        self._emit: Callable[[Reading], None] = emit
         self._drop: Drop = drop
         self._pending: list[Reading] = []
         self._previous: Reading | None = None
@@ -49,15 +46,14 @@ class Spacing(Generic[Reading]):
         self._set_period()
         self.last_ns = int(max(floor_ns, first_stamps_ns[0] - self.period_ns * self._burst_size(first_stamps_ns)))
         self.newest_ns = first_stamps_ns[0]
-        self.longest_step_ns = 0
         self._block_start_ns, self._block_count = self.last_ns, 0
 
-    def add(self, sample: Reading) -> None:
+    def add(self, sample: Reading) -> list[Reading]:
         stamp_ns, pending = sample[0], self._pending
         if not pending and self._burst_step_ns < stamp_ns - self.last_ns <= self._missing_step_ns:
             self._previous, self.newest_ns = sample, stamp_ns
-            self._release(sample)
-        elif sample == self._previous or sample in pending[-MOST_OVERTAKEN:]:
+            return [self._released(sample)]
+        if sample == self._previous or sample in pending[-MOST_OVERTAKEN:]:
             self._drop("repeated", 1)
         elif stamp_ns < self.last_ns:
             self._drop("out of order", 1)
@@ -71,33 +67,35 @@ class Spacing(Generic[Reading]):
                 self._overtaken = 0
             bisect.insort(pending, sample, key=itemgetter(0))
             self.newest_ns = pending[-1][0]
-            self._release_settled(final=False)
+            return self._settled(final=False)
+        return []
 
     def expect_disorder(self) -> None:
         self._patience = PATIENT_SAMPLES
 
-    def finish(self) -> None:
+    def finish(self) -> list[Reading]:
         if self._pending and self._pending[-1][0] - self.last_ns > WILD_STEP_NS and len(self._pending) == 1:
             self._drop("wild stamp", 1)
             self._pending.clear()
-        self._release_settled(final=True)
+        return self._settled(final=True)
 
-    def _release_settled(self, final: bool) -> None:
-        pending = self._pending
+    def _settled(self, final: bool) -> list[Reading]:
+        pending, settled = self._pending, []
         while pending:
             stamps_ns = [sample[0] for sample in pending]
             size, step_ns = self._burst_size(stamps_ns), stamps_ns[0] - self.last_ns
             followers = len(pending) - size
             if size == 1 and self._burst_step_ns < step_ns <= self._missing_step_ns:
-                self._release(pending.pop(0))
+                settled.append(self._released(pending.pop(0)))
                 continue
             is_doubtful = step_ns > self._missing_step_ns and (self._patience or step_ns > WILD_STEP_NS)
             if followers and (final or not is_doubtful or len(pending) > PATIENT_FOLLOWERS):
-                self._spread(size, before_ns=stamps_ns[size])
+                settled += self._spread(size, before_ns=stamps_ns[size])
             elif final or size > MOST_PENDING or stamps_ns[size - 1] - stamps_ns[0] > LONGEST_BURST_NS:
-                self._spread(size, before_ns=stamps_ns[size - 1] + 1)
+                settled += self._spread(size, before_ns=stamps_ns[size - 1] + 1)
             else:
-                return
+                break
+        return settled
 
     def _burst_size(self, stamps_ns: Sequence[int]) -> int:
         size = 1
@@ -105,29 +103,25 @@ class Spacing(Generic[Reading]):
             size += 1
         return size
 
-    def _spread(self, size: int, before_ns: int) -> None:
+    def _spread(self, size: int, before_ns: int) -> list[Reading]:
         burst = self._pending[:size]
         del self._pending[:size]
         first_ns, final_ns = burst[0][0], burst[-1][0]
         spacing = min(self.period_ns, (before_ns - self.last_ns) / (size + 1))
         if size == 1 and first_ns - self.last_ns > self._burst_step_ns:
-            self._release(burst[0])
-            return
+            return [self._released(burst[0])]
         if first_ns != final_ns:
             spacing = min(spacing, max(TIGHTEST_SPACING * self.period_ns, (final_ns - self.last_ns) / size))
         spacing_ns = int(spacing)
         if spacing_ns < 1:
             self._drop("stamp does not advance", size)
-            return
+            return []
         start_ns = first_ns if first_ns == final_ns else final_ns - (size - 1) * spacing_ns
         start_ns = max(self.last_ns + spacing_ns, min(start_ns, before_ns - size * spacing_ns))
-        for index, sample in enumerate(burst):
-            self._release(sample._replace(stamp_ns=start_ns + index * spacing_ns))
+        return [self._released(each._replace(stamp_ns=start_ns + i * spacing_ns)) for i, each in enumerate(burst)]
 
-    def _release(self, sample: Reading) -> None:
+    def _released(self, sample: Reading) -> Reading:
         stamp_ns = sample[0]
-        if stamp_ns - self.last_ns > self.longest_step_ns:
-            self.longest_step_ns = stamp_ns - self.last_ns
         self.last_ns = stamp_ns
         self._block_count += 1
         if stamp_ns - self._block_start_ns >= PERIOD_BLOCK_NS:
@@ -135,7 +129,7 @@ class Spacing(Generic[Reading]):
             self._patience = max(0, self._patience - self._block_count)
             self._block_start_ns, self._block_count = stamp_ns, 0
             self._set_period()
-        self._emit(sample)
+        return sample
 
     def _set_period(self) -> None:
         self.period_ns = statistics.median_low(self._periods)

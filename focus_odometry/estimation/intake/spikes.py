@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Generic
 
+from focus_odometry.estimation.framing.framer import LONGEST_BRIDGED_GAP_NS
 from focus_odometry.estimation.intake.readings import Drop, Reading
 from focus_odometry.estimation.samples import ImuSample, JointReading
 
@@ -53,46 +54,57 @@ def joint_leap(before: JointReading, after: JointReading, seconds: float) -> flo
 class Spikes(Generic[Reading]):
     """Only a leap waits, for at most `LONGEST_SPIKE` samples. One that stays is left to the checks."""
 
-    def __init__(
-        self, emit: Callable[[Reading], None], drop: Drop, leap: Callable[[Reading, Reading, float], float]
-    ) -> None:
-        self._emit: Callable[[Reading], None] = emit
+    def __init__(self, drop: Drop, leap: Callable[[Reading, Reading, float], float]) -> None:
         self._drop = drop
         self._leap: Callable[[Reading, Reading, float], float] = leap
         self._last: Reading | None = None
         self._held: list[Reading] = []
 
-    def add(self, sample: Reading) -> None:
+    def add(self, samples: list[Reading]) -> list[Reading]:
+        good = []
+        for sample in samples:
+            last = self._last
+            if last is not None:
+                seconds = (sample[0] - last[0]) * 1e-9
+                if not 0.0 < seconds < LONGEST_BRIDGED_GAP_NS * 1e-9:
+                    good += self.finish()
+                elif (
+                    not self._held
+                    and self._leap(last, sample, seconds if seconds < LONGEST_STEP else LONGEST_STEP) <= 1.0
+                ):
+                    self._last = sample
+                    good.append(sample)
+                    continue
+            good += self._hold(sample)
+        return good
+
+    def finish(self) -> list[Reading]:
+        """What follows has nothing to do with what came before."""
+        good = self._settle(spikes=len(self._held) if self._last is not None else 0)
+        self._last = None
+        return good
+
+    def _hold(self, sample: Reading) -> list[Reading]:
         last, held = self._last, self._held
-        if last is not None and not held:
-            seconds = (sample[0] - last[0]) * 1e-9
-            if self._leap(last, sample, seconds if seconds < LONGEST_STEP else LONGEST_STEP) <= 1.0:
-                self._last = sample
-                self._emit(sample)
-                return
         held.append(sample)
         if len(held) < 2:
-            return
-        seconds = min((held[1][0] - held[0][0]) * 1e-9, LONGEST_STEP)
+            return []
+        seconds = min(abs(held[1][0] - held[0][0]) * 1e-9, LONGEST_STEP)
         if last is None:
             # The first reading has neighbours on one side only.
             if len(held) > 2:
                 leap = self._leap(held[0], held[1], seconds)
-                self._settle(spikes=int(leap > max(1.0, self._leap(held[1], held[2], seconds) / RETURN_SHARE)))
+                return self._settle(spikes=int(leap > max(1.0, self._leap(held[1], held[2], seconds) / RETURN_SHARE)))
         elif self._leap(last, sample, seconds) < RETURN_SHARE * self._leap(last, held[-2], seconds):
-            self._settle(spikes=len(held) - 1)
+            return self._settle(spikes=len(held) - 1)
         elif len(held) > LONGEST_SPIKE:
-            self._settle(spikes=0)
+            return self._settle(spikes=0)
+        return []
 
-    def finish(self) -> None:
-        """What follows has nothing to do with what came before."""
-        self._settle(spikes=len(self._held) if self._last is not None else 0)
-        self._last = None
-
-    def _settle(self, spikes: int) -> None:
+    def _settle(self, spikes: int) -> list[Reading]:
         if spikes:
             self._drop("spike", spikes)
         good, self._held = self._held[spikes:], []
-        for sample in good:
-            self._last = sample
-            self._emit(sample)
+        if good:
+            self._last = good[-1]
+        return good

@@ -2,61 +2,59 @@
 
 import itertools
 import math
-from collections.abc import Callable
 from operator import itemgetter
 from typing import Generic
 
 from focus_odometry.estimation.framing.framer import LONGEST_BRIDGED_GAP_NS
-from focus_odometry.estimation.intake.readings import SECOND_NS, Drop, Reading
-from focus_odometry.estimation.intake.spacing import Spacing
+from focus_odometry.estimation.intake.readings import Drop, Reading
+from focus_odometry.estimation.intake.spacing import MISSING_STEP, Spacing
 
-# Samples off the timeline start a new one once they agree with each other for this long.
+# Samples off the timeline start a new one once they agree with each other for this long,
 NEW_TIMELINE_NS = 200_000_000
 NEW_TIMELINE_SAMPLES = 6
+# or once they have caught up with the old one from this far behind.
+SHORTEST_STEP_BACK_NS = 10_000_000
+FEWEST_BEHIND = 3
 MOST_STRAYS = 2000
 
 
 class Timeline(Generic[Reading]):
-    def __init__(self, emit: Callable[[Reading], None], drop: Drop, on_break: Callable[[int], None]) -> None:
-        """`on_break` gets the step from one timeline to the next, which is negative for a jump back."""
-        self._emit: Callable[[Reading], None] = emit
+    def __init__(self, drop: Drop) -> None:
         self._drop = drop
-        self._on_break = on_break
         self._spacing: Spacing[Reading] | None = None
         self._strays: list[Reading] = []
-        self._longest_gap_ns = 0
 
     @property
-    def rate_hz(self) -> float:
-        return SECOND_NS / self._spacing.period_ns if self._spacing else 0.0
+    def period_ns(self) -> float:
+        """Zero until it is known."""
+        return self._spacing.period_ns if self._spacing else 0.0
 
-    @property
-    def longest_gap_s(self) -> float:
-        return max(self._longest_gap_ns, self._spacing.longest_step_ns if self._spacing else 0) / SECOND_NS
+    def add(self, samples: list[Reading]) -> list[Reading]:
+        placed = []
+        for sample in samples:
+            spacing, strays = self._spacing, self._strays
+            if spacing and spacing.last_ns <= sample[0] <= spacing.newest_ns + LONGEST_BRIDGED_GAP_NS:
+                if strays and _catch_up([stray[0] for stray in (*strays, sample)], spacing):
+                    placed += self._begin([*strays, sample])
+                    continue
+                if strays:
+                    self._drop_strays(spacing)
+                placed += spacing.add(sample)
+            elif strays and sample == strays[-1]:
+                self._drop("repeated", 1)
+            else:
+                placed += self._add_stray(sample)
+        return placed
 
-    def add(self, sample: Reading) -> None:
-        spacing, strays = self._spacing, self._strays
-        if spacing and spacing.last_ns <= sample[0] <= spacing.newest_ns + LONGEST_BRIDGED_GAP_NS:
-            if strays:
-                self._drop_strays(spacing)
-            spacing.add(sample)
-        elif strays and sample == strays[-1]:
-            self._drop("repeated", 1)
-        else:
-            strays.append(sample)
-            if len(strays) > MOST_STRAYS:
-                self._drop("stamp does not advance", len(strays))
-                strays.clear()
-            elif len(strays) >= NEW_TIMELINE_SAMPLES:
-                # The middle of the first three, since one of them may be wild.
-                begin_ns = sorted(stray[0] for stray in strays[:3])[1]
-                if abs(sample[0] - begin_ns) >= NEW_TIMELINE_NS:
-                    self._try_new_timeline()
+    def finish(self) -> list[Reading]:
+        if not self._spacing:
+            return []
+        self._strays.clear()
+        return self._spacing.finish()
 
-    def finish(self) -> None:
-        if self._spacing:
-            self._drop_strays(self._spacing)
-            self._spacing.finish()
+    def abandon(self) -> None:
+        """The stamps so far were no good, so what waits cannot be placed."""
+        self._spacing, self._strays = None, []
 
     def _drop_strays(self, spacing: Spacing[Reading]) -> None:
         for stray in self._strays:
@@ -66,28 +64,48 @@ class Timeline(Generic[Reading]):
                 spacing.expect_disorder()
         self._strays.clear()
 
-    def _try_new_timeline(self) -> None:
-        runs = _runs(sorted(map(itemgetter(0), self._strays)))
+    def _add_stray(self, sample: Reading) -> list[Reading]:
+        strays = self._strays
+        strays.append(sample)
+        if len(strays) > MOST_STRAYS:
+            self._drop("stamp does not advance", len(strays))
+            strays.clear()
+        # The middle of the first three, since one of them may be wild.
+        if (
+            len(strays) < NEW_TIMELINE_SAMPLES
+            or abs(sample[0] - sorted(stray[0] for stray in strays[:3])[1]) < NEW_TIMELINE_NS
+        ):
+            return []
+        runs = _runs(sorted(map(itemgetter(0), strays)))
         run = max(runs, key=len)
         if len(run) < NEW_TIMELINE_SAMPLES or run[-1] - run[0] < NEW_TIMELINE_NS:
             if len(runs) > NEW_TIMELINE_SAMPLES:
-                del self._strays[0]
+                del strays[0]
                 self._drop("wild stamp", 1)
-            return
-        members = [stray for stray in self._strays if run[0] <= stray[0] <= run[-1]]
-        if len(members) < len(self._strays):
-            self._drop("wild stamp", len(self._strays) - len(members))
-        self._strays.clear()
-        floor_ns = -math.inf
-        if old := self._spacing:
-            old.finish()
-            step_ns = run[0] - old.last_ns
-            self._longest_gap_ns = max(self._longest_gap_ns, old.longest_step_ns, step_ns)
-            floor_ns = old.last_ns if step_ns > 0 else floor_ns
-            self._on_break(step_ns)
-        self._spacing = Spacing(self._emit, self._drop, run, floor_ns)
-        for sample in members:
-            self._spacing.add(sample)
+            return []
+        members = [stray for stray in strays if run[0] <= stray[0] <= run[-1]]
+        if len(members) < len(strays):
+            self._drop("wild stamp", len(strays) - len(members))
+        return self._begin(members)
+
+    def _begin(self, members: list[Reading]) -> list[Reading]:
+        stamps_ns, old = sorted(map(itemgetter(0), members)), self._spacing
+        placed = self.finish()
+        floor_ns = old.last_ns if old and stamps_ns[0] > old.last_ns else -math.inf
+        self._spacing, self._strays = Spacing(self._drop, stamps_ns, floor_ns), []
+        return placed + [each for sample in members for each in self._spacing.add(sample)]
+
+
+def _catch_up(stamps_ns: list[int], spacing: Spacing[Reading]) -> bool:
+    """Whether the stamps rise, with none missing, from behind the timeline: the clock was set back a little."""
+    return (
+        len(stamps_ns) > FEWEST_BEHIND
+        and spacing.last_ns - stamps_ns[0] >= SHORTEST_STEP_BACK_NS
+        and all(
+            0 < after - before <= 2 * MISSING_STEP * spacing.period_ns
+            for before, after in itertools.pairwise(stamps_ns)
+        )
+    )
 
 
 def _runs(stamps_ns: list[int]) -> list[list[int]]:

@@ -1,7 +1,7 @@
 """Dropping the all-zero states of a second publisher, usually joint_state_publisher."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from focus_odometry.estimation.intake.event_log import EventLog
 from focus_odometry.estimation.intake.readings import Drop
@@ -20,10 +20,7 @@ CAUSE = "all zero, from a second publisher"
 class ZeroJoints:
     """Each set of joints that comes in a message of its own is followed apart. Its names must be a tuple."""
 
-    def __init__(
-        self, emit: Callable[[JointSample, int], None], drop: Drop, events: EventLog, topic: str, robot: Robot
-    ) -> None:
-        self._emit = emit
+    def __init__(self, drop: Drop, events: EventLog, topic: str, robot: Robot) -> None:
         self._drop = drop
         self._events = events
         self._topic = topic
@@ -34,26 +31,26 @@ class ZeroJoints:
         self._waiting: dict[Sequence[str], list[tuple[JointSample, int]]] = defaultdict(list)
         self._really_zero: set[Sequence[str]] = set()
 
-    def add(self, sample: JointSample, received_ns: int) -> None:
+    def add(self, sample: JointSample, received_ns: int) -> list[tuple[JointSample, int]]:
         names, positions = sample.names, sample.positions
         if any(positions) and positions != self._idle:
             if self._waiting and names in self._waiting:
                 self._reject(len(self._waiting.pop(names)))
             self._really_zero.discard(names)
             self._last_real[names] = positions
-            self._emit(sample, received_ns)
-        elif self._contradicts_real_state(sample):
+            return [(sample, received_ns)]
+        if self._contradicts_real_state(sample):
             self._reject(1)
         elif names in self._really_zero:
-            self._emit(sample, received_ns)
+            return [(sample, received_ns)]
         else:
             waiting = self._waiting[names]
             waiting.append((sample, received_ns))
             span_ns = abs(sample.stamp_ns - waiting[0][0].stamp_ns)
             if len(waiting) >= (ALONE_SAMPLES if span_ns >= ALONE_NS else MOST_WAITING):
                 self._really_zero.add(names)
-                for zero in self._waiting.pop(names):
-                    self._emit(*zero)
+                return self._waiting.pop(names)
+        return []
 
     def forget(self) -> None:
         self._last_real.clear()

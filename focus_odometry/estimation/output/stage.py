@@ -1,5 +1,7 @@
 """From the estimator's frames to what users get: the map frame, the output's rate, and the pose that was set."""
 
+import numpy as np
+
 from focus_odometry.estimation.estimate import Estimate
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD
 from focus_odometry.estimation.intake.event_log import EventLog
@@ -13,6 +15,9 @@ from focus_odometry.estimation.samples import ImuSample
 from focus_odometry.parameters import Parameters
 
 FRAME_RATE = round(1.0 / FRAME_PERIOD)
+# A fault takes about this long to show. Meanwhile the robot may go this fast, in m/s and rad/s.
+SUSPECT_S = 3.0
+UNKNOWN_SPEEDS = np.array((0.5, 0.5, 0.05, 0.0, 0.0, 0.3))
 
 
 class OutputStage:
@@ -42,12 +47,16 @@ class OutputStage:
         if self.poses.is_expected:
             self._map.finish()
 
-    def continuation(self) -> Anchor | None:
-        """What lets a new estimator go on from the last output, or from a pose that was set since."""
+    def continuation(self, lost_s: float = 0.0) -> Anchor | None:
+        """What lets a new estimator go on from the last output, or from a pose that was set since.
+
+        `lost_s` is a time for which the motion is unknown. The last poses before it count as wrong too.
+        """
         last = self._last
         if last is None or (self.anchor and not self.anchor.is_placed):
             return self.anchor
-        return Anchor(last.position, last.orientation_xyzw, last.pose_covariance)
+        unknown = (lost_s + SUSPECT_S) * UNKNOWN_SPEEDS if lost_s else np.zeros(6)
+        return Anchor(last.position, last.orientation_xyzw, last.pose_covariance + np.diag(unknown**2))
 
     def _anchored(self, outputs: list[Estimate]) -> list[Estimate]:
         if outputs:

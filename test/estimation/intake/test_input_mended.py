@@ -91,10 +91,12 @@ def test_nearly_the_same(name):
     assert not result.warnings
 
 
+LEAN = Rotation.from_euler("y", 14, degrees=True)
 IDENTITY = (0.0, 0.0, 0.0, 1.0)
 WITH_ONE_WARNING = {
     "stuck at identity": (faults.replaced(ImuSample, orientation_xyzw=IDENTITY), "orientation is stuck"),
     "stuck later": (faults.replaced(ImuSample, 4.0, orientation_xyzw=IDENTITY), "use_orientation:=false"),
+    "zeroed while leaning": (faults.reoriented(lambda reported: LEAN * reported), "estimated without it"),
     "all stamps zero": (faults.replaced(BOTH, stamp_ns=0), "receive times are used"),
     "the joints' stamps zero": (faults.replaced(JointSample, stamp_ns=0), "receive times are used"),
     "a slow second publisher": (faults.second_publisher(10), "second publisher"),
@@ -122,6 +124,29 @@ def test_the_second_publishers_value_for_a_joint_whose_limits_exclude_zero():
     result = run(stream, robot)
     assert_same(result, tolerance=1e-6)
     assert "second publisher" in result.warnings[0]
+
+
+@pytest.mark.parametrize("axis", "xy")
+def test_an_orientation_that_was_zeroed_at_a_leaning_start_is_no_convention(axis):
+    stream = faults.cut(walk_stream(start_at=3.0, yaw=math.pi), 0.0, 5.0)
+    lean = Rotation.from_euler(axis, 14, degrees=True)
+    estimates, (warning,), _ = run(faults.reoriented(lambda reported: lean * reported[0].inv() * reported)(stream))
+    assert "estimated without it" in warning
+    assert len(estimates) == 249
+    assert largest_distance(estimates, run(stream).estimates) < SAME
+
+
+@pytest.mark.parametrize(
+    ("field", "limit", "sensor"), [("acceleration", 19.6, "accelerometer"), ("angular_velocity", 2.18, "gyro")]
+)
+def test_clipping_is_named(field, limit, sensor):
+    def knock(sample):
+        x, y, z = getattr(sample, field)
+        return sample._replace(**{field: (x, y, z + 1.1 * limit)})
+
+    knocked = faults.changed(ImuSample, knock, 1.0, 1.02)(walk_stream()[:600])
+    assert not [text for text in run(knocked).warnings if "clips" in text]
+    assert any(f"The {sensor} clips" in text for text in run(faults.clipped(field, limit)(knocked)).warnings)
 
 
 def test_bad_numbers_are_dropped_and_counted():

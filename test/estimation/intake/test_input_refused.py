@@ -106,6 +106,9 @@ def test_two_clocks_in_a_bag_whose_receive_times_are_its_stamps(offset):
         (faults.together(faults.no_orientation, faults.scaled(ImuSample, -1, "angular_velocity")), "mirrored"),
         (faults.frozen(ImuSample, 1.0), "repeats one reading"),
         (faults.frozen(JointSample, 1.0), "repeats one reading"),
+        (faults.together(faults.replaced(JointSample, velocities=()), faults.frozen(JointSample, 0.02)), "repeats one"),
+        (faults.replaced(ImuSample, acceleration=(math.nan,) * 3), "linear_acceleration_covariance[0] is -1"),
+        (faults.replaced(ImuSample, angular_velocity=(math.nan,) * 3), "carries no angular_velocity"),
     ],
 )
 def test_other_causes_are_named(fault, words):

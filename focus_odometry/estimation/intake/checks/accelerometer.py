@@ -7,7 +7,10 @@ import numpy as np
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD, GRAVITY, Frame
 from focus_odometry.estimation.intake.checks.check import Check, Verdict
 from focus_odometry.estimation.intake.checks.window import Window, angle_between, lengths
+from focus_odometry.estimation.intake.event_log import EventLog
+from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.status import Fault
+from focus_odometry.parameters import Parameters
 
 # The mean reading, in g. It is 1 plus the change of speed over the time, whatever the robot does.
 USUAL_MEAN = (0.75, 1.35)
@@ -70,14 +73,19 @@ class GravityCheck(Check):
 class UprightCheck(Check):
     """Once the robot has stood the right way up, it may fall or lie down."""
 
-    _has_passed = False
+    def __init__(self, parameters: Parameters, robot: Robot, events: EventLog, may_lie: bool) -> None:
+        """`may_lie` says that it stood before a gap. A restarted driver may still have turned the axes over."""
+        super().__init__(parameters, robot, events)
+        self._may_lie = may_lie
+        self._has_passed = False
 
     def review(self, window: Window) -> Verdict | Fault:
         if self._has_passed:
             return Verdict.PASS
         ups = [self._robot.upright_axes[:, 2], *window.sole_rotations[..., 2].mean(axis=0)]
         lean = min(angle_between(window.mean_acceleration, up) for up in ups)
-        if lean < LARGEST_LEAN:
+        is_upside_down = angle_between(window.mean_acceleration, ups[0]) > UPSIDE_DOWN
+        if lean < LARGEST_LEAN or (self._may_lie and not is_upside_down):
             self._has_passed = True
             return Verdict.PASS
         if not window.is_full:
@@ -85,7 +93,7 @@ class UprightCheck(Check):
         text = (
             f"Gravity is {math.degrees(lean):.0f} degrees from where imu_frame '{self._parameters.imu_frame}' puts it."
         )
-        if angle_between(window.mean_acceleration, ups[0]) > UPSIDE_DOWN:
+        if is_upside_down:
             advice = "Set imu_frame to a link with the sensor's axes"
             if angle_between(window.mean_acceleration * np.array((1, -1, -1)), ups[0]) < LARGEST_LEAN:
                 text += f" {advice} or, if only y and z are reversed,"

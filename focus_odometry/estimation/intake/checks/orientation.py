@@ -34,6 +34,8 @@ STUCK_FRAMES = 4
 # How far the mean acceleration may be from the report's up: at rest, and further by a change of speed in m/s.
 RESTING_TILT = 0.06
 SPEED_CHANGE = 2.5
+# An IMU that was zeroed while it leant is off by between these.
+OFF_LEVEL, LARGEST_ZEROED_TILT = 0.08, 0.6
 # The accelerometer's scatter in m/s^2 and the gyro's rate in rad/s at which the robot counts as fully in motion.
 FULL_SHAKE = 2.0
 FULL_TURN = 0.2
@@ -54,6 +56,8 @@ LOOKS = {"wxyz": "w-first", "ned": "NED", "ned_frd": "NED"}
 class _Fit(NamedTuple):
     cost: float
     is_useless: bool
+    is_only_tilted: bool
+    """It turns as the gyro does, and is nearer to level than a wrong convention leaves it."""
 
 
 class OrientationCheck(Check):
@@ -100,7 +104,7 @@ class OrientationCheck(Check):
 
         fit = _fit(reported, gyro, accelerations)
         is_moving = rms(spans(gyro)) > TURN_NOISE / TURN_SHARE
-        if fit.cost > SUSPECT_COST:
+        if fit.cost > SUSPECT_COST and not fit.is_only_tilted:
             self._fault = self._other_convention(window, fit.cost, is_moving) or self._fault
         elif self._fault and (is_moving or self._fault.cause == "orientation at rest"):
             self._fault = None
@@ -108,6 +112,8 @@ class OrientationCheck(Check):
             return self._fault
         if _has_jumped(reported, gyro):
             return self._ignore("jumps")
+        if not (self._has_passed or fit.is_useless) and _is_off_level(window):
+            return self._ignore("is not level") if window.is_full else Verdict.DOUBT
         if not fit.is_useless:
             self._is_ignored = self._is_ignored and not (window.is_full and fit.cost < SUSPECT_COST)
             self._has_passed = self._has_passed or not self._is_ignored
@@ -179,12 +185,21 @@ def _fit(rotations: Array, gyro_turns: Array, accelerations: Array) -> _Fit:
     )
     seconds = len(rotations) * FRAME_PERIOD
     allowed_tilt = RESTING_TILT + min(motion, 1.0) * math.atan(SPEED_CHANGE / seconds / GRAVITY)
-    tilt_cost = (angle_between(np.einsum("kij,kj->i", rotations, accelerations), UP) / allowed_tilt) ** 2
+    tilt = angle_between(np.einsum("kij,kj->i", rotations, accelerations), UP)
+    tilt_cost = (tilt / allowed_tilt) ** 2
     gyro = spans(gyro_turns)
     mismatch = rms(spans(turns_between(rotations)) - gyro)
     turn_cost = mismatch**2 / (TURN_NOISE**2 + (TURN_SHARE * rms(gyro)) ** 2)
     is_useless = tilt_cost > USELESS_COST / 2 or (turn_cost > USELESS_COST and mismatch > HARMLESS_NOISE)
-    return _Fit(tilt_cost + turn_cost, is_useless)
+    return _Fit(tilt_cost + turn_cost, is_useless, tilt < LARGEST_ZEROED_TILT and turn_cost < 1.0)
+
+
+def _is_off_level(window: Window) -> bool:
+    """Whether the report's up is neither the mean acceleration's nor the flatter sole's, as if zeroed while leaning."""
+    reported = window.orientations
+    forces, normals = window.accelerations[-len(reported) :], window.sole_rotations[-len(reported) :, :, :, 2]
+    sole_tilt = np.median(np.arccos(np.einsum("kj,kfj->kf", reported[:, 2], normals).max(axis=1).clip(-1.0, 1.0)))
+    return bool(min(angle_between(np.einsum("kij,kj->i", reported, forces), UP), sole_tilt) > OFF_LEVEL)
 
 
 def _steady_frames(rotations: Array) -> int:

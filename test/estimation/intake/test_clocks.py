@@ -1,0 +1,190 @@
+"""Which samples are real, and when they were taken: repeats, stalls, steps, wraps, leaps and drift."""
+
+import functools
+import math
+import random
+from types import SimpleNamespace
+
+import faults
+import numpy as np
+import pytest
+import walker
+from faults import BOTH, MILLISECOND, SECOND
+from odometry_runs import SAME, assert_sound, largest_distance, odometry_for, run, walk_stream
+
+from focus_odometry.estimation.intake.intake import Intake
+from focus_odometry.estimation.samples import ImuSample, JointReading, JointSample
+from focus_odometry.parameters import Parameters
+from focus_odometry.recordings.playback import Refusal, frames_of
+
+STREAM = faults.cut(walk_stream(), 0.0, 4.0)
+ROBOT = walker.A3.build()
+
+
+@functools.cache
+def clean():
+    return run(STREAM).estimates
+
+
+def frames(stream):
+    """A frame's numbers, which say more than the poses that they lead to, and cost less."""
+    return np.array([(*each.velocity_delta, *each.joint_positions) for each in frames_of(stream, Parameters(), ROBOT)])
+
+
+@functools.cache
+def clean_frames():
+    return frames(STREAM)
+
+
+@pytest.mark.parametrize(("kind", "times"), [(JointSample, 10), (ImuSample, 3)])
+def test_repeats_are_no_samples(kind, times):
+    result = run(faults.resent(kind, times)(STREAM))
+    assert largest_distance(result.estimates, clean()) < 1e-9
+    assert (result.status.imu.rate_hz, result.status.joints.rate_hz) == pytest.approx((200, 100))
+    assert not result.warnings
+
+
+def test_repeats_do_not_hide_a_rate_under_the_minimum():
+    with pytest.raises(Refusal, match=r"comes at 10 Hz.* repeat a reading do not count"):
+        run(faults.resent(JointSample, 10)(faults.thinned(JointSample, 10)(STREAM)))
+
+
+def test_coarse_encoders_at_rest_are_sound():
+    def coarse(sample):
+        return sample._replace(positions=(np.round(np.divide(sample.positions, 1.5e-3)) * 1.5e-3).tolist())
+
+    stream = faults.cut(walk_stream(start_at=3.0, yaw=math.pi), 0.0, 4.5)
+    result = run(faults.changed(JointSample, coarse)(stream))
+    assert (len(result.estimates), result.warnings) == (224, [])
+    assert result.status.joints.longest_gap_s < 0.05
+
+
+@pytest.mark.parametrize("stamps_too", [False, True])
+@pytest.mark.parametrize("kind", BOTH)
+def test_a_message_that_stands_still_is_a_gap(kind, stamps_too):
+    stalled = faults.stalling(kind, 0.1225, 1.5, stamps_too)(STREAM)
+    lost = [(sample, at) for (sample, at), (true, _) in zip(stalled, STREAM, strict=True) if sample is true]
+    assert len(lost) < len(STREAM) - 20
+    assert frames(stalled) == pytest.approx(frames(lost))
+
+
+@pytest.mark.parametrize("arrivals_too", [False, True], ids=["the sensors' clock", "the receiver's too"])
+@pytest.mark.parametrize("step", [-0.1, -0.3, 0.3])
+def test_a_step_of_both_clocks_changes_only_the_stamps(step, arrivals_too):
+    estimates, warnings, _ = run(faults.stepped(BOTH, step, 2.5, arrivals_too)(STREAM))
+    assert_sound(estimates)
+    assert np.array([each.position for each in estimates]) == pytest.approx(
+        np.array([each.position for each in clean()]), abs=1e-4
+    )
+    assert estimates[-1].stamp_ns - clean()[-1].stamp_ns == round(step * SECOND)
+    assert not warnings
+
+
+STEPS = {
+    "far ahead": faults.stepped(BOTH, 1e6, 2.5),
+    "back by seconds, within the run": faults.stepped(BOTH, -1.7, 3.0),
+    "only the joints": faults.stepped(JointSample, 0.3, 2.5),
+    "only the IMU, to before its start": faults.stepped(ImuSample, -100.0, 2.5),
+    "one after the other": faults.together(faults.stepped(JointSample, 0.3, 1.5), faults.stepped(ImuSample, 0.3, 2.5)),
+    "a counter of milliseconds wraps": faults.stepped(BOTH, -(2**32) / 1000, 2.5),
+    "joints in two messages": faults.together(faults.split(2), faults.stepped(BOTH, -0.3, 2.5)),
+    "old messages come again": lambda stream: [
+        *stream[:750],
+        *((s, stream[749][1]) for s, _ in stream[690:750]),
+        *stream[750:],
+    ],
+}
+
+
+@pytest.mark.parametrize("name", STEPS)
+def test_other_steps_change_no_frame(name):
+    assert frames(STEPS[name](STREAM)) == pytest.approx(clean_frames(), abs=1e-6)
+
+
+def test_a_gap_in_both_is_no_step_even_if_a_backlog_follows():
+    stream = [
+        (sample, max(at, STREAM[0][1] + 3 * SECOND) if at > STREAM[0][1] + 2 * SECOND else at)
+        for sample, at in faults.gap(BOTH, 2.0, 0.3)(STREAM)
+    ]
+    assert len(frames(stream)) == len(clean_frames())
+
+
+def test_a_jump_to_before_the_first_stamp_starts_afresh():
+    estimates, (warning,), _ = run(faults.stepped(BOTH, -100.0, 2.5)(STREAM))
+    assert "starts afresh" in warning
+    first = next(each for each in estimates if each.stamp_ns < walker.START_NS)
+    assert first.position[:2] == pytest.approx((0.0, 0.0), abs=1e-6)
+    assert len(estimates) >= len(clean()) - 2
+
+
+def leaps(size, every):
+    return lambda time: size * (int(time / every) % 2)
+
+
+LEAPS = {
+    "with each sample": (JointSample, leaps(1.0, 0.01)),
+    "a few times a second": (ImuSample, leaps(1.0, 0.3)),
+    "by a little": (ImuSample, leaps(0.05, 0.05)),
+    "at random": (ImuSample, lambda time: random.Random(time).uniform(-2.0, 2.0)),
+    "at random, by a little": (JointSample, lambda time: random.Random(time).uniform(-0.03, 0.03)),
+    "from mid-walk on": (JointSample, lambda time: random.Random(time).choice((0.0, 0.4)) * (time > 2.0)),
+    "they stand still for a second": (JointSample, lambda time: (2.0 - time) * (2.0 < time < 3.0)),
+}
+
+
+@pytest.mark.parametrize("name", LEAPS)
+def test_stamps_that_leap_give_way_to_receive_times(name):
+    estimates, (warning,), _ = run(faults.restamped(*LEAPS[name])(STREAM))
+    assert "receive times are used" in warning
+    assert_sound(estimates)
+    assert len(estimates) > len(clean()) - 40
+    # A later first pose moves the origin, so the way that follows is compared.
+    ways = [np.linalg.norm(each[-1].position - each[-150].position) for each in (estimates, clean())]
+    assert ways[0] == pytest.approx(ways[1], abs=SAME)
+    assert estimates[-1].stamp_ns == pytest.approx(clean()[-1].stamp_ns, abs=20 * MILLISECOND)
+
+
+def lags_left(drift, latency=lambda time: 0.0, is_converted=False, seconds=3600):
+    """How far the joints' steady stamps are off. The clocks need only a few readings a second."""
+    intake = Intake(Parameters(), ROBOT, pytest.fail)
+    clocks, chance, lags = intake.clocks, random.Random(0), []
+    intake.imu.timeline = intake.joints.timeline = SimpleNamespace(period_ns=150 * MILLISECOND)
+    for true_ns in range(SECOND, seconds * SECOND, 150 * MILLISECOND):
+        stamp_ns = round(true_ns * (1.0 + drift))
+        late_ns = round((latency(true_ns / SECOND) + chance.expovariate(500)) * SECOND)
+        clocks.add(clocks.imu, [ImuSample(true_ns, (0, 0, 0), (0, 0, 0))], true_ns + MILLISECOND)
+        (reading,) = clocks.add(
+            clocks.joints, [JointReading(stamp_ns, (), None, None)], stamp_ns if is_converted else true_ns + late_ns
+        )
+        lags.append((reading.stamp_ns - true_ns) / SECOND)
+        clocks.drift.learnt_lag = lags[-1] * is_converted
+    return np.abs(lags)
+
+
+@pytest.mark.parametrize("drift", [1e-4, -3e-4])
+def test_the_joints_drift_is_taken_out_for_an_hour_by_the_arrivals(drift):
+    assert lags_left(drift).max() < 0.015
+
+
+@pytest.mark.parametrize("drift", [1e-4, -3e-4])
+def test_or_by_the_lag_that_the_filter_learns(drift):
+    assert lags_left(drift, is_converted=True).max() < 0.06
+
+
+def test_a_slower_transport_is_no_drift():
+    def latency(time):
+        return 0.1 * (time > 100.0) + max(0.0, 2.0 - abs(time - 200.0)) / 10
+
+    assert lags_left(0.0, latency, seconds=400).max() == 0.0
+
+
+def test_arrays_and_lists_that_are_filled_again_give_the_same():
+    odometry, estimates = odometry_for(), []
+    vectors, joints = [[], np.zeros(3), np.zeros(4)], np.zeros((3, 12))
+    for sample, at in faults.repeated(0.1)(STREAM):
+        buffers = vectors if isinstance(sample, ImuSample) else joints
+        for buffer, values in zip(buffers, sample[-3:], strict=True):
+            buffer[:] = values
+        estimates += odometry.add([(type(sample)(np.int64(sample[0]), *sample[1:-3], *buffers), at)])
+    assert len(estimates) == len(clean())
+    assert largest_distance(estimates, clean()) < 1e-9
