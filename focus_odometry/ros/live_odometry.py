@@ -28,7 +28,7 @@ class LiveOdometry:
         self._odometry = Odometry(parameters, urdf, on_notice=diagnostics.log)
         self._diagnostics, self._pacer = diagnostics, pacer
         self._clock = node.get_clock()
-        self._may_rest = parameters.stamp_source != "receive" and parameters.output_rate == FRAME_RATE
+        self._may_rest = parameters.output_rate == FRAME_RATE
         self._outputs = Outputs(node, parameters)
         node.create_service(Trigger, "~/reset", self._reset)
         node.create_subscription(PoseWithCovarianceStamped, "set_pose", self._set_pose, 10)
@@ -60,13 +60,11 @@ class LiveOdometry:
     def _on_sample(self, sample: ImuSample | JointSample, received_ns: int) -> None:
         taken_ns = time.monotonic_ns()
         self._pacer.samples += 1
-        if not sample.stamp_ns:
-            self._may_rest = False
         estimates = self._odometry.add(((sample, received_ns),))
         for estimate in estimates:
             self._outputs.publish(estimate)
         # A rest would falsify the times of arrival.
-        if estimates and self._may_rest:
+        if estimates and self._may_rest and not self._odometry.is_timed_by_arrival:
             self._pacer.note_frame(estimates[-1].stamp_ns, taken_ns)
 
     def _reset(self, _: Any, response: Any) -> Any:
