@@ -9,7 +9,7 @@ from std_srvs.srv import Trigger
 from focus_odometry.errors import FocusError
 from focus_odometry.estimation.odometry import Odometry
 from focus_odometry.estimation.output.stage import FRAME_RATE
-from focus_odometry.estimation.samples import ImuSample, JointSample
+from focus_odometry.estimation.samples import ReceivedOrPose
 from focus_odometry.estimation.status import Level, Notice
 from focus_odometry.parameters import Parameters
 from focus_odometry.ros.diagnostics import Diagnostics
@@ -22,18 +22,21 @@ NO_CLOCK = Notice(Level.WARN, "use_sim_time is true, but nothing has come on /cl
 
 
 class LiveOdometry:
-    def __init__(
-        self, node: Any, parameters: Parameters, urdf: str | None, diagnostics: Diagnostics, pacer: Pacer
-    ) -> None:
+    def __init__(self, node: Any, parameters: Parameters, urdf: str | None, diagnostics: Diagnostics) -> None:
         self._odometry = Odometry(parameters, urdf, on_notice=diagnostics.log)
-        self._diagnostics, self._pacer = diagnostics, pacer
+        self._diagnostics = diagnostics
+        self.pacer = Pacer()
+        self.waiting: list[ReceivedOrPose] = []
+        """What the subscriptions have taken since the last `estimate`."""
         self._clock = node.get_clock()
-        self._may_rest = parameters.output_rate == FRAME_RATE
+        self._gives_frames = parameters.output_rate == FRAME_RATE
         self._outputs = Outputs(node, parameters)
         node.create_service(Trigger, "~/reset", self._reset)
         node.create_subscription(PoseWithCovarianceStamped, "set_pose", self._set_pose, 10)
-        self.inputs = SensorInputs(node, parameters, self._on_sample)
-        self._poses = PoseTopic(node, parameters.pose_topic, self._odometry.add_pose) if parameters.pose_topic else None
+        self.inputs = SensorInputs(node, parameters, lambda sample, at_ns: self.waiting.append((sample, at_ns)))
+        self._poses = None
+        if parameters.pose_topic:
+            self._poses = PoseTopic(node, parameters.pose_topic, lambda pose: self.waiting.append((pose, 0)))
         diagnostics.log(
             Notice(
                 Level.OK,
@@ -57,15 +60,16 @@ class LiveOdometry:
             problems.append(NO_CLOCK)
         self._diagnostics.publish(problems, status)
 
-    def _on_sample(self, sample: ImuSample | JointSample, received_ns: int) -> None:
+    def estimate(self) -> None:
+        """Run the samples that are waiting through the odometry, and publish what comes of them."""
         taken_ns = time.monotonic_ns()
-        self._pacer.samples += 1
-        estimates = self._odometry.add(((sample, received_ns),))
+        estimates = self._odometry.add(self.waiting)
+        self.waiting.clear()
         for estimate in estimates:
             self._outputs.publish(estimate)
         # A rest would falsify the times of arrival.
-        if estimates and self._may_rest and not self._odometry.is_timed_by_arrival:
-            self._pacer.note_frame(estimates[-1].stamp_ns, taken_ns)
+        if estimates and self._gives_frames and not self._odometry.is_timed_by_arrival:
+            self.pacer.note_frame(estimates[-1].stamp_ns, taken_ns)
 
     def _reset(self, _: Any, response: Any) -> Any:
         try:

@@ -14,7 +14,6 @@ from focus_odometry.parameters_file import NODE_NAME
 from focus_odometry.ros.diagnostics import Diagnostics
 from focus_odometry.ros.live_odometry import LiveOdometry
 from focus_odometry.ros.node_parameters import declare_parameters
-from focus_odometry.ros.pacer import Pacer
 from focus_odometry.ros.sensor_input import FIRST_SILENCE
 
 REPORT_PERIOD = 1.0
@@ -26,9 +25,8 @@ DESCRIPTION_QOS = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCA
 class FocusNode(Node):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__(NODE_NAME, automatically_declare_parameters_from_overrides=True)
-        self.pacer = Pacer()
         self._diagnostics = Diagnostics(self)
-        self._live: LiveOdometry | None = None
+        self.live: LiveOdometry | None = None
         self._refusal: str | None = None
         self._started_at = time.monotonic()
         try:
@@ -47,12 +45,12 @@ class FocusNode(Node):  # type: ignore[misc]
         self.create_timer(POLL_PERIOD, self._poll, clock=steady)
 
     def _on_description(self, message: Any) -> None:
-        if self._live is None:
+        if self.live is None:
             self._start(message.data)
 
     def _start(self, urdf: str | None) -> None:
         try:
-            self._live = LiveOdometry(self, self._settings, urdf, self._diagnostics, self.pacer)
+            self.live = LiveOdometry(self, self._settings, urdf, self._diagnostics)
         except FocusError as error:
             self._refuse(error)
 
@@ -61,12 +59,12 @@ class FocusNode(Node):  # type: ignore[misc]
         self._report()
 
     def _poll(self) -> None:
-        if self._live:
-            self._live.poll()
+        if self.live:
+            self.live.poll()
 
     def _report(self) -> None:
-        if self._live:
-            self._live.report()
+        if self.live:
+            self.live.report()
         else:
             self._diagnostics.publish([Notice(Level.ERROR, self._refusal) if self._refusal else self._no_urdf()])
 

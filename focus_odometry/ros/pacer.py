@@ -17,7 +17,6 @@ class Pacer:
     """Times are on any one steady clock; stamps are the sensors'."""
 
     def __init__(self) -> None:
-        self.samples = 0
         self.has_new_frame = False
         self._delays_ns: deque[int] = deque(maxlen=REMEMBERED_FRAMES)
         self._stamp_ns = 0

@@ -17,7 +17,7 @@ from focus_odometry.recordings.episodes.endless_walk import EndlessWalk
 from focus_odometry.ros.process import SPIN_TIMEOUT, ros_process
 
 PACKAGE, TOPIC, RATE = "unitree_hg", "/lowstate", 500
-SECONDS = 30.0
+SECONDS = 10.0
 WARM_UP_SECONDS = 1.0
 LITTLE_ENDIAN_CDR = bytes((0, 1, 0, 0))
 
