@@ -165,6 +165,11 @@ def test_a_loop_closure_is_followed_and_teaches_nothing(shift, yaw):
     assert [output.position.tolist() for output in result.outputs] == path(40)[0][::2].tolist()
 
 
+def test_a_source_slower_than_an_absence_is_still_followed():
+    result = track(slam(50, period=8.0, wild_share=0.0), 50)
+    assert result.error(26, 50) < 0.12 and not result.events.warnings
+
+
 def test_a_relocalisation_after_an_absence_teaches_no_scale():
     poses = slam(56, absences=((15, 40), (42, 56)))
     result = track(changed(poses, moved(MAP_ROTATION.apply((0.15, 0.0, 0.0))), 40.0), 56, faults=(0.0, 0.0))
@@ -180,6 +185,13 @@ def test_a_short_run_of_wrong_poses_is_covered_and_not_followed():
 def test_a_wild_first_pose_is_never_published():
     result = track(changed(slam(3), moved((5.0, 0.0, 0.0)), 0.0, 0.05), 3)
     assert np.nanmax(np.abs(result.errors)) < 0.05 and np.isfinite(result.errors[RATE:]).all()
+
+
+def test_a_wild_pose_after_an_absence_is_not_followed():
+    poses = slam(26, wild_share=0.0, absences=((5, 25),))
+    result = track(changed(poses, moved((0.0, 0.0, 0.25)), 25.0, 25.1), 26, faults=(0.0, 0.0))
+    assert np.abs(np.diff(result.errors[25 * RATE :, 2])).max() < 0.15
+    assert result.error(25.6, 26) < 0.03
 
 
 def test_motion_capture_that_repeats_its_last_pose_is_absent():

@@ -19,10 +19,11 @@ from focus_odometry.estimation.rotations import to_quaternion
 GATE = 30.0
 # Poses outside the gate are a jump, as at a loop closure, once so many agree with each other for so long.
 JUMP_POSES, JUMP_NS = 3, 500_000_000
-# The first pose may be wild too, so it takes a second one.
+# The first pose may be wild too, and so may the first after an absence, when the gate is wide. It takes a second one.
 FIRST_POSES = 2
 # After this long without a pose the SLAM may have relocalised, and what it then says is no evidence of a drift.
-ABSENCE_NS = 5_000_000_000
+# A slower source is absent once it has missed so many poses.
+ABSENCE_NS, ABSENCE_POSES = 5_000_000_000, 3
 # So many jumps in so short a time are no loop closures.
 MANY_JUMPS, MANY_JUMPS_NS = 5, 20_000_000_000
 
@@ -45,7 +46,7 @@ class MapTracker:
         self._jumps_ns: deque[int] = deque(maxlen=MANY_JUMPS)
         self._last_fix: Waypoint | None = None
         self._source_variances = np.zeros(6)
-        self._first_ns = self._now_ns = 0
+        self._first_ns = self._now_ns = self._seen_ns = self._period_ns = 0
 
     def step(self, estimate: Estimate) -> MapTransform | None:
         """None until two poses have agreed."""
@@ -58,7 +59,7 @@ class MapTracker:
         if self._alignment is None:
             return None
         if self._is_absent:
-            self._learn(self._stretch.finish())
+            self._alignment = self._taught(self._alignment, self._stretch.finish())
             # In short steps, since the heading's drift bends the way.
             if (oldest := self._trail.oldest).stamp_ns - self._alignment.at.stamp_ns > JUMP_NS:
                 self._alignment = self._alignment.carried(oldest)
@@ -75,7 +76,8 @@ class MapTracker:
 
     @property
     def _is_absent(self) -> bool:
-        return self._now_ns - (self._last_fix.stamp_ns if self._last_fix else self._first_ns) > ABSENCE_NS
+        since_ns = self._last_fix.stamp_ns if self._last_fix else self._first_ns
+        return self._now_ns - since_ns > max(ABSENCE_NS, ABSENCE_POSES * self._period_ns)
 
     def _report(self, is_absent: bool) -> None:
         """Each warning stands for as long as its cause."""
@@ -98,23 +100,20 @@ class MapTracker:
     def _fuse(self, fix: Fix, stated_in_map: Array) -> None:
         stated = np.ravel(stated_in_map.reshape(2, 3).dot(fix.rotation**2))
         variances = self._noise.variances(fix, stated)
-        if self._alignment and self._last_fix:
-            corrected, distance = self._alignment.corrected(fix, variances)
-            if distance < GATE:
-                if fix.odometry.stamp_ns - self._last_fix.stamp_ns > ABSENCE_NS:
-                    corrected = Alignment.begin(fix, variances, self._alignment)
-                self._accept(corrected, fix, np.maximum(stated, variances))
-                return
-        if alignment := self._test_hypothesis(fix, variances):
-            if self._alignment:
-                self._jumps_ns.append(self._now_ns)
-            self._alignment = alignment
-            self._learn(self._stretch.finish())
-            self._accept(self._alignment, fix, np.maximum(stated, variances))
-        elif self._alignment or len(self._hypothesis_stamps_ns) < 2:
+        step_ns, self._seen_ns = fix.odometry.stamp_ns - self._seen_ns, fix.odometry.stamp_ns
+        tracked = None if self._is_absent else self._alignment
+        alignment, distance = tracked.corrected(fix, variances) if tracked else (None, GATE)
+        if distance >= GATE and (alignment := self._test_hypothesis(fix, variances, is_jump=tracked is not None)):
+            alignment = self._taught(alignment, self._stretch.finish())
+        if alignment is None:
             self._poses.problem = "Its poses agree neither with the odometry nor with each other."
+            return
+        self._last_fix, self._period_ns = fix.odometry, step_ns
+        self._source_variances = np.maximum(stated, variances)
+        self._give_up_hypothesis()
+        self._alignment = self._taught(alignment, self._stretch.add(fix))
 
-    def _test_hypothesis(self, fix: Fix, variances: Array) -> Alignment | None:
+    def _test_hypothesis(self, fix: Fix, variances: Array, is_jump: bool) -> Alignment | None:
         """The alignment to change to, once it is borne out."""
         corrected, distance = self._hypothesis.corrected(fix, variances) if self._hypothesis else (None, GATE)
         if distance >= GATE:
@@ -122,9 +121,11 @@ class MapTracker:
             corrected = Alignment.begin(fix, variances, self._alignment)
         self._hypothesis, stamps_ns = corrected, self._hypothesis_stamps_ns
         stamps_ns.append(fix.odometry.stamp_ns)
-        count, duration_ns = (JUMP_POSES, JUMP_NS) if self._alignment else (FIRST_POSES, 0)
+        count, duration_ns = (JUMP_POSES, JUMP_NS) if is_jump else (FIRST_POSES, 0)
         if len(stamps_ns) < count or stamps_ns[-1] - stamps_ns[0] < duration_ns:
             return None
+        if is_jump:
+            self._jumps_ns.append(self._now_ns)
         stamps_ns.clear()
         return corrected
 
@@ -134,14 +135,8 @@ class MapTracker:
         self._hypothesis = None
         self._hypothesis_stamps_ns.clear()
 
-    def _accept(self, alignment: Alignment, fix: Fix, source_variances: Array) -> None:
-        self._alignment, self._last_fix, self._source_variances = alignment, fix.odometry, source_variances
-        self._give_up_hypothesis()
-        self._learn(self._stretch.add(fix))
-
-    def _learn(self, error: TravelError | None) -> None:
-        if error and self._alignment:
-            self._alignment = self._alignment.without(*self._teach(error))
+    def _taught(self, alignment: Alignment, error: TravelError | None) -> Alignment:
+        return alignment.without(*self._teach(error)) if error else alignment
 
     def _covariance(self, live: Alignment) -> Array:
         """Of the base's pose, about the map's axes."""
