@@ -63,6 +63,10 @@ def _sensors(trial: "Trial") -> Iterator[str]:
     if survey.imu_delay.count and survey.joint_delay.count:
         offset = survey.imu_delay.mean - survey.joint_delay.mean
         yield f"  clock offset: by their arrival, the joints' stamps are {offset:+.3f} s from the IMU's"
+    if status.joint_lag_s is not None:
+        yield f"  joint lag: by the motion, the joints' readings are {status.joint_lag_s:+.3f} s older than the IMU's"
+    if abs(status.joint_clock_drift_s) >= 0.001:
+        yield f"  clock drift: the joints' stamps were moved by {-status.joint_clock_drift_s:+.3f} s by the end"
     if survey.acceleration.count:
         mean = f"{survey.acceleration.mean:.2f} {parameters.acceleration_unit} on average"
         yield f"  acceleration: {mean}, {'with' if parameters.acceleration_includes_gravity else 'without'} gravity"

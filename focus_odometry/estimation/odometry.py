@@ -1,5 +1,6 @@
 """The library's face: samples in, estimates out."""
 
+import dataclasses
 import logging
 import math
 import time
@@ -125,7 +126,8 @@ class Odometry:
 
     def status(self, now_ns: int | None = None) -> Status:
         """`now_ns` is on the clock of the receive times. A topic's silence counts from the first call."""
-        return self._health.status(time.time_ns() if now_ns is None else now_ns)
+        status = self._health.status(time.time_ns() if now_ns is None else now_ns)
+        return dataclasses.replace(status, joint_lag_s=self._agreement.joint_lag)
 
     @property
     def is_timed_by_arrival(self) -> bool:

@@ -64,6 +64,8 @@ class Status:
     """The feet that are trusted: both, left, right, none, or unknown before the first estimate."""
     step_time_s: float
     """The estimator's recent mean time for one frame."""
+    joint_lag_s: float | None = None
+    """How much older the first steps showed the joint readings to be than their stamps say; None before that."""
     joint_clock_drift_s: float = 0.0
     """How far the joints' stamps are being moved back, because their clock has run ahead of the IMU's."""
 

@@ -176,6 +176,14 @@ def test_check_accepts_a_sound_bag(bag):
     assert result.output.endswith("\n\nAccepted.\n")
 
 
+def test_check_gives_the_true_rate_and_the_lag(tmp_path):
+    stream = faults.converted(faults.resent(JointSample, 4)(faults.shifted(JointSample, 0.06)(STREAM)))
+    result = invoke("check", write_bag(tmp_path / "bag", stream))
+    assert result.exit_code == 0
+    assert "joint_state: 100 Hz" in result.output
+    assert "readings are +0.060 s older" in result.output
+
+
 def test_check_says_that_standing_proves_little(tmp_path):
     result = invoke("check", write_bag(tmp_path / "bag", walk_stream(start_at=3.0)[:600]))
     assert result.exit_code == 0

@@ -48,13 +48,13 @@ class AgreementMonitor:
     def _begin(self) -> None:
         self.fault: Fault | None = None
         self.misfit = 0.0
-        self.has_agreed = False
+        self.joint_lag: float | None = None
+        """In seconds, as found when the legs and the IMU last were seen to agree; None before that."""
         self._frames: deque[Frame] = deque(maxlen=STRETCH)
         self._motion: deque[bool] = deque(maxlen=STRETCH)
         self._open = self._candidates
         self._search: Steps[Verdict] | None = None
-        self._verdict = Verdict(False, [])
-        self._culprit: Candidate | None = None
+        self._verdict = Verdict(None, [])
         self._until_search, self._wait = LEAST_IN_MOTION, STRETCH
         self._agreed_misfit = 0.0
         self._disagreeing_frames = 0
@@ -115,7 +115,7 @@ class AgreementMonitor:
             elif not self.fault:
                 self._until_search -= self._wait - RETRIAL
             self._open = verdict.unrefuted
-        elif verdict.is_explained and not (self.fault and verdict.unrefuted):
-            self.fault, self.has_agreed = None, True
+        elif verdict.lag is not None and not (self.fault and verdict.unrefuted):
+            self.fault, self.joint_lag = None, verdict.lag
             self._open, self._agreed_misfit = verdict.unrefuted, max(self._agreed_misfit, self.misfit)
             self._wait = min(2 * self._wait, LONGEST_WAIT)

@@ -42,8 +42,8 @@ Steps = Generator[None, None, Result]
 
 @dataclass(frozen=True)
 class Verdict:
-    is_explained: bool
-    """As set, the legs explain the body's motion."""
+    lag: float | None
+    """If the legs explain the body's motion as set: by how many seconds the joints' stamps are then ahead."""
     unrefuted: list[Candidate]
     fault: Fault | None = None
     certainty: float = 0.0
@@ -71,18 +71,19 @@ def search(given: StanceFit, candidates: Sequence[Candidate]) -> Steps[Verdict]:
     robot, rigid = given.legs.robot, given.rigid()
     as_set = yield from settled(given)
     is_explained = rigid.cost - as_set.cost > EXPLAINED
+    lag = as_set.legs.lag if is_explained else None
     if is_explained and as_set.cost < LEAST_GAIN:
-        return Verdict(True, [])
+        return Verdict(lag, [])
     if fault := _dead_sensor(as_set, rigid):
-        return Verdict(False, list(candidates), fault, 1.0)
+        return Verdict(None, list(candidates), fault, 1.0)
     if rigid.cost < EXPLAINED:
-        return Verdict(False, list(candidates))
+        return Verdict(None, list(candidates))
     # A lag and a compliance that were fitted to nonsense would only handicap the right hypothesis.
     start = as_set if is_explained else given
     trials = yield from _ranked(start, candidates)
     unrefuted = [trial.candidate for trial in trials if trial.fit.cost < start.cost + REFUTED]
     if not unrefuted:
-        return Verdict(is_explained, [])
+        return Verdict(lag, [])
 
     best, slips = (yield from _best_settled(trials)), 1
     while isinstance(best.candidate, Wiring) and slips < MOST_SLIPS and best.fit.cost < as_set.cost - LEAST_GAIN:
@@ -103,12 +104,12 @@ def search(given: StanceFit, candidates: Sequence[Candidate]) -> Steps[Verdict]:
     freedoms = slips + 0.5 * isinstance(best.candidate, Family)
     certainty = (as_set.cost - best.fit.cost) / (freedoms * (LEAST_GAIN + GAIN_PER_COST_SQUARED * best.fit.cost**2))
     if certainty < 1.0 or best.fit.rigid().cost - best.fit.cost < EXPLAINED:
-        return Verdict(is_explained, unrefuted)
+        return Verdict(lag, unrefuted)
     if isinstance(best.candidate, Family):
         fault = best.candidate.fault(best.value)
     else:
         fault = best.candidate.fault(robot) if isinstance(best.candidate, Wiring) else best.candidate.fault
-    return Verdict(is_explained, unrefuted, fault, certainty, best.candidate)
+    return Verdict(lag, unrefuted, fault, certainty, best.candidate)
 
 
 def fits_better_than_with_lag(given: StanceFit, lag: float) -> bool:
