@@ -3,7 +3,7 @@
 import math
 from collections import deque
 
-from focus_odometry.estimation.agreement.hypotheses import Candidate, candidates
+from focus_odometry.estimation.agreement.hypotheses import candidates
 from focus_odometry.estimation.agreement.search import Steps, Verdict, completed, search
 from focus_odometry.estimation.agreement.stance_fit import StanceFit
 from focus_odometry.estimation.estimate import Estimate
