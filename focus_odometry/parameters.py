@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from enum import Enum
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,15 @@ NOT_IN_A_FRAME = re.compile(r"""[\s'"\u2018-\u201f]""")
 NO_JOINT, OTHER_JOINTS = "_", "..."
 # Wider than the distance between any two clocks that a ROS stamp can hold.
 MAX_CLOCK_OFFSET = 5e9
+
+
+class Method(Enum):
+    """The estimators. `estimation/methods.py` says how each is built."""
+
+    FOCUS = "focus"
+    PAPER = "paper"
+    TORQUE_THRESHOLD = "torque_threshold"
+    LOWEST_FOOT = "lowest_foot"
 
 
 @dataclass(frozen=True)
@@ -60,7 +70,7 @@ def _origin(description: str) -> Any:
 class Parameters:
     """The defaults are the A3 Ultra's. A wrong value raises FocusError."""
 
-    method: str = _choice("The estimator.", "focus", "paper", "torque_threshold", "lowest_foot")
+    method: str = _choice("The estimator.", *(method.value for method in Method))
     model: str = _parameter("", "An ONNX file for the method; empty for the shipped one.", may_be_empty=True)
 
     urdf: str = _parameter(

@@ -1,13 +1,28 @@
 """What the estimator gives for each frame."""
 
 from dataclasses import dataclass, fields
+from enum import Enum
 from operator import attrgetter
 
 from focus_odometry.arrays import Array
+from focus_odometry.estimation.kinematics.calibration import Calibration
 
 # Below this neither foot gives the filter anything, and no jump lasts this many frames.
 USELESS_WEIGHT = 0.1
 LONGEST_FLIGHT_FRAMES = 50
+
+
+class Support(Enum):
+    FEET = "on its feet"
+    FLIGHT = "in flight"
+    CARRIED = "hanging or carried"
+    SEATED = "seated"
+    FALLEN = "fallen"
+
+    @property
+    def is_lacking(self) -> bool:
+        """Whether the feet have borne the robot too little, for longer than a jump lasts."""
+        return self not in (Support.FEET, Support.FLIGHT)
 
 
 @dataclass(slots=True)
@@ -59,6 +74,13 @@ class Estimate:
     """At the estimator's last frame, and not moved by `set_pose`: what faster outputs are predicted from."""
     map_from_odom: MapTransform | None = None
     """None until an external pose has been used."""
+    support: Support = Support.FEET
+    leg_misfit: float = 0.0
+    """How far the surer foot's kinematics were from what the filter expected, in m/s."""
+    ahrs_yaw_is_rejected: bool = False
+    """Whether the heading that the IMU reports has left the gyro, and is not followed."""
+    calibration: Calibration | None = None
+    """What has been learnt, as of at most half a second ago. None for a method that learns nothing."""
 
     def copy(self) -> "Estimate":
         """It shares the arrays. This takes a tenth of the time of `dataclasses.replace`."""

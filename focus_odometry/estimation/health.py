@@ -1,6 +1,6 @@
 """Summing up the input and the estimates as one level with a reason."""
 
-from focus_odometry.estimation.estimate import LONGEST_FLIGHT_FRAMES, USELESS_WEIGHT, Estimate
+from focus_odometry.estimation.estimate import Estimate, Support
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD, Frame
 from focus_odometry.estimation.intake.intake import Intake
 from focus_odometry.estimation.intake.readings import SECOND_NS
@@ -20,7 +20,7 @@ class Health:
         self._listening_since_ns: int | None = None
         self._estimates = 0
         self._weights: list[float] | None = None
-        self._unsupported_frames = 0
+        self._support, self._unsupported_frames = Support.FEET, 0
         self._step_time_s = 0.0
         self._gap_text = ""
         self._gap_shown_until = 0
@@ -28,8 +28,11 @@ class Health:
     def record(self, frame: Frame, estimate: Estimate, step_time_s: float) -> None:
         self._estimates += 1
         self._step_time_s += (step_time_s - self._step_time_s) / min(self._estimates, STEP_TIME_FRAMES)
-        self._weights = weights = estimate.foot_weights.tolist()
-        self._unsupported_frames = self._unsupported_frames + 1 if max(weights) < USELESS_WEIGHT else 0
+        self._weights, self._support = estimate.foot_weights.tolist(), estimate.support
+        self._unsupported_frames = 0 if estimate.support is Support.FEET else self._unsupported_frames + 1
+        if estimate.ahrs_yaw_is_rejected:
+            text = "The heading that the IMU reports leaves the gyro's, as it does near steel. It is then not followed."
+            self._intake.events.warn_once("reported heading", text)
         if True in frame.clipped:
             sensor = "accelerometer" if frame.clipped[0] else "gyro"
             text = f"The {sensor} clips at the end of its range, so some motion is unknown. Set a wider range."
@@ -74,6 +77,7 @@ class Health:
             warnings.append("Waiting for the first half second of both topics.")
         if self._estimates < self._gap_shown_until:
             warnings.append(self._gap_text)
-        if self._unsupported_frames > LONGEST_FLIGHT_FRAMES:
-            warnings.append(f"No foot has given support for {self._unsupported_frames * FRAME_PERIOD:.0f} s.")
+        if self._support.is_lacking:
+            seconds = self._unsupported_frames * FRAME_PERIOD
+            warnings.append(f"No foot has given support for {seconds:.0f} s: the robot is {self._support.value}.")
         return [*warnings, *self._intake.events.warnings.values()]

@@ -16,6 +16,7 @@ from focus_odometry.estimation.framing.frame import FRAME_PERIOD, Frame
 from focus_odometry.estimation.health import Health
 from focus_odometry.estimation.intake.intake import Checked, Held, Intake
 from focus_odometry.estimation.intake.readings import Restart
+from focus_odometry.estimation.kinematics.calibration import Calibration
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.methods import make_estimator
 from focus_odometry.estimation.output.anchor import Anchor
@@ -38,12 +39,18 @@ class Odometry:
     """
 
     def __init__(
-        self, parameters: Parameters, urdf: str | None = None, on_notice: Callable[[Notice], None] = log_notice
+        self,
+        parameters: Parameters,
+        urdf: str | None = None,
+        on_notice: Callable[[Notice], None] = log_notice,
+        calibration: Calibration | None = None,
     ) -> None:
         self.parameters = parameters
         self.robot = Robot.from_parameters(parameters, urdf)
         self._model = parameters.model_path()
         self._on_notice = on_notice
+        self._given_calibration = self.calibration = calibration
+        """What has been learnt of the hardware so far. A reset or a gap keeps it."""
         self.reset()
 
     def add(self, samples: Iterable[ReceivedOrPose]) -> list[Estimate]:
@@ -60,6 +67,7 @@ class Odometry:
             elif isinstance(item, Frame):
                 started = time.perf_counter()
                 if (estimate := self._step(item)) and self._agrees(item, estimate):
+                    self.calibration = estimate.calibration
                     self._health.record(item, estimate, time.perf_counter() - started)
                     estimates += self._output.add_estimate(estimate)
             elif isinstance(item, Held):
@@ -70,6 +78,8 @@ class Odometry:
                 self._output.poses.add(item)
             elif isinstance(item, Restart):
                 estimates, earlier = [], earlier + self._stamped(estimates)
+                # A bag that loops gives the same poses each time.
+                self.calibration = self._given_calibration
                 self._begin_run()
         return earlier + self._stamped(estimates)
 
@@ -141,8 +151,10 @@ class Odometry:
         self._start_estimator()
 
     def _start_estimator(self) -> None:
-        self._estimator = make_estimator(self.parameters.method, self.robot, self._model)
-        self._output = OutputStage(self.parameters, self.robot, self.events, lambda _: (0.0, 0.0))
+        self._estimator = estimator = make_estimator(self.parameters.method, self.robot, self._model, self.calibration)
+        self._output = OutputStage(
+            self.parameters, self.robot, self.events, lambda error: estimator.observe_travel_error(*error)
+        )
 
     def _step(self, frame: Frame) -> Estimate | None:
         try:
@@ -164,6 +176,7 @@ class Odometry:
         fault = self._agreement.step(frame, estimate)
         self.events.report("agreement", fault)
         if fault:
+            self.calibration = self._given_calibration
             self._withheld_frames += 1
             self.events.refuse_frames(1, had_passed=True)
             return False
@@ -185,6 +198,7 @@ class Odometry:
 
     def _recover(self) -> None:
         anchor = self._output.continuation()
+        self.calibration = self._given_calibration
         self._start_estimator()
         self._output.anchor = anchor
         self.events.dropped["frames: filter diverged"] += 1

@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation, RotationSpline
 
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.focus.features import Features, foot_turns
-from focus_odometry.estimation.focus.motion import Motion, advance_joints, frame_motion, imu_noise
+from focus_odometry.estimation.focus.motion import Motion, advance_joints, frame_motion, imu_noise, world_steps
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD, GRAVITY, JOINT_GAP, Frame
 from focus_odometry.estimation.kinematics.robot import Poses, Robot
 from focus_odometry.estimation.paper.inputs import PaperInputMaker
@@ -78,10 +78,12 @@ def focus_example(
     features, inputs = Features(robot), []
     motions: list[Motion] = []
     for now, frame in enumerate(frames[1:], start=1):
-        rest = (frame.velocity_delta, frame.position_delta, poses[now - 1], poses[now])
+        deltas, both = (frame.velocity_delta, frame.position_delta), (poses[now - 1], poses[now])
         believed = tilts[now].dot(rotations[now - 1])
-        inputs.append(features.step(frame, frame_motion(believed, believed.dot(frame.rotation_delta), *rest)))
-        motions.append(frame_motion(rotations[now - 1], rotations[now], *rest))
+        seen = frame_motion(believed, believed.dot(frame.rotation_delta), *world_steps(believed, *deltas), *both)
+        inputs.append(features.step(frame, seen, frame.longest_joint_gap))
+        before = rotations[now - 1]
+        motions.append(frame_motion(before, rotations[now], *world_steps(before, *deltas), *both))
 
     steps = np.diff(positions, axis=0)
     velocity_steps = np.array([motion.velocity_step for motion in motions])

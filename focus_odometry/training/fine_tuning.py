@@ -111,7 +111,7 @@ def _loss(module: FocusModule, original: FocusModule, batch: dict[str, Tensor]) 
 def _run(robot: Robot, frames: list[Frame], model: Path) -> tuple[Trajectory, float]:
     """The estimated path, and the joints' lag."""
     estimator = FocusEstimator(robot, model)
-    return Trajectory.from_estimates(map(estimator.step, frames)), estimator.joint_lag
+    return Trajectory.from_estimates(map(estimator.step, frames)), estimator.calibration.joint_lag
 
 
 def _examples(recording: Recording, model: Path) -> Iterator[Example]:

@@ -22,7 +22,7 @@ LOG_IMU_GAIN_RANGE = (math.log(0.03), math.log(30.0))
 
 
 class Outputs(NamedTuple):
-    """The fields of `Footing`, for each frame of a batch."""
+    """The fields of `ContactPrediction`, for each frame of a batch."""
 
     pivots: Tensor
     log_errors: Tensor

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from focus_odometry.estimation.focus.ekf import START_ACCELEROMETER_BIAS
+from focus_odometry.estimation.focus.filter.start import START_ACCELEROMETER_BIAS
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD
 
 

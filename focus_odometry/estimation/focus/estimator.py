@@ -1,115 +1,169 @@
-"""Method `focus`: one frame through kinematics, features, the network and the filter."""
+"""Method `focus`: one frame through kinematics, features, the network, the filter and the self-calibration."""
 
+import dataclasses
 import math
 from pathlib import Path
 
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.estimate import LONGEST_FLIGHT_FRAMES, USELESS_WEIGHT, Estimate, ImuState
-from focus_odometry.estimation.focus.ekf import FocusFilter
+from focus_odometry.estimation.estimate import Estimate, ImuState
+from focus_odometry.estimation.focus.covariance import TwistCovariance, pose_covariance
 from focus_odometry.estimation.focus.features import Features
-from focus_odometry.estimation.focus.floor import FloorAnchor
-from focus_odometry.estimation.focus.late_joints import LateJoints
+from focus_odometry.estimation.focus.filter import start
+from focus_odometry.estimation.focus.filter import state as block
+from focus_odometry.estimation.focus.filter.ekf import Ekf
+from focus_odometry.estimation.focus.filter.propagation import imu_step
+from focus_odometry.estimation.focus.late_joints import LateJoints, Paired
+from focus_odometry.estimation.focus.motion import frame_motion
 from focus_odometry.estimation.focus.network import FocusNetwork
-from focus_odometry.estimation.focus.stillness import Stillness
-from focus_odometry.estimation.focus.uncertainty import Uncertainty
-from focus_odometry.estimation.framing.frame import JOINT_GAP, Frame
+from focus_odometry.estimation.focus.self_calibration.lag_search import ACCURACY, LagSearch
+from focus_odometry.estimation.focus.self_calibration.residuals import LegSample
+from focus_odometry.estimation.focus.self_calibration.self_calibration import Findings, SelfCalibration
+from focus_odometry.estimation.focus.support import SupportDetector
+from focus_odometry.estimation.framing.frame import FRAME_PERIOD, JOINT_GAP, Frame
+from focus_odometry.estimation.kinematics.calibrated_legs import CalibratedLegs
+from focus_odometry.estimation.kinematics.calibration import Calibration
 from focus_odometry.estimation.kinematics.robot import Poses, Robot
 from focus_odometry.estimation.output.base_motion import BaseMotion, starting_pose
 from focus_odometry.estimation.rotations import levelling
 
-# A foot whose kinematics err by this much in a frame (5 cm/s) has the weight 0.5.
-HALF_TRUST_ERROR = 1e-3
-UNSEEN_ERRORS = [math.inf, math.inf]
-# On the IMU alone, a robot on a crane would soon seem to race away. So its soles count as nearly still, to this.
-CARRIED_NOISE = 0.02
-# The most that corrections may move the pose in one frame, in metres: `odom` never jumps (REP-105).
-LARGEST_CORRECTION = 0.01
-# The accelerometer shows gravity at the start if it is this near the lower sole's normal.
-STEEPEST_START = math.radians(12.0)
+# What the filter has learnt reaches the kinematics and `Estimate.calibration` at least once in so many frames.
+CALIBRATION_FRAMES = 25
 
 
 class FocusEstimator:
-    def __init__(self, robot: Robot, model: Path | None = None) -> None:
-        self._robot = robot
-        self._network = FocusNetwork(model)
-        self._features = Features(robot)
-        self._base = BaseMotion(robot)
-        self._floor = FloorAnchor()
-        self._stillness = Stillness()
-        self._uncertainty = Uncertainty()
-        self._filter: FocusFilter | None = None
-        self._withheld = np.zeros(3)
-        self._unsupported_frames = 0
+    # These last from one long gap to the next.
+    _readings: tuple[Array, Array | None]
+    _poses: Poses
+    _features: Features
+    _support: SupportDetector
+    _late_joints: LateJoints
 
-    @property
-    def joint_lag(self) -> float:
-        """How much older than the IMU's the joint readings have been found to be, in seconds."""
-        return self._filter.joint_lag if self._filter else 0.0
+    def __init__(
+        self,
+        robot: Robot,
+        model: Path | None = None,
+        calibration: Calibration | None = None,
+        calibrates_legs: bool = True,
+    ) -> None:
+        self.calibration = self._given = calibration or Calibration()
+        self._robot = robot
+        self._legs = CalibratedLegs(robot, self.calibration)
+        self._network = FocusNetwork(model)
+        self._self_calibration = SelfCalibration(robot, self.calibration) if calibrates_legs else None
+        self._lag_search = LagSearch(robot)
+        self._base = BaseMotion(robot)
+        self._twist_covariance = TwistCovariance()
+        self._ekf: Ekf | None = None
+        self._frames_since_calibration = 0
+        self._lag_in_the_clock = 0.0
 
     def step(self, frame: Frame) -> Estimate:
-        if self._filter is None or frame.skipped:
-            ekf = self._start(frame)
+        ekf = self._ekf
+        if ekf is None or frame.skipped:
+            ekf = self._ekf = self._start(frame)
         else:
-            ekf = self._filter
-            if due := self._late_joints.step(frame, ekf.joint_lag):
-                self._update(ekf, *due)
+            lag = ekf.state.values.item(block.JOINT_LAG) - self._lag_in_the_clock
+            if (found := self._lag_search.step(frame, lag)) is not None:
+                lag = found
+                ekf.set_lag(lag + self._lag_in_the_clock, ACCURACY)
+                if self._self_calibration:
+                    self._self_calibration.restart(self._given)
+            for due in self._late_joints.step(frame, lag, self._legs.bends):
+                self._update(ekf, due)
+        return self._estimate(ekf, frame)
 
-        # The filter may be a frame or two behind. The IMU bridges that, so the estimate is not.
-        waiting = self._late_joints.waiting
-        position, rotation, velocity = ekf.coast(waiting)
-        poses = self._robot.poses(frame.joint_positions) if waiting else ekf.poses
-        position = position - self._withheld
-        position[2] += self._floor.height_correction
-        covariances = (
-            self._uncertainty.pose(ekf, self._weights, self._withheld),
-            self._uncertainty.twist(frame, ekf, self._least_error),
-        )
-        state = ImuState(position, rotation, velocity, frame.angular_velocity - ekf.gyro_bias, *covariances)
-        return self._base.estimate(frame, poses, state, np.array(self._weights))
+    def joint_clock_moved(self, seconds: float) -> None:
+        """From the next frame on, the joints' stamps are earlier by this. `Calibration.joint_lag` stays the total."""
+        self._lag_in_the_clock += seconds
 
-    def _update(self, ekf: FocusFilter, frame: Frame, joint_positions: Array) -> None:
-        motion = ekf.predict(frame, self._robot.poses(joint_positions))
-        footing = self._network.step(self._features.step(frame, motion))
-        self._weigh(footing.errors[:, 0].tolist() if frame.longest_joint_gap <= JOINT_GAP else UNSEEN_ERRORS)
-        if self._unsupported_frames > LONGEST_FLIGHT_FRAMES:
-            np.minimum(footing.noises[:, :2], CARRIED_NOISE, out=footing.noises[:, :2])
-        self._stillness.steady(footing, motion.foot_rotation_steps)
-        self._withhold(ekf.correct(frame, motion, footing))
-        if (foot := self._stillness.just_settled) is not None:
-            ekf.pin(foot)
-        self._floor.step(ekf.position.tolist(), motion, self._weights)
+    def observe_travel_error(
+        self, scale_error: float, scale_sigma: float, heading_rate_error: float, heading_rate_sigma: float
+    ) -> tuple[float, float]:
+        """The path has lately been too long by this share, and has turned too fast by this many rad/s.
 
-    def _weigh(self, errors: list[float]) -> None:
-        self._least_error = min(errors)
-        self._weights = [1.0 / (1.0 + (error / HALF_TRUST_ERROR) ** 2) for error in errors]
-        self._unsupported_frames = self._unsupported_frames + 1 if max(self._weights) < USELESS_WEIGHT else 0
+        Returns how much of each has been taken out.
+        """
+        if self._ekf is None:
+            return 0.0, 0.0
+        changes = self._ekf.correct_travel(scale_error, scale_sigma, heading_rate_error, heading_rate_sigma)
+        self._recalibrate(self._ekf, None)
+        return changes
 
-    def _start(self, frame: Frame) -> FocusFilter:
-        poses = self._robot.poses(frame.joint_positions)
-        up_imu, tilt_is_reported = self._guess_up(frame, poses), frame.orientation is not None
-        if self._filter is None:
-            self._filter = FocusFilter(*starting_pose(levelling(up_imu), poses), poses, tilt_is_reported)
+    def _update(self, ekf: Ekf, due: Paired) -> None:
+        frame, before, rotation = due.frame, self._poses, ekf.state.rotation
+        self._readings = due.joint_positions, due.joint_efforts
+        angles = self._legs.link_angles(*self._readings)
+        self._poses = poses = self._legs.poses(angles)
+        imu = imu_step(ekf.state, frame, rotation)
+        motion = frame_motion(rotation, imu.rotation, imu.velocity_step, imu.position_step, before, poses)
+
+        contact = self._network.step(self._features.step(frame, motion, due.longest_joint_gap))
+        if due.longest_joint_gap > JOINT_GAP:
+            contact.errors[:], contact.noises[:] = math.inf, block.UNKNOWN
+        self._support.step(frame, motion, contact)
+
+        leg_steps = (poses.foot_positions - before.foot_positions).dot(imu.rotation.T)
+        ekf.step(frame, imu, poses, motion, leg_steps, contact, self._support)
+
+        findings = None
+        if calibrating := self._self_calibration:
+            if due.longest_joint_gap > JOINT_GAP or not frame.imu_is_whole or self._support.support.is_lacking:
+                calibrating.interrupt()
+            else:
+                steps = imu.rotation, imu.velocity_step, imu.position_step
+                sample = LegSample(angles, due.joint_positions, *steps, contact.errors[:, 0])
+                findings = calibrating.add(sample, due.earlier_efforts, self._legs)
+        self._frames_since_calibration += 1
+        if findings or self._frames_since_calibration >= CALIBRATION_FRAMES:
+            self._recalibrate(ekf, findings)
+
+    def _recalibrate(self, ekf: Ekf, findings: Findings | None) -> None:
+        """The one way by which what has been learnt reaches the kinematics and the user."""
+        old, old_poses = self.calibration, self._poses
+        if findings:
+            ekf.process.judge_strides(ekf.state, findings.turn_scatter)
+        fields, sigmas = start.calibrated_states(ekf.state)
+        if findings:
+            fields, sigmas = fields | findings.fields, sigmas | findings.sigmas
+        self.calibration = dataclasses.replace(old, **fields, sigmas={**old.sigmas, **sigmas})
+        self._legs, self._frames_since_calibration = CalibratedLegs(self._robot, self.calibration), 0
+        self._poses = self._legs.poses(self._legs.link_angles(*self._readings))
+        ekf.change_kinematics(old_poses, self._poses, self.calibration.imu_yaw - old.imu_yaw, bool(findings))
+
+    def _estimate(self, ekf: Ekf, frame: Frame) -> Estimate:
+        state, poses, waiting = ekf.state, self._poses, self._late_joints.waiting
+        covariance = pose_covariance(ekf)
+        position, rotation, velocity = ekf.rate_limit.apply(state, covariance)
+        # The filter may be a few frames behind. The IMU bridges that, so the estimate is not.
+        for each in waiting:
+            imu = imu_step(state, each, rotation)
+            position += velocity * FRAME_PERIOD + imu.position_step
+            rotation, velocity = imu.rotation, velocity + imu.velocity_step
+        if waiting:
+            poses = self._legs.poses(self._legs.link_angles(frame.joint_positions, frame.mean_efforts))
+        angular_velocity = frame.angular_velocity - state.values[block.GYRO_BIAS]
+        twist_covariance = self._twist_covariance.step(ekf, frame)
+        imu_state = ImuState(position, rotation, velocity, angular_velocity, covariance, twist_covariance)
+        estimate = self._base.estimate(frame, poses, imu_state, np.array(self._support.weights))
+        estimate.support, estimate.leg_misfit = self._support.support, ekf.sole_positions.misfit
+        estimate.ahrs_yaw_is_rejected, estimate.calibration = ekf.ahrs_yaw.is_rejected, self.calibration
+        return estimate
+
+    def _start(self, frame: Frame) -> Ekf:
+        self._readings = frame.joint_positions, frame.mean_efforts
+        self._poses = poses = self._legs.poses(self._legs.link_angles(*self._readings))
+        up_imu, ekf = start.guess_up(frame, poses, self._robot), self._ekf
+        if ekf is None:
+            ekf = Ekf(self._robot, *starting_pose(levelling(up_imu), poses), self.calibration)
         else:
-            self._filter.position[:], self._filter.rotation, _ = self._filter.coast(self._late_joints.waiting)
-            self._filter.resume(up_imu, poses, tilt_is_reported, frame.skipped)
-            self._features = Features(self._robot)
+            ekf.resume(self._late_joints.waiting, up_imu, frame.skipped)
             self._network.forget()
-        self._late_joints: LateJoints = LateJoints(frame)
-        self._weigh(UNSEEN_ERRORS)
-        return self._filter
-
-    def _guess_up(self, frame: Frame, poses: Poses) -> Array:
-        """In mid-stride one frame of the accelerometer can point anywhere; the lower sole is nearer the truth."""
-        if frame.orientation is not None:
-            return np.asarray(frame.orientation[2])
-        lower_foot = int(np.argmin(poses.foot_positions @ self._robot.upright_axes[:, 2]))
-        normal, force = poses.foot_rotations[lower_foot, :, 2], frame.velocity_delta
-        return np.asarray(force if force @ normal > math.cos(STEEPEST_START) * np.linalg.norm(force) else normal)
-
-    def _withhold(self, correction: Array) -> None:
-        """Let a large correction, as on landing after a long flight, out bit by bit."""
-        owed = self._withheld + correction
-        size = math.hypot(*owed.tolist())
-        self._withheld = owed * (1.0 - LARGEST_CORRECTION / size if size > LARGEST_CORRECTION else 0.0)
+        start.forget_motion(ekf.state, poses, frame.orientation is not None)
+        self._features, self._support = Features(self._robot), SupportDetector()
+        self._lag_search.interrupt()
+        self._late_joints = LateJoints(frame)
+        if self._self_calibration:
+            self._self_calibration.interrupt()
+        return ekf

@@ -77,7 +77,7 @@ class Features:
         self._vectors = self._values[: 3 * len(VECTORS)].reshape(-1, 3)
         self._world = np.zeros((len(VECTORS), 3))
 
-    def step(self, frame: Frame, motion: Motion) -> Array:
+    def step(self, frame: Frame, motion: Motion, longest_joint_gap: float) -> Array:
         # The soles' displacements in the world, but for the unknown velocity at the first frame.
         steps = motion.foot_steps + (FRAME_PERIOD * self._velocity + motion.position_step)
         self._velocity += motion.velocity_step
@@ -111,7 +111,7 @@ class Features:
             frame.acceleration_roughness,
             frame.rotation_roughness,
             frame.longest_imu_gap,
-            frame.longest_joint_gap,
+            longest_joint_gap,
         )
         self._values[-len(tail) :] = tail
         return np.asarray(np.arcsinh(self._values * _INVERSE_SCALES, dtype=np.float32))

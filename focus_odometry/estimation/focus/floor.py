@@ -1,51 +1,162 @@
-"""Keeping the height from creeping on a flat floor, without flattening ramps and stairs."""
+"""Keeping the height from creeping on a level floor, without flattening ramps and stairs.
+
+The floor is a plane until the soles say otherwise. On a straight walk a slope looks just like an IMU that is mounted
+askew, so the filter assumes what is usual, and takes it back if a turn shows it wrong.
+"""
 
 import math
 
+import numpy as np
+
+from focus_odometry.estimation.focus.filter import state as block
+from focus_odometry.estimation.focus.filter.assumption import Assumption
+from focus_odometry.estimation.focus.filter.state import State
+from focus_odometry.estimation.focus.filter.update import innovation_covariance, squared_distance, update
+from focus_odometry.estimation.focus.measurements.footfall import Footfall
 from focus_odometry.estimation.focus.motion import Motion
+from focus_odometry.estimation.kinematics.robot import Robot
 
-# A planted sole that tilts more than this is on a slope, or rolling, and says nothing of the floor.
-LEVEL = math.radians(1.5)
-# Encoder offsets make a level sole seem to tilt. So level is learnt, from the mean of up to this many frames,
-# and no further than this from the URDF's.
-LEVEL_FRAMES, LARGEST_OFFSET = 250, math.radians(2.5)
 PLANTED_WEIGHT = 0.5
-# A level sole this near its last level foothold is on the same floor; further off, on a new one.
-SAME_FLOOR = 0.025
-# The height may have crept by this share of the way since then.
-CREEP = 0.01
-# The share of the difference that is taken out in one frame.
-PULL = 0.15
+# A stance is observed when it ends or after this many frames, and only if the sole is this many metres from its last.
+LONGEST_STANCE, SHORTEST_STANCE, SHORTEST_STEP = 25, 3, 0.05
+# The scatter of a footfall's height, roll and pitch, in metres and radians: at first, and at least.
+FIRST_SCATTER = np.array((4e-3, 0.012, 0.012))
+LEAST_SCATTER = np.array((1.5e-3, 3e-3, 3e-3))
+SCATTER_FOOTFALLS = 12
+# The slope has changed when a running mean of the soles' tilts, each cut to the first number of deviations and
+# given the second as its share, passes the third. Two footfalls far off do that, and one does not.
+CLIPPED_DEVIATIONS, CHANGE_SHARE, CHANGE_DEVIATIONS = 3.0, 0.3, 1.5
+# Gradients: of any ground, and how one that is not level changes with each footfall.
+ANY_SLOPE, SLOPE_WALK = 0.15, 1e-3
+# A level floor is level to the first. A gradient under the second cannot be told from the errors of a gait.
+LEVEL, LEAST_SLOPE = 2e-4, math.radians(0.4)
+# The first floor is taken for level, and the robot for askew, up to this.
+MOST_ASKEW = math.radians(3.7)
+# A sound robot's mount and soles are true to this. A worn one's change by the second with each footfall.
+TRUE_TO_URDF, TILT_WALK = math.radians(0.25), 2e-4
+FEWEST_FOOTFALLS = 3
+# Squared Mahalanobis distances that chance exceeds one time in 20, and one in about 3,000 with two and six values.
+PLAUSIBLE, IMPLAUSIBLE_SLOPE, IMPLAUSIBLE_TILTS = 6.0, 16.0, 25.0
 
 
-class FloorAnchor:
-    """Each foot keeps its own floor, so legs that differ a little in length do no harm."""
+class Floor:
+    def __init__(self, state: State, robot: Robot, tilts_are_known: bool) -> None:
+        self._tilt_axes = robot.upright_axes[:, :2]
+        self._level = Assumption(block.FLOOR_SLOPE, np.zeros(2), LEVEL)
+        self._true_to_urdf = Assumption(block.TILTS, state.values[block.TILTS], TRUE_TO_URDF)
+        if not tilts_are_known:
+            self._true_to_urdf.impose(state)
+        self.hidden_height_variance = 0.0
+        """How much less sure the height would be, were the floor not assumed to be level."""
+        self._is_first_floor = True
+        # The soles of point feet turn with the shanks.
+        self._least_scatter = np.where((False, True, True), block.UNKNOWN * robot.has_point_feet, 0.0) + LEAST_SCATTER
+        self._scatter = np.maximum(FIRST_SCATTER, self._least_scatter)
+        self._footholds = np.full((2, 3), math.inf)
+        self.begin_anew(state)
 
-    def __init__(self) -> None:
-        self.height_correction = 0.0
-        self._floors: list[tuple[float, float, float] | None] = [None, None]
-        self._levels = [(0.0, 0.0, 0)] * 2
+    def begin_anew(self, state: State) -> None:
+        """What has been assumed of the floor so far stays in the other states."""
+        self._level.holds = False
+        state.reinitialise(block.FLOOR_HEIGHTS)
+        state.reinitialise(block.FLOOR_SLOPE, ANY_SLOPE)
+        self._footfalls, self._change = 0, np.zeros(2)
+        self._foot, self._frames = 0, 0
+        self._stillest: tuple[float, Motion, list[float]] | None = None
 
-    def step(self, position: list[float], motion: Motion, weights: list[float]) -> None:
-        # At the top of a slow step the other sole is still and level too, and is trusted, but is on no floor.
-        offsets = motion.foot_offsets.tolist()
-        foot = int(offsets[1][2] < offsets[0][2])
-        if weights[foot] < PLANTED_WEIGHT or not self._is_level(foot, motion):
+    def loosen(self, state: State, deviation: float) -> None:
+        """The legs have been calibrated anew, which may have tilted them by this."""
+        if deviation < TILT_WALK:
             return
-        x, y, z = (a + b for a, b in zip(position, offsets[foot], strict=True))
-        z += self.height_correction
-        floor_x, floor_y, floor = self._floors[foot] or (x, y, z)
-        if abs(z - floor) < SAME_FLOOR + CREEP * math.hypot(x - floor_x, y - floor_y):
-            self.height_correction -= PULL * (z - floor)
-        else:
-            floor = z
-        self._floors[foot] = (x, y, floor)
+        if self._true_to_urdf.holds:
+            self._true_to_urdf.retract(state)
+        state.variances[block.TILTS] += deviation**2
 
-    def _is_level(self, foot: int, motion: Motion) -> bool:
-        x, y, _ = motion.foot_rotations[foot, 2].tolist()
-        level_x, level_y, count = self._levels[foot]
-        is_level = math.hypot(x - level_x, y - level_y) < LEVEL
-        if (is_level or not count) and math.hypot(x, y) < LARGEST_OFFSET:
-            count = min(count + 1, LEVEL_FRAMES)
-            self._levels[foot] = (level_x + (x - level_x) / count, level_y + (y - level_y) / count, count)
-        return is_level
+    def step(self, state: State, motion: Motion, weights: list[float]) -> bool:
+        """Whether the state has been corrected."""
+        # At the top of a slow step the other sole is still and trusted too, but is on no floor.
+        foot = int(motion.foot_offsets.item(5) < motion.foot_offsets.item(2))
+        ended = None
+        if foot != self._foot or self._frames == LONGEST_STANCE:
+            ended = self._footfall(state) if self._frames >= SHORTEST_STANCE else None
+            self._foot, self._frames, self._stillest = foot, 0, None
+        elif weights[foot] > PLANTED_WEIGHT:
+            self._frames += 1
+            unrest = math.hypot(*motion.foot_rotation_steps[foot, 2].tolist()) + 1e-3 * (1.0 - weights[foot])
+            if self._stillest is None or unrest < self._stillest[0]:
+                self._stillest = unrest, motion, state.position.tolist()
+        if ended:
+            self._observe(state, ended)
+            self._review(state)
+            self.hidden_height_variance = self._level.hidden_variance(state, block.HEIGHT)
+        return ended is not None
+
+    def _footfall(self, state: State) -> Footfall | None:
+        assert self._stillest is not None
+        (_, motion, position), foot = self._stillest, self._foot
+        offset = motion.foot_offsets[foot]
+        if math.dist(position + offset, self._footholds[foot]) < SHORTEST_STEP:
+            return None
+        self._footholds[foot] = position + offset
+        tilt_axes = motion.rotation.dot(self._tilt_axes)
+        return Footfall(foot, offset, state.position - position, motion.foot_rotations[foot], tilt_axes, state)
+
+    def _observe(self, state: State, footfall: Footfall) -> None:
+        if not self._level.holds:
+            state.variances[block.FLOOR_SLOPE] += SLOPE_WALK**2
+        if not self._true_to_urdf.holds:
+            state.variances[block.TILTS] += TILT_WALK**2
+        observation = footfall.observe(state, self._scatter)
+        variances = innovation_covariance(state, observation).diagonal()
+        deviations = np.clip(observation.residual / np.sqrt(variances), -CLIPPED_DEVIATIONS, CLIPPED_DEVIATIONS)
+        self._change += CHANGE_SHARE * (deviations[1:].dot(footfall.axes[:2, 1::-1].T * [[1], [-1]]) - self._change)
+        is_outlier = np.abs(deviations) == CLIPPED_DEVIATIONS
+        if math.hypot(*self._change) > CHANGE_DEVIATIONS:
+            footfall = footfall._replace(believed=state.copy())
+            self._explain_change(state, footfall)
+        elif is_outlier[1:].any():
+            return  # On its toes, or the first on another slope.
+        else:
+            if is_outlier[0]:
+                state.reinitialise(block.FLOOR_HEIGHTS.start + footfall.foot)  # A stair.
+                deviations[0] = 1.0
+            self._scatter *= 1.0 + 0.5 * (deviations**2 - 1.0) / SCATTER_FOOTFALLS
+            np.maximum(self._scatter, self._least_scatter, out=self._scatter)
+        update(state, footfall.observe(state, self._scatter))
+        self._footfalls += 1
+
+    def _explain_change(self, state: State, footfall: Footfall) -> None:
+        """Either an assumption was wrong all along, or this is another floor."""
+
+        def distance(of: State) -> float:
+            observation = footfall.observe(of, self._scatter)
+            return squared_distance(observation.residual[1:], innovation_covariance(of, observation)[1:, 1:])
+
+        self._is_first_floor, bar = False, min(PLAUSIBLE, distance(state) / 4.0)
+        for assumption in (self._level, self._true_to_urdf):
+            if assumption.holds and distance(assumption.without(state)) < bar:
+                assumption.retract(state)
+                self._change[:] = 0.0
+                return
+        self.begin_anew(state)
+
+    def _review(self, state: State) -> None:
+        level, true_to_urdf = self._level, self._true_to_urdf
+        if self._footfalls < FEWEST_FOOTFALLS:
+            return
+        if true_to_urdf.holds and true_to_urdf.conflict(state) > IMPLAUSIBLE_TILTS:
+            true_to_urdf.retract(state)
+        conflict = level.conflict(state)
+        if level.holds:
+            if conflict > IMPLAUSIBLE_SLOPE and _slope(level.without(state)) > LEAST_SLOPE:
+                level.retract(state)
+                self._is_first_floor = False
+        elif conflict < PLAUSIBLE or _slope(state) < LEAST_SLOPE / 2.0:
+            level.impose(state)
+        elif self._is_first_floor and true_to_urdf.holds and _slope(state) < MOST_ASKEW:
+            true_to_urdf.retract(state)
+            level.impose(state)
+
+
+def _slope(state: State) -> float:
+    return math.hypot(*state.values[block.FLOOR_SLOPE])

@@ -21,6 +21,8 @@ ROTATION_ROUGHNESS_GAIN = 0.5
 # Over one frame of a gap, a walking robot's unseen acceleration and turning give about this.
 GAP_VELOCITY_NOISE = 0.06  # m/s
 GAP_ROTATION_NOISE = 0.015  # rad
+# What a landing may add beyond the end of the accelerometer's range.
+CLIPPED_VELOCITY_NOISE = 0.3  # m/s
 
 
 @dataclass(slots=True)
@@ -41,11 +43,19 @@ class Motion:
     """The change of `foot_rotations`: times a point of the sole, how that point moved about the origin."""
 
 
+def world_steps(rotation_before: Array, velocity_delta: Array, position_delta: Array) -> tuple[Array, Array]:
+    """A frame's velocity and position steps, in the world's axes and without gravity."""
+    return (
+        rotation_before.dot(velocity_delta) + GRAVITY_VELOCITY_STEP,
+        rotation_before.dot(position_delta) + GRAVITY_POSITION_STEP,
+    )
+
+
 def frame_motion(
     rotation_before: Array,
     rotation: Array,
-    velocity_delta: Array,
-    position_delta: Array,
+    velocity_step: Array,
+    position_step: Array,
     poses_before: Poses,
     poses: Poses,
 ) -> Motion:
@@ -53,8 +63,8 @@ def frame_motion(
     foot_rotations = rotation @ poses.foot_rotations
     return Motion(
         rotation,
-        rotation_before.dot(velocity_delta) + GRAVITY_VELOCITY_STEP,
-        rotation_before.dot(position_delta) + GRAVITY_POSITION_STEP,
+        velocity_step,
+        position_step,
         foot_offsets,
         foot_offsets - poses_before.foot_positions.dot(rotation_before.T),
         foot_rotations,
@@ -64,12 +74,13 @@ def frame_motion(
 
 def imu_noise(frame: Frame) -> tuple[float, float]:
     """The standard deviations of the frame's velocity delta and rotation delta."""
-    if frame.longest_imu_gap > IMU_GAP:
-        return GAP_VELOCITY_NOISE, GAP_ROTATION_NOISE
+    is_gap, (force_clips, rate_clips) = frame.longest_imu_gap > IMU_GAP, frame.clipped
     summed = math.sqrt(frame.longest_imu_gap * FRAME_PERIOD)
+    velocity = math.hypot(VELOCITY_NOISE_FLOOR, VELOCITY_ROUGHNESS_GAIN * frame.acceleration_roughness * summed)
+    rotation = math.hypot(ROTATION_NOISE_FLOOR, ROTATION_ROUGHNESS_GAIN * frame.rotation_roughness * summed)
     return (
-        math.hypot(VELOCITY_NOISE_FLOOR, VELOCITY_ROUGHNESS_GAIN * frame.acceleration_roughness * summed),
-        math.hypot(ROTATION_NOISE_FLOOR, ROTATION_ROUGHNESS_GAIN * frame.rotation_roughness * summed),
+        CLIPPED_VELOCITY_NOISE if force_clips else GAP_VELOCITY_NOISE if is_gap else velocity,
+        GAP_ROTATION_NOISE if is_gap or rate_clips else rotation,
     )
 
 

@@ -14,7 +14,7 @@ from focus_odometry.resources import resource_path
 SHIPPED_FOCUS = resource_path("models/focus.onnx")
 
 
-class Footing(NamedTuple):
+class ContactPrediction(NamedTuple):
     """What the `focus` network says of each foot over one frame. Rows are left, right."""
 
     pivots: Array
@@ -42,12 +42,12 @@ class FocusNetwork:
         for cache in self._caches:
             cache.fill(0.0)
 
-    def step(self, inputs: Array) -> Footing:
+    def step(self, inputs: Array) -> ContactPrediction:
         self._features[0] = inputs
         self._session.run_with_iobinding(self._bindings[0])
         self._bindings.reverse()
         of_feet = self._footing[:-1].astype(float).reshape(3, 2, 3)
-        return Footing(of_feet[0], of_feet[1], of_feet[2], self._footing.item(-1))
+        return ContactPrediction(of_feet[0], of_feet[1], of_feet[2], self._footing.item(-1))
 
     def _bind(self, cache: Array, next_cache: Array) -> onnxruntime.IOBinding:
         binding, shared = self._session.io_binding(), onnxruntime.OrtValue.ortvalue_from_numpy

@@ -45,3 +45,11 @@ class Frame:
     """Seconds before this frame for which there are no frames, after a long gap in the input."""
     clipped: tuple[bool, bool] = (False, False)
     """Whether the accelerometer and the gyro were at the end of their range, so that the deltas fall short."""
+    mean_efforts: Array | None = None
+    """Of the joint samples in the frame. One instant would alias a controller that steps at the frames' rate."""
+    mean_efforts_age: float = 0.0
+    """How long before `stamp_ns` those samples were taken, on average."""
+
+    @property
+    def imu_is_whole(self) -> bool:
+        return self.longest_imu_gap <= IMU_GAP and not any(self.clipped)

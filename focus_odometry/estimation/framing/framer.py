@@ -56,7 +56,7 @@ class Framer:
         imu, joints, end_ns = self._imu, self._joints, self._end_ns
         while len(imu) > 1 and imu[1].stamp_ns <= end_ns - FRAME_PERIOD_NS:
             imu.popleft()
-        while len(joints) > 1 and joints[1].stamp_ns <= end_ns - DIFFERENCE_SPAN_NS:
+        while len(joints) > 1 and joints[1].stamp_ns <= end_ns - FRAME_PERIOD_NS:
             joints.popleft()
         earliest_ns = max(imu[0].stamp_ns + FRAME_PERIOD_NS, joints[0].stamp_ns + 1)
         if earliest_ns > end_ns:
@@ -68,15 +68,22 @@ class Framer:
         imu = self._integrator.integrate(self._imu, end_ns)
 
         before = oldest = self._joints[0]
+        efforts, ages_ns = [], 0
         for after in self._joints:
-            if after.stamp_ns >= end_ns:
+            age_ns = end_ns - after.stamp_ns
+            if 0 <= age_ns < FRAME_PERIOD_NS and after.efforts is not None:
+                efforts.append(after.efforts)
+                ages_ns += age_ns
+            if age_ns <= 0:
                 break
-            before = after
+            before, oldest = after, after if age_ns >= DIFFERENCE_SPAN_NS else oldest
         span_ns = after.stamp_ns - before.stamp_ns
         weights = np.array((after.stamp_ns - end_ns, end_ns - before.stamp_ns)) / span_ns
         velocities = _blend(weights, before.velocities, after.velocities)
         if velocities is None:
             velocities = np.subtract(after.positions, oldest.positions) / ((after.stamp_ns - oldest.stamp_ns) * 1e-9)
+
+        joint_efforts = _blend(weights, before.efforts, after.efforts)
 
         skipped_ns = 0 if self._last_frame_ns is None else end_ns - self._last_frame_ns - FRAME_PERIOD_NS
         self._last_frame_ns = end_ns
@@ -89,13 +96,15 @@ class Framer:
             orientation=imu.orientation,
             joint_positions=weights.dot((before.positions, after.positions)),
             joint_velocities=velocities,
-            joint_efforts=_blend(weights, before.efforts, after.efforts),
+            joint_efforts=joint_efforts,
             longest_imu_gap=imu.longest_gap,
             longest_joint_gap=span_ns * 1e-9,
             acceleration_roughness=imu.acceleration_roughness,
             rotation_roughness=imu.rotation_roughness,
             skipped=skipped_ns * 1e-9,
             clipped=imu.clipped,
+            mean_efforts=np.add.reduce(efforts) / len(efforts) if efforts else joint_efforts,
+            mean_efforts_age=ages_ns * 1e-9 / max(len(efforts), 1),
         )
 
 

@@ -73,6 +73,8 @@ class Robot:
         """Columns: the robot's forward, left and up at the zero pose, in the IMU's axes."""
         self.imu_is_on_base = imu_link.body == base.body
         self.mass = description.mass()
+        self.centre_of_mass: Array = imu.actInv(description.centre_of_mass())
+        """At the zero pose, seen from the IMU frame."""
 
         ends = [
             (leg.foot.body, leg.foot.placement * sole.placement) for leg, sole in zip(legs, self.soles, strict=True)

@@ -22,11 +22,12 @@ class BaseMotion:
         self._robot = robot
         self._legs = robot.leg_joints.astype(float)
         self._pose_jacobian = np.eye(6)
-        self._twist_to_base = _twist_transform(robot.poses(np.zeros(len(robot.joint_names))))
+        self._base_rotation: Array | None = None
 
     def estimate(self, frame: Frame, poses: Poses, state: ImuState, foot_weights: Array) -> Estimate:
-        if not self._robot.imu_is_on_base:
-            self._twist_to_base = _twist_transform(poses)
+        # A base that is fixed to the IMU keeps its arrays.
+        if poses.base_rotation is not self._base_rotation:
+            self._base_rotation, self._twist_to_base = poses.base_rotation, _twist_transform(poses)
         to_base, rotation = self._twist_to_base, state.rotation
         twist = to_base.dot(np.concatenate((state.velocity_world.dot(rotation), state.angular_velocity_imu)))
         if not self._robot.imu_is_on_base:

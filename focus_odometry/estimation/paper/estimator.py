@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.estimate import Estimate, ImuState
+from focus_odometry.estimation.estimate import LONGEST_FLIGHT_FRAMES, USELESS_WEIGHT, Estimate, ImuState, Support
 from focus_odometry.estimation.framing.frame import JOINT_GAP, Frame
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.output.base_motion import BaseMotion
@@ -26,6 +26,13 @@ class PaperEstimator:
         self._filter = PaperFilter(noise)
         self._unmodelled = UnmodelledErrors()
         self._base = BaseMotion(robot)
+        self._unsupported_frames = 0
+
+    def observe_travel_error(
+        self, scale_error: float, scale_sigma: float, heading_rate_error: float, heading_rate_sigma: float
+    ) -> tuple[float, float]:
+        """The paper's filter has no state that could learn from it."""
+        return 0.0, 0.0
 
     def step(self, frame: Frame) -> Estimate:
         inputs = self._inputs.step(frame)
@@ -42,4 +49,8 @@ class PaperEstimator:
         state = ImuState(
             self._filter.position[:, 0], rotation, velocity, frame.angular_velocity, pose_covariance, twist_covariance
         )
-        return self._base.estimate(frame, inputs.poses, state, weights)
+        estimate = self._base.estimate(frame, inputs.poses, state, weights)
+        self._unsupported_frames = self._unsupported_frames + 1 if weights.max() < USELESS_WEIGHT else 0
+        if self._unsupported_frames:
+            estimate.support = Support.CARRIED if self._unsupported_frames > LONGEST_FLIGHT_FRAMES else Support.FLIGHT
+        return estimate

@@ -71,7 +71,7 @@ def test_planted_feet_hold_the_heading_against_a_gyro_bias():
 def test_the_joints_lag_is_found(lag_ms):
     episode = noisy(walk())
     scores, _, estimator = run(dataclasses.replace(episode, joint_stamps_ns=episode.joint_stamps_ns + lag_ms * 10**6))
-    assert estimator.joint_lag == pytest.approx(lag_ms * 1e-3, abs=0.003)
+    assert estimator.calibration.joint_lag == pytest.approx(lag_ms * 1e-3, abs=0.003)
     assert scores["ate"] < 0.015
 
 

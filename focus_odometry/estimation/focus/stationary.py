@@ -1,13 +1,13 @@
-"""Steadying the network's word on a sole that lies still.
+"""The stationary detector: which soles lie still, and what that says beyond the network's word.
 
-Its outputs flicker with the encoders' noise. Multiplied by that same noise, the flicker does not
+The network's outputs flicker with the encoders' noise. Multiplied by that same noise, the flicker does not
 average out, and a robot that stands for minutes would creep by centimetres.
 """
 
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.focus.network import Footing
+from focus_odometry.estimation.focus.network import ContactPrediction
 
 # A sole lies still once it has been trusted, and has turned by less than this (rad), for this many frames.
 STILL_TURN, STILL_FRAMES = 4e-3, 50
@@ -16,27 +16,32 @@ TRUSTED_NOISE = 5e-4
 LEAST_SHARE = 0.15
 
 
-class Stillness:
+class StationaryDetector:
     def __init__(self) -> None:
         self._turns = np.zeros((2, 3, 3))
         self._frames = [0, 0]
         self._pivots, self._noises = np.zeros((2, 3)), np.zeros((2, 3))
 
     @property
-    def just_settled(self) -> int | None:
-        """The sole that has this very frame begun to count as still, if the other does not yet."""
-        return self._frames.index(STILL_FRAMES) if max(self._frames) == STILL_FRAMES else None
+    def still_sole(self) -> int | None:
+        """The one that has lain still for longer, if either does."""
+        left, right = self._frames
+        return int(right > left) if max(left, right) >= STILL_FRAMES else None
 
-    def steady(self, footing: Footing, foot_rotation_steps: Array) -> None:
-        """Changes `footing` in place."""
+    @property
+    def both_are_still(self) -> bool:
+        return min(self._frames) >= STILL_FRAMES
+
+    def steady(self, contact: ContactPrediction, foot_rotation_steps: Array) -> None:
+        """Changes `contact` in place."""
         self._turns += foot_rotation_steps
-        for foot, (noise, _, _) in enumerate(footing.noises.tolist()):
+        for foot, (noise, _, _) in enumerate(contact.noises.tolist()):
             turn = self._turns[foot].ravel()
             if noise > TRUSTED_NOISE or turn.dot(turn) > 2.0 * STILL_TURN**2:
                 self._frames[foot], turn[:] = 0, 0.0
             self._frames[foot] += 1
             if self._frames[foot] >= STILL_FRAMES:
-                self._average(foot, footing.pivots[foot], footing.noises[foot])
+                self._average(foot, contact.pivots[foot], contact.noises[foot])
 
     def _average(self, foot: int, pivot: Array, noises: Array) -> None:
         share = 1.0 / min(self._frames[foot] - STILL_FRAMES + 1, STILL_FRAMES)

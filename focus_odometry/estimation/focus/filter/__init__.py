@@ -1,0 +1,1 @@
+"""The error-state EKF of method `focus`. docs/filter.md derives it."""

@@ -1,0 +1,1 @@
+"""What corrects the filter, with one class for each measurement."""

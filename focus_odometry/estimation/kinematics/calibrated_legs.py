@@ -1,0 +1,40 @@
+"""Forward kinematics of the robot as it really is."""
+
+import numpy as np
+
+from focus_odometry.arrays import Array
+from focus_odometry.estimation.kinematics.calibration import Calibration
+from focus_odometry.estimation.kinematics.joint_give import TERMS, give_terms
+from focus_odometry.estimation.kinematics.robot import Poses, Robot
+from focus_odometry.estimation.rotations import from_rotation_vector
+
+# An effort this many times the peak is a fault of its driver.
+WILD_EFFORT = 4.0
+
+
+class CalibratedLegs:
+    def __init__(self, robot: Robot, calibration: Calibration) -> None:
+        self._robot = robot
+        self.mount = np.array((*calibration.imu_tilt, calibration.imu_yaw))
+        self.to_imu = from_rotation_vector(*robot.upright_axes.dot(-self.mount).tolist())
+        """From the axes of the URDF's IMU frame to the real IMU's."""
+        self._scaled = self.to_imu.T * (1.0 + calibration.leg_scale_error)
+        self._base: tuple[Array, Array] | None = None
+        self._zeros = calibration.by_joint("joint_zeros", robot.joint_names)
+        self._peak_effort = calibration.peak_effort
+        self.bends = bool(calibration.joint_compliance and calibration.peak_effort)
+        if self.bends:
+            self._give = np.array([calibration.by_joint(term, robot.joint_names) for term in TERMS])
+
+    def link_angles(self, encoder_angles: Array, efforts: Array | None) -> Array:
+        angles = encoder_angles - self._zeros
+        if self.bends and efforts is not None and max(map(abs, efforts.tolist())) < WILD_EFFORT * self._peak_effort:
+            angles -= (self._give * give_terms(efforts, self._peak_effort)).sum(axis=0)
+        return np.asarray(angles)
+
+    def poses(self, link_angles: Array) -> Poses:
+        """Seen from the real IMU."""
+        poses = self._robot.poses(link_angles)
+        if self._base is None or not self._robot.imu_is_on_base:
+            self._base = self.to_imu.dot(poses.base_position), self.to_imu.dot(poses.base_rotation)
+        return Poses(poses.foot_positions.dot(self._scaled), np.matmul(self.to_imu, poses.foot_rotations), *self._base)
