@@ -13,7 +13,7 @@ from focus_odometry.estimation.agreement.stance_fit import ImuTrack, StanceFit
 from focus_odometry.estimation.intake.clocks.offset import offset_fault
 from focus_odometry.estimation.intake.conventions import DEGREES_PER_RADIAN
 from focus_odometry.estimation.kinematics.robot import Robot
-from focus_odometry.estimation.rotations import about_z
+from focus_odometry.estimation.rotations import from_rotation_vector
 from focus_odometry.estimation.status import Fault
 from focus_odometry.parameters import Parameters
 
@@ -21,6 +21,11 @@ from focus_odometry.parameters import Parameters
 TOLERATED_LAG, LONGEST_LAG = 0.09, 0.48
 # Real time over the stamps' time, and the gyro's reading over the true rate, in steps of a fifth.
 FACTORS = np.geomspace(1 / 4.3, 4.3, 17)
+# In radians: what an encoder reads with its joint at zero.
+ZEROS = np.array((-1.6, -0.8, -0.3, 0.0, 0.3, 0.8, 1.6))
+HIP_AND_KNEE = 4
+DISAGREE = "The legs disagree with the IMU, and it looks as if"
+CORRECT = "Correct the joints' publisher, or the URDF."
 
 
 @dataclass(frozen=True)
@@ -98,8 +103,7 @@ class Wiring:
             findings = [f"the left and the right leg are swapped ({findings[0]}, and so on)"]
         if wrong := [f"'{names[source]}'" for source, sign in zip(sources, self.signs, strict=True) if sign < 0]:
             findings.append(f"{' and '.join(wrong)} {'have' if len(wrong) > 1 else 'has'} the wrong sign")
-        text = f"The legs disagree with the IMU, and it looks as if {', and '.join(findings)}."
-        return Fault("joint wiring", f"{text} Correct the joints' publisher, or the URDF.")
+        return Fault("joint wiring", f"{DISAGREE} {', and '.join(findings)}. {CORRECT}")
 
 
 Candidate = Wiring | Hypothesis | Family
@@ -154,14 +158,36 @@ def _families(parameters: Parameters, robot: Robot) -> Iterator[Family]:
         FACTORS,
         (0.85, 1.15),
     )
-    upright = robot.upright_axes
+    for axis, how in enumerate(("rolled", "pitched", "turned")):
+        yield Family(
+            partial(_with_mount, robot.upright_axes[:, axis]),
+            partial(_mount_fault, how, parameters),
+            np.arange(-180.0, 181.0, 22.5) if how == "turned" else np.arange(-45.0, 46.0, 22.5),
+            (-12.0, 12.0),
+        )
+    # An ankle's zero only moves the sole a little way round it, as a foot that rolls does too.
+    left, right = (np.flatnonzero(leg)[:HIP_AND_KNEE].tolist() for leg in robot.leg_joints)
+    twins = [list(pair) for pair in zip(left, right, strict=False)]
+    for joints in (*([joint] for joint in left + right), *twins):
+        names = " and ".join(f"'{robot.joint_names[joint]}'" for joint in joints)
+        yield Family(partial(_with_zero, joints), partial(_zero_fault, names), ZEROS, (-0.15, 0.15))
     yield Family(
-        lambda fit, yaw: _with_mount(upright @ about_z(math.radians(yaw)) @ upright.T, fit),
-        lambda yaw: _axes_fault(
-            "IMU", f"turned by about {abs(math.remainder(5 * round(yaw / 5), 360)):.0f} degrees", parameters
+        lambda fit, factor: fit.with_legs(joint_positions=fit.legs.joint_positions / factor),
+        lambda factor: Fault(
+            "joint scale", f"{DISAGREE} the joints read {factor:.2f} times their angles. Publish radians at the link."
         ),
-        np.arange(-180.0, 181.0, 22.5),
-        (-12.0, 12.0),
+        FACTORS[::2],
+        (0.8, 1.25),
+    )
+
+
+def _zero_fault(names: str, zero: float) -> Fault:
+    return Fault("joint zero", f"{DISAGREE} the zero of {names} is off by {zero:+.1f} rad. {CORRECT}")
+
+
+def _mount_fault(how: str, parameters: Parameters, degrees: float) -> Fault:
+    return _axes_fault(
+        "IMU", f"{how} by about {abs(math.remainder(5 * round(degrees / 5), 360)):.0f} degrees", parameters
     )
 
 
@@ -173,7 +199,14 @@ def _axes_fault(sensor: str, how: str, parameters: Parameters) -> Fault:
     )
 
 
-def _with_mount(axes: Array, fit: StanceFit) -> StanceFit:
+def _with_zero(joints: list[int], fit: StanceFit, zero: float) -> StanceFit:
+    positions = fit.legs.joint_positions.copy()
+    positions[:, joints] -= zero
+    return fit.with_legs(joint_positions=positions)
+
+
+def _with_mount(axis: Array, fit: StanceFit, degrees: float) -> StanceFit:
+    axes = from_rotation_vector(*(axis * math.radians(degrees)).tolist())
     return _with_axes(axes, axes, fit)
 
 

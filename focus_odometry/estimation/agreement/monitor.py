@@ -4,7 +4,7 @@ import math
 from collections import deque
 
 from focus_odometry.estimation.agreement.hypotheses import candidates
-from focus_odometry.estimation.agreement.search import Steps, Verdict, completed, search
+from focus_odometry.estimation.agreement.search import EXPLAINED, Steps, Verdict, completed, search
 from focus_odometry.estimation.agreement.stance_fit import StanceFit
 from focus_odometry.estimation.estimate import Estimate
 from focus_odometry.estimation.framing.frame import Frame
@@ -13,23 +13,24 @@ from focus_odometry.estimation.status import Fault
 from focus_odometry.parameters import Parameters
 
 # These count frames. A stretch holds a stride or two, of which nearly all must be in motion.
-STRETCH = 125
-LEAST_IN_MOTION = 100
-# A suspect is tried again after this much new motion, and hypotheses that are left over after ever more.
-RETRIAL = 40
-LONGEST_WAIT = 3000
+STRETCH, LEAST_IN_MOTION = 125, 100
+# A suspect is tried again after this much new motion. What is left undecided waits ever longer, up to the second.
+RETRIAL, LONGEST_WAIT = 40, 1500
+MEASURE_FRAMES = 50
 # In rad/s, for a leg's joints together and for the body.
 MOVING_LEG, MOVING_BODY = 0.6, 0.1
-# About 4 ms of work.
-FITS_PER_FRAME = 12
+# A fit costs about two of the estimator's steps.
+FITS_PER_FRAME = 14
 # A fault that is this certain needs no second stretch.
 BEYOND_DOUBT = 3.0
-
-MEASURE_FRAMES = 50
-SUSPICIOUS, DISAGREEING = 0.5, 0.9
-LASTING_FRAMES = 100
-DISAGREEMENT = (
-    "The legs and the IMU disagree about the robot's motion, and no single slip in the joints, the IMU's axes or the "
+# In m/s: the error of a foot's kinematics that a weight of 0.5 stands for, and the most that one frame counts for.
+HALF_TRUST_SPEED, LARGEST_MISFIT = 0.05, 1.0
+# In m/s. The first is worth a search, if it is also twice what agreed before. Slip and wear stay under the second.
+SUSPICIOUS, DISAGREEING = 0.06, 0.15
+# Of `StanceFit.leg_load`. Simulated legs that walk keep up 0.1 to 0.25, and ones that march in the air under 0.09.
+BEARING_LOAD = 0.095
+UNEXPLAINED = (
+    "The legs and the IMU disagree about the robot's motion, and no usual slip in the joints, the IMU's axes or the "
     "clocks explains it. Check that the URDF is this robot's, and the joints' order, signs and zeros."
 )
 
@@ -43,37 +44,42 @@ class AgreementMonitor:
     def __init__(self, parameters: Parameters, robot: Robot) -> None:
         self._robot = robot
         self._candidates = candidates(parameters, robot)
+        self.joint_lag: float | None = None
+        """In seconds, as found when the legs and the IMU were last seen to agree; None before that."""
         self._begin()
 
     def _begin(self) -> None:
         self.fault: Fault | None = None
         self.misfit = 0.0
-        self.joint_lag: float | None = None
-        """In seconds, as found when the legs and the IMU last were seen to agree; None before that."""
+        """The measure: how far the surer foot's kinematics have lately been off, in m/s."""
+        self._agreed_misfit = self._searched_misfit = 0.0
         self._frames: deque[Frame] = deque(maxlen=STRETCH)
         self._motion: deque[bool] = deque(maxlen=STRETCH)
-        self._open = self._candidates
         self._search: Steps[Verdict] | None = None
-        self._verdict = Verdict(None, [])
-        self._until_search, self._wait = LEAST_IN_MOTION, STRETCH
-        self._agreed_misfit = 0.0
-        self._disagreeing_frames = 0
+        self._suspect: tuple[Fault, object] | None = None
+        self._reopen()
+
+    def _reopen(self) -> None:
+        self._open, self._until_search, self._wait = self._candidates, 0, STRETCH
+        self._motion.clear()
 
     def step(self, frame: Frame, estimate: Estimate) -> Fault | None:
+        """Why the estimate must not go out, if so."""
         if frame.skipped:
             self._begin()
         self._frames.append(frame)
-        self._measure(estimate)
+        self.misfit += (_misfit(estimate) - self.misfit) / MEASURE_FRAMES
+        is_suspicious = self.misfit > SUSPICIOUS and self.misfit > 2 * self._agreed_misfit
+        if is_suspicious and self._open is not self._candidates and not (self._search or self._suspect):
+            self._reopen()
         if self._open:
-            is_moving = (
-                max(estimate.leg_joint_speeds.tolist()) > MOVING_LEG
-                or math.hypot(*frame.angular_velocity.tolist()) > MOVING_BODY
-            )
-            self._motion.append(is_moving)
-            self._until_search -= is_moving
-            if self._search is None and self._until_search <= 0 and sum(self._motion) >= LEAST_IN_MOTION:
-                self._start_search()
-            self._continue_search()
+            self._follow_motion(frame, estimate)
+        if self._search:
+            try:
+                for _ in range(FITS_PER_FRAME):
+                    next(self._search)
+            except StopIteration as end:
+                self._conclude(end.value)
         return self.fault
 
     def finish(self) -> Fault | None:
@@ -82,40 +88,51 @@ class AgreementMonitor:
             self._conclude(completed(self._search))
         return self.fault
 
-    def _measure(self, estimate: Estimate) -> None:
-        self.misfit += (1.0 - max(estimate.foot_weights.tolist()) - self.misfit) / MEASURE_FRAMES
-        if (
-            self.misfit > max(SUSPICIOUS, 2 * self._agreed_misfit)
-            and self._open is not self._candidates
-            and self._search is None
-        ):
-            self._open, self._until_search, self._wait = self._candidates, 0, STRETCH
-
-    def _start_search(self) -> None:
-        self._search = search(StanceFit.of(self._frames, self._robot), self._open)
-        self._until_search = self._wait
-
-    def _continue_search(self) -> None:
-        if self._search:
-            try:
-                for _ in range(FITS_PER_FRAME):
-                    next(self._search)
-            except StopIteration as end:
-                self._conclude(end.value)
+    def _follow_motion(self, frame: Frame, estimate: Estimate) -> None:
+        is_moving = (
+            max(estimate.leg_joint_speeds.tolist()) > MOVING_LEG
+            or math.hypot(*frame.angular_velocity.tolist()) > MOVING_BODY
+        )
+        self._motion.append(is_moving)
+        self._until_search -= 1
+        if sum(self._motion) < LEAST_IN_MOTION:
+            # What follows a pause may be another motion, as when the robot has been set down.
+            self._until_search = min(self._until_search, RETRIAL)
+        elif self._search is None and self._until_search <= 0:
+            self._search = search(StanceFit.of(self._frames, self._robot), self._open)
+            self._until_search, self._searched_misfit = self._wait, self.misfit
 
     def _conclude(self, verdict: Verdict) -> None:
-        earlier, self._verdict, self._search = self._verdict, verdict, None
-        if verdict.fault:
-            is_repeated = earlier.fault and (earlier.fault.cause, earlier.culprit) == (
-                verdict.fault.cause,
-                verdict.culprit,
-            )
+        self._search, suspect = None, self._suspect
+        if fault := verdict.fault or self._unexplained(verdict):
+            self._suspect = fault, verdict.culprit
+            is_repeated = suspect and (suspect[0].cause, suspect[1]) == (fault.cause, verdict.culprit)
             if is_repeated or verdict.certainty > BEYOND_DOUBT:
-                self.fault = self.fault or verdict.fault
+                # A name is kept, and replaces the lack of one.
+                self.fault = self.fault if self.fault and self.fault.text != UNEXPLAINED else fault
             elif not self.fault:
                 self._until_search -= self._wait - RETRIAL
-            self._open = verdict.unrefuted
-        elif verdict.lag is not None and not (self.fault and verdict.unrefuted):
-            self.fault, self.joint_lag = None, verdict.lag
-            self._open, self._agreed_misfit = verdict.unrefuted, max(self._agreed_misfit, self.misfit)
-            self._wait = min(2 * self._wait, LONGEST_WAIT)
+            self._open = verdict.unrefuted if verdict.fault else self._candidates
+        elif not self.fault:
+            self._suspect, self._wait = None, min(2 * self._wait, LONGEST_WAIT)
+            if verdict.lag is not None:
+                self._open, self.joint_lag = verdict.unrefuted, verdict.lag
+                self._agreed_misfit = max(self._agreed_misfit, self._searched_misfit)
+        elif verdict.lag is not None and not (suspect and suspect[1] in verdict.unrefuted):
+            self.fault = self._suspect = None
+            self._reopen()
+
+    def _unexplained(self, verdict: Verdict) -> Fault | None:
+        """Legs that bear the robot, and yet no foot is at rest. In the air, none would be."""
+        fit = verdict.as_set
+        if verdict.lag is not None or min(self._searched_misfit, fit.sole_speed) < DISAGREEING:
+            return None
+        if fit.leg_load < BEARING_LOAD or fit.rigid().cost < 2 * EXPLAINED:
+            return None
+        # Input that has agreed before may do so again, so a replay goes on.
+        return Fault("disagreement", UNEXPLAINED, lasting=self.joint_lag is None)
+
+
+def _misfit(estimate: Estimate) -> float:
+    weight = max(*estimate.foot_weights.tolist(), 1e-6)
+    return min(HALF_TRUST_SPEED * math.sqrt(1.0 / weight - 1.0), LARGEST_MISFIT)

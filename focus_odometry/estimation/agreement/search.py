@@ -22,15 +22,19 @@ SOUND_LAGS = np.linspace(-TOLERATED_LAG, TOLERATED_LAG, 7)
 SOUND_COMPLIANCES = np.array((0.0, 0.15, 0.3, 0.6))
 BISECTIONS = 4
 # All of these are differences of `StanceFit.cost`. Legs that carry the body beat rigid ones by 3 to 9, and by
-# less than 1 in the air.
-EXPLAINED = 2.0
+# less than 2 in the air.
+EXPLAINED = 2.5
 # A hypothesis that fits worse than the settings by this is refuted.
 REFUTED = 0.2
 # To count, one must fit better by the first, and by the second times the square of what it leaves unexplained:
 # wear and slip let a wrong hypothesis win by up to 0.1 at a cost of 4, and 0.9 at 11.
 LEAST_GAIN, GAIN_PER_COST_SQUARED = 0.3, 0.01
+# No gait leaves more unexplained than this, once the right hypothesis has been found.
+WORST_FIT = 12.0
 SHORTLIST = 3
 MOST_SLIPS = 4
+# The cost of the three linear axes at which a sole plainly slides.
+SLIDING = 2.0
 # In radians. A joint whose twin in the other leg moves this far in a step does not stand exactly still.
 TWIN_RANGE = 0.15
 # In m/s^2. Every step varies the size of the acceleration by more; noise does not, over a frame.
@@ -45,6 +49,8 @@ class Verdict:
     lag: float | None
     """If the legs explain the body's motion as set: by how many seconds the joints' stamps are then ahead."""
     unrefuted: list[Candidate]
+    as_set: StanceFit
+    """With the lag and the compliance that fit best."""
     fault: Fault | None = None
     certainty: float = 0.0
     """The fault's gain, over what is needed to count."""
@@ -73,17 +79,17 @@ def search(given: StanceFit, candidates: Sequence[Candidate]) -> Steps[Verdict]:
     is_explained = rigid.cost - as_set.cost > EXPLAINED
     lag = as_set.legs.lag if is_explained else None
     if is_explained and as_set.cost < LEAST_GAIN:
-        return Verdict(lag, [])
+        return Verdict(lag, [], as_set)
     if fault := _dead_sensor(as_set, rigid):
-        return Verdict(None, list(candidates), fault, 1.0)
+        return Verdict(None, list(candidates), as_set, fault, 1.0)
     if rigid.cost < EXPLAINED:
-        return Verdict(None, list(candidates))
+        return Verdict(None, list(candidates), as_set)
     # A lag and a compliance that were fitted to nonsense would only handicap the right hypothesis.
     start = as_set if is_explained else given
     trials = yield from _ranked(start, candidates)
     unrefuted = [trial.candidate for trial in trials if trial.fit.cost < start.cost + REFUTED]
     if not unrefuted:
-        return Verdict(lag, [])
+        return Verdict(lag, [], as_set)
 
     best, slips = (yield from _best_settled(trials)), 1
     while isinstance(best.candidate, Wiring) and slips < MOST_SLIPS and best.fit.cost < as_set.cost - LEAST_GAIN:
@@ -103,13 +109,13 @@ def search(given: StanceFit, candidates: Sequence[Candidate]) -> Steps[Verdict]:
     # A number that was fitted too is one more freedom.
     freedoms = slips + 0.5 * isinstance(best.candidate, Family)
     certainty = (as_set.cost - best.fit.cost) / (freedoms * (LEAST_GAIN + GAIN_PER_COST_SQUARED * best.fit.cost**2))
-    if certainty < 1.0 or best.fit.rigid().cost - best.fit.cost < EXPLAINED:
-        return Verdict(lag, unrefuted)
+    if certainty < 1.0 or best.fit.cost > WORST_FIT or best.fit.rigid().cost - best.fit.cost < EXPLAINED:
+        return Verdict(lag, unrefuted, as_set)
     if isinstance(best.candidate, Family):
         fault = best.candidate.fault(best.value)
     else:
         fault = best.candidate.fault(robot) if isinstance(best.candidate, Wiring) else best.candidate.fault
-    return Verdict(lag, unrefuted, fault, certainty, best.candidate)
+    return Verdict(lag, unrefuted, as_set, fault, certainty, best.candidate)
 
 
 def fits_better_than_with_lag(given: StanceFit, lag: float) -> bool:
@@ -142,7 +148,7 @@ def _ranked(start: StanceFit, candidates: Sequence[Candidate]) -> Steps[list[_Tr
     costs, trials = [], []
     for candidate in candidates:
         if isinstance(candidate, Family):
-            fit, value = yield from _minimised(partial(candidate.undo, start), candidate.grid)
+            fit, value = yield from _minimised(partial(candidate.undo, start), candidate.grid, candidate.tolerated)
             if candidate.tolerated[0] <= value <= candidate.tolerated[1]:
                 continue
         else:
@@ -161,12 +167,12 @@ def _best_settled(trials: list[_Trial]) -> Steps[_Trial]:
 
 
 def _minimised(
-    fit_at: Callable[[float], StanceFit], grid: Array, bisections: int = BISECTIONS
+    fit_at: Callable[[float], StanceFit], grid: Array, idle: tuple[float, float] = (0.0, 0.0)
 ) -> Steps[tuple[StanceFit, float]]:
-    """The best on the grid, and then of the points halfway to its neighbours, again and again."""
+    """The best on the grid, and then of the points halfway to its neighbours, again and again, unless those are `idle`."""
     fits: dict[float, StanceFit] = {}
     values = grid.tolist()
-    for _ in range(bisections + 1):
+    for _ in range(BISECTIONS + 1):
         for value in values:
             fits[value] = fit_at(value)
             best = min(fits, key=lambda each: fits[each].cost)
@@ -174,6 +180,8 @@ def _minimised(
         known = sorted(fits)
         index = known.index(best)
         values = [(best + other) / 2 for other in known[max(index - 1, 0) : index + 2] if other != best]
+        if all(idle[0] <= value <= idle[1] for value in values):
+            break
     return fits[best], best
 
 
@@ -182,7 +190,7 @@ def _dead_sensor(as_set: StanceFit, rigid: StanceFit) -> Fault | None:
     legs, gains = as_set.legs, rigid.axis_costs - as_set.axis_costs
     slide_cost = as_set.axis_costs[:3].sum()
     forces = np.linalg.norm(as_set.imu.velocity_deltas, axis=1) / FRAME_PERIOD
-    if forces.std() < GRAVITY_ALONE and gains[3:].sum() > EXPLAINED / 2 and slide_cost > EXPLAINED:
+    if forces.std() < GRAVITY_ALONE and gains[3:].sum() > EXPLAINED / 2 and slide_cost > SLIDING:
         text = "The accelerometer carries gravity alone, and none of the motion that the legs show."
         return Fault("gravity alone", f"{text} Publish the raw acceleration, not the IMU's estimate of gravity.")
     ranges = np.ptp(legs.joint_positions, axis=0)
@@ -191,7 +199,7 @@ def _dead_sensor(as_set: StanceFit, rigid: StanceFit) -> Fault | None:
     stuck = [
         legs.robot.joint_names[joint] for joint, twin in twins if ranges[joint] < 1e-9 and ranges[twin] > TWIN_RANGE
     ]
-    if stuck and slide_cost > EXPLAINED and rigid.cost > 2 * EXPLAINED:
+    if stuck and slide_cost > SLIDING and rigid.cost > 2 * SLIDING:
         text = f"The joint(s) {', '.join(stuck)} repeat one reading while the robot walks. Check their driver."
         return Fault("stuck joints", text)
     return None

@@ -147,6 +147,18 @@ class StanceFit:
         """0 for exact sensors; simulated walks give 2 to 5, and 7 to 13 on worn robots or in dances."""
         return float(self.axis_costs.sum())
 
+    @property
+    def sole_speed(self) -> float:
+        """The stiller sole's median speed in the world, in m/s."""
+        return float(np.median(np.linalg.norm(self.twists[..., :3], axis=-1).min(axis=1)))
+
+    @property
+    def leg_load(self) -> float:
+        """The efforts that the legs keep up three quarters of the time, over the robot's weight times their reach."""
+        loads = np.linalg.norm(self.legs.joint_loads[:, self.legs.robot.leg_joints.any(axis=0)], axis=1)
+        soles = self.legs.robot.poses(0 * self.legs.joint_positions[0]).foot_positions
+        return float(np.percentile(loads, 25) / np.linalg.norm(soles[0]))
+
 
 def _turned(rotations: Array, vectors: Array) -> Array:
     return np.asarray((rotations @ vectors[..., None])[..., 0])
