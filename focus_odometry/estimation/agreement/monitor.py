@@ -3,7 +3,7 @@
 import math
 from collections import deque
 
-from focus_odometry.estimation.agreement.hypotheses import candidates
+from focus_odometry.estimation.agreement.hypotheses import Family, candidates
 from focus_odometry.estimation.agreement.search import EXPLAINED, Steps, Verdict, completed, search
 from focus_odometry.estimation.agreement.stance_fit import StanceFit
 from focus_odometry.estimation.estimate import Estimate
@@ -21,8 +21,8 @@ MEASURE_FRAMES = 50
 MOVING_LEG, MOVING_BODY = 0.6, 0.1
 # A fit costs about two of the estimator's steps.
 FITS_PER_FRAME = 14
-# A fault that is this certain needs no second stretch.
-BEYOND_DOUBT = 3.0
+# Of `Verdict.certainty`: what needs no second stretch, and what counts once the input has agreed.
+BEYOND_DOUBT, AFTER_AGREEING = 3.0, 2.0
 # In m/s: the error of a foot's kinematics that a weight of 0.5 stands for, and the most that one frame counts for.
 HALF_TRUST_SPEED, LARGEST_MISFIT = 0.05, 1.0
 # In m/s. The first is worth a search, if it is also twice what agreed before. Slip and wear stay under the second.
@@ -104,14 +104,17 @@ class AgreementMonitor:
 
     def _conclude(self, verdict: Verdict) -> None:
         self._search, suspect = None, self._suspect
-        if fault := verdict.fault or self._unexplained(verdict):
+        # Wiring seldom changes in a run, so input that has agreed gets the benefit of the doubt.
+        is_doubtful = self.joint_lag is not None and verdict.culprit is not None and verdict.certainty < AFTER_AGREEING
+        if fault := (None if is_doubtful else verdict.fault) or self._unexplained(verdict):
             self._suspect = fault, verdict.culprit
             is_repeated = suspect and (suspect[0].cause, suspect[1]) == (fault.cause, verdict.culprit)
             if is_repeated or verdict.certainty > BEYOND_DOUBT:
                 # A name is kept, and replaces the lack of one.
                 self.fault = self.fault if self.fault and self.fault.text != UNEXPLAINED else fault
             elif not self.fault:
-                self._until_search -= self._wait - RETRIAL
+                # A number can be fitted to one odd move, so its second stretch is all new.
+                self._until_search -= self._wait - (STRETCH if isinstance(verdict.culprit, Family) else RETRIAL)
             self._open = verdict.unrefuted if verdict.fault else self._candidates
         elif not self.fault:
             self._suspect, self._wait = None, min(2 * self._wait, LONGEST_WAIT)

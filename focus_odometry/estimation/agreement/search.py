@@ -169,7 +169,7 @@ def _best_settled(trials: list[_Trial]) -> Steps[_Trial]:
 def _minimised(
     fit_at: Callable[[float], StanceFit], grid: Array, idle: tuple[float, float] = (0.0, 0.0)
 ) -> Steps[tuple[StanceFit, float]]:
-    """The best on the grid, and then of the points halfway to its neighbours, again and again, unless those are `idle`."""
+    """The best on the grid, then of the points halfway to its neighbours, again and again unless they are `idle`."""
     fits: dict[float, StanceFit] = {}
     values = grid.tolist()
     for _ in range(BISECTIONS + 1):
