@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from focus_odometry.errors import FocusError, printable
 from focus_odometry.estimation.agreement.monitor import AgreementMonitor
 from focus_odometry.estimation.estimate import Estimate
+from focus_odometry.estimation.focus.estimator import FocusEstimator
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD, Frame
 from focus_odometry.estimation.health import Health
 from focus_odometry.estimation.intake.intake import Checked, Held, Intake
@@ -51,7 +52,8 @@ class Odometry:
         self._on_notice = on_notice
         self._given_calibration = self.calibration = calibration
         """What has been learnt of the hardware so far. A reset or a gap keeps it."""
-        self.reset()
+        self._moved_lag = 0.0
+        self._begin(Intake(parameters, self.robot, on_notice))
 
     def add(self, samples: Iterable[ReceivedOrPose]) -> list[Estimate]:
         """The whole way from samples, each with its time of arrival, to the estimates that they complete."""
@@ -67,7 +69,7 @@ class Odometry:
             elif isinstance(item, Frame):
                 started = time.perf_counter()
                 if (estimate := self._step(item)) and self._agrees(item, estimate):
-                    self.calibration = estimate.calibration
+                    self._keep_calibration(item, estimate)
                     self._health.record(item, estimate, time.perf_counter() - started)
                     estimates += self._output.add_estimate(estimate)
             elif isinstance(item, Held):
@@ -107,7 +109,13 @@ class Odometry:
 
     def reset(self) -> None:
         """Start afresh at the origin. So do the checks: what they made of the input may be the reason for the reset."""
-        self._intake = Intake(self.parameters, self.robot, self._on_notice)
+        intake = Intake(self.parameters, self.robot, self._on_notice)
+        # The clocks have drifted apart all the same.
+        intake.clocks.joints.drift_ns = self._intake.clocks.joints.drift_ns
+        self._begin(intake)
+
+    def _begin(self, intake: Intake) -> None:
+        self._intake = intake
         self.events = self._intake.events
         self._health = Health(self._intake)
         self._begin_run()
@@ -151,6 +159,12 @@ class Odometry:
         self._start_estimator()
 
     def _start_estimator(self) -> None:
+        if self.calibration and self.calibration is not self._given_calibration:
+            self.calibration = dataclasses.replace(
+                self.calibration, joint_lag=self.calibration.joint_lag - self._moved_lag
+            )
+        self._moved_lag = 0.0
+        self._intake.clocks.drift.forget_filter()
         self._estimator = estimator = make_estimator(self.parameters.method, self.robot, self._model, self.calibration)
         self._output = OutputStage(
             self.parameters, self.robot, self.events, lambda error: estimator.observe_travel_error(*error)
@@ -187,6 +201,14 @@ class Odometry:
             self._output.anchor, self._withheld_frames = anchor, 0
             return False
         return True
+
+    def _keep_calibration(self, frame: Frame, estimate: Estimate) -> None:
+        """A long lag of the joints goes into their clock, so that the filter can follow a drift for hours."""
+        self.calibration = estimate.calibration
+        if self.calibration and isinstance(self._estimator, FocusEstimator):
+            moved = self._intake.clocks.drift.follow(self.calibration.joint_lag, frame.stamp_ns)
+            self._moved_lag += moved
+            self._estimator.joint_clock_moved(moved)
 
     def _stamped(self, estimates: list[Estimate]) -> list[Estimate]:
         """From the steady clock to the sensors'."""

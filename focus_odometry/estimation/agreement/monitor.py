@@ -137,5 +137,6 @@ class AgreementMonitor:
 
 
 def _misfit(estimate: Estimate) -> float:
+    """The filter's innovation, or the error that the weight stands for: a filter without trust has no innovations."""
     weight = max(*estimate.foot_weights.tolist(), 1e-6)
-    return min(HALF_TRUST_SPEED * math.sqrt(1.0 / weight - 1.0), LARGEST_MISFIT)
+    return min(max(estimate.leg_misfit, HALF_TRUST_SPEED * math.sqrt(1.0 / weight - 1.0)), LARGEST_MISFIT)

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import walker
 from faults import BOTH, MILLISECOND, SECOND
-from odometry_runs import SAME, assert_sound, largest_distance, odometry_for, run, walk_stream
+from odometry_runs import SAME, assert_sound, feed, largest_distance, odometry_for, run, walk_stream
 
 from focus_odometry.estimation.intake.intake import Intake
 from focus_odometry.estimation.samples import ImuSample, JointReading, JointSample
@@ -157,7 +157,7 @@ def lags_left(drift, latency=lambda time: 0.0, is_converted=False, seconds=3600)
             clocks.joints, [JointReading(stamp_ns, (), None, None)], stamp_ns if is_converted else true_ns + late_ns
         )
         lags.append((reading.stamp_ns - true_ns) / SECOND)
-        clocks.drift.learnt_lag = lags[-1] * is_converted
+        clocks.drift.follow((stamp_ns - true_ns) / SECOND * is_converted, true_ns)
     return np.abs(lags)
 
 
@@ -168,7 +168,18 @@ def test_the_joints_drift_is_taken_out_for_an_hour_by_the_arrivals(drift):
 
 @pytest.mark.parametrize("drift", [1e-4, -3e-4])
 def test_or_by_the_lag_that_the_filter_learns(drift):
-    assert lags_left(drift, is_converted=True).max() < 0.06
+    assert lags_left(drift, is_converted=True).max() < 0.031
+
+
+def test_a_long_lag_goes_into_the_clock_and_outlasts_a_reset():
+    stream, odometry = faults.converted(faults.shifted(JointSample, 0.06)(walk_stream())), odometry_for()
+    estimates = feed(odometry, stream[:2000])
+    moved = odometry.status().joint_clock_drift_s
+    assert moved > 0.003
+    assert estimates[-1].calibration.joint_lag == pytest.approx(0.06, abs=0.002)
+    odometry.reset()
+    assert odometry.status().joint_clock_drift_s == moved
+    assert feed(odometry, stream[2000:])[0].calibration.joint_lag + moved == pytest.approx(0.06, abs=0.002)
 
 
 def test_a_slower_transport_is_no_drift():

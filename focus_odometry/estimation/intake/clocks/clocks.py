@@ -134,7 +134,7 @@ class Clocks:
             self._step(clock, step_ns if abs(step_ns) > other.shortest_jump_ns else 0)
             return self._resume(clock, jump)
         self.offset.begin()
-        self.drift = Drift(self.imu, self.joints)
+        self.drift.forget_arrivals()
         clock.forget_delays()
         if jump.waiting[0][0][0] + clock.steps_ns > clock.last_ns - LONGEST_BRIDGED_GAP_NS:
             return self._resume(clock, jump)

@@ -1,8 +1,10 @@
 """Keeping the joints' clock beside the IMU's, when it runs a little fast or slow."""
 
 import math
+from collections import deque
 
 from focus_odometry.estimation.intake.clocks.stream_clock import BLOCK_NS, TOLERANCE_NS, StreamClock
+from focus_odometry.estimation.intake.readings import SECOND_NS
 
 # The least delays are compared over so many blocks, about 10 s, in which any backlog has passed.
 WINDOW_BLOCKS = 32
@@ -10,8 +12,9 @@ WINDOW_BLOCKS = 32
 FASTEST_DRIFT = 1e-3
 # Less than this may be the arrivals' own pattern, and the filter learns it as a lag.
 UNHEEDED_NS = 5_000_000
-# In seconds. The filter keeps a lag below the first. A longer one is handed over, at the fastest from the second.
-KEPT_LAG, URGENT_LAG = 0.015, 0.08
+# In seconds. The filter keeps this much of a lag, and the rest is moved into the clock.
+KEPT_LAG = 0.03
+MOST_MOVES = 1000
 
 
 class Drift:
@@ -20,11 +23,27 @@ class Drift:
     def __init__(self, imu: StreamClock, joints: StreamClock) -> None:
         self._imu, self._joints = imu, joints
         self.blocks = joints.blocks
-        self.learnt_lag = 0.0
-        """In seconds, as the filter has it now; zero while it cannot see it."""
+        self._moves: deque[tuple[float, int]] = deque(maxlen=MOST_MOVES)
+        self.forget_arrivals()
+        self.forget_filter()
+
+    def forget_arrivals(self) -> None:
         self._floors_ns = [math.inf, math.inf]
         self._last_floors_ns: list[float] | None = None
         self._by_arrival_ns = self._taken_ns = 0.0
+
+    def forget_filter(self) -> None:
+        """What has been moved stays so, and a new filter learns what is left."""
+        self._wanted_ns = self._moved_ns = self._told_ns = 0
+        self._moves.clear()
+
+    def follow(self, lag: float, frame_ns: int) -> float:
+        """Takes the filter's whole lag. Gives by how many more seconds the frames after this one have been moved."""
+        self._wanted_ns = round((lag - min(max(lag, -KEPT_LAG), KEPT_LAG)) * SECOND_NS)
+        earlier_ns = self._told_ns
+        while self._moves and self._moves[0][0] <= frame_ns:
+            _, self._told_ns = self._moves.popleft()
+        return (self._told_ns - earlier_ns) / SECOND_NS
 
     def step(self) -> None:
         """Call after each of the joints' blocks."""
@@ -38,9 +57,11 @@ class Drift:
         owed_ns = math.copysign(max(abs(self._by_arrival_ns) - UNHEEDED_NS, 0.0), self._by_arrival_ns) - self._taken_ns
         taken_ns = min(max(owed_ns, -most_ns), most_ns)
         self._taken_ns += taken_ns
-        # The larger the lag, the faster: at 100 ppm it settles at 35 ms, and a steady lag is moved gently.
-        urgency = min(max(abs(self.learnt_lag) - KEPT_LAG, 0.0) / (URGENT_LAG - KEPT_LAG), 1.0) ** 2
-        joints.drift_ns += round(taken_ns - math.copysign(urgency * most_ns, self.learnt_lag))
+        joints.drift_ns += round(taken_ns)
+        if move_ns := round(min(max(self._wanted_ns - self._moved_ns, -most_ns), most_ns)):
+            self._moved_ns += move_ns
+            self._moves.append((joints.last_ns, self._moved_ns))
+            joints.drift_ns -= move_ns
 
     def _compare(self) -> None:
         before, now = self._last_floors_ns, self._floors_ns
