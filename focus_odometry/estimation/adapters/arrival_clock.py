@@ -6,6 +6,7 @@ A message's lateness is its arrival less its stamp.
 
 import itertools
 import math
+from collections import deque
 from typing import Generic, NamedTuple, TypeVar
 
 from focus_odometry.estimation.adapters.clock_unit import (
@@ -23,6 +24,9 @@ LONGEST_MEMORY = 250
 CORRECTING_BLOCKS = 4
 # The first unit may be off by this many times its uncertainty, which comes from only five spans.
 MARGIN = 3
+# Blocks. Held messages are placed once their lateness has been level for so many, and given up if it keeps growing.
+LEVEL_BLOCKS = 4
+LONGEST_WAIT_BLOCKS = 32
 # After so many steps with hardly a block between them, the unit is wrong and is measured again.
 MOST_STEPS = 3
 # Messages that came later than this, just before others were lost, cannot be placed in time.
@@ -33,15 +37,17 @@ MOST_HELD = 20_000
 class Limits(NamedTuple):
     lateness_ns: int
     """A message that is further off its stamp is held, until it is clear whether it was only delayed."""
-    settling_ns: int
-    """A backlog shrinks within this time. If the lateness stays, the time has stepped or messages were lost."""
+    level_ns: int
+    """A lateness that stays within this is no backlog: the time has stepped, or messages were lost."""
     slew: float
     """By what share the stamps may run fast or slow to meet the arrivals."""
+    late_blocks: int
+    """The stamps run fast only once so many blocks in a row were late. A busy receiver makes messages late too."""
 
 
 # A counter shows every lost message, and follows a crystal. A count of the messages does neither.
-WITH_COUNTER = Limits(100_000_000, 250_000_000, 0.002)
-WITHOUT_COUNTER = Limits(10_000_000, 50_000_000, 0.05)
+WITH_COUNTER = Limits(100_000_000, 10_000_000, 0.002, 12)
+WITHOUT_COUNTER = Limits(10_000_000, 4_000_000, 0.05, 1)
 
 
 class ArrivalClock(Generic[Item]):
@@ -91,7 +97,10 @@ class _Tracker(Generic[Item]):
         self._stamp_ns = unit.first_stamp_ns - (0 if self.has_counter else round(unit.count_ns))
         self._blocks, self._block_start_ns, self._least_ns = BLOCKS, 0, math.inf
         self._held: list[tuple[Item, int, int]] = []
-        self._settling_since_ns, self._least_held_ns, self._least_held_before_ns = 0, math.inf, math.inf
+        self._held_blocks: list[int] = []
+        """The least lateness in each block since the holding began."""
+        self._held_block_start_ns = 0
+        self._recent_ns: deque[float] = deque(maxlen=self._limits.late_blocks)
         self._steps, self._blocks_at_step = 0, 0
 
     def add(self, item: Item, received_ns: int, counter: int | None) -> list[tuple[Item, int, int]]:
@@ -131,27 +140,32 @@ class _Tracker(Generic[Item]):
             self._least_ns = lateness_ns
         if abs(received_ns - self._block_start_ns) >= BLOCK_NS:
             self._blocks += 1
-            # No more than the unit's error can explain: a busy receiver also makes messages late.
+            self._recent_ns.append(self._least_ns)
+            error_ns = min(self._least_ns, max(min(self._recent_ns), 0))
+            # At first the unit itself is uncertain.
             most = max(self._limits.slew, MARGIN * self._uncertainty * BLOCKS / self._blocks)
-            slew = min(max(self._least_ns / (CORRECTING_BLOCKS * BLOCK_NS), -most), most)
+            slew = min(max(error_ns / (CORRECTING_BLOCKS * BLOCK_NS), -most), most)
             self._speed = 1.0 + slew
             self._count_ns *= 1.0 + slew / min(self._blocks, LONGEST_MEMORY)
             self._least_ns = math.inf
 
     def _hold(self, placed: tuple[Item, int, int]) -> list[tuple[Item, int, int]]:
+        """A backlog grows and shrinks. After a loss or a step of the clock, the least lateness stays level."""
         _, stamp_ns, received_ns = placed
         if not self._held:
-            self._settling_since_ns, self._least_held_ns, self._least_held_before_ns = received_ns, math.inf, math.inf
+            self._held_blocks.clear()
         self._held.append(placed)
-        self._least_held_ns = min(self._least_held_ns, received_ns - stamp_ns)
-        if len(self._held) >= MOST_HELD:
+        levels = self._held_blocks
+        if levels and abs(received_ns - self._held_block_start_ns) < BLOCK_NS:
+            levels[-1] = min(levels[-1], received_ns - stamp_ns)
+            return self.step() if len(self._held) >= MOST_HELD else []
+        recent = levels[-LEVEL_BLOCKS:]
+        is_level = len(recent) == LEVEL_BLOCKS and max(recent) - min(recent) < self._limits.level_ns
+        if is_level:
             return self.step()
-        if abs(received_ns - self._settling_since_ns) < self._limits.settling_ns:
-            return []
-        if self._least_held_ns > self._least_held_before_ns - self._limits.lateness_ns:
-            return self.step()
-        # The lateness still falls. A backlog's does so only down to zero; below that, the unit has shrunk.
-        self.is_lost = self._least_held_before_ns < 0
-        self._settling_since_ns, self._least_held_before_ns = received_ns, self._least_held_ns
-        self._least_held_ns = math.inf
+        # No backlog is early, or grows for this long: the unit has changed.
+        if len(levels) >= LONGEST_WAIT_BLOCKS and (recent[-1] < 0 or recent[-1] >= levels[-LONGEST_WAIT_BLOCKS]):
+            self.is_lost = True
+        levels.append(received_ns - stamp_ns)
+        self._held_block_start_ns = received_ns
         return []

@@ -10,7 +10,8 @@ BLOCK_NS = 80_000_000
 BLOCKS = 6
 # A block whose unit differs by more from the median's had a backlog, a gap or a leap of the counter.
 SPREAD = 0.02
-# If more than one does, the measuring goes on with longer blocks, up to this many times as long.
+# If more than one differs by this share, the measuring goes on with blocks up to so many times as long.
+UNCERTAIN = 0.01
 LONGEST_STRIDE = 3
 
 
@@ -46,7 +47,7 @@ class UnitMeasurement:
         if not is_of_counter:
             counts = list(range(len(counts)))
         count_ns, uncertainty = _count_ns(counts, arrivals_ns, blocks)
-        if uncertainty > SPREAD and stride < LONGEST_STRIDE:
+        if uncertainty > UNCERTAIN and stride < LONGEST_STRIDE:
             return None
         # From two blocks, since the first may be all backlog.
         first_ns = min(arrivals_ns[index] - round(counts[index] * count_ns) for index in range(blocks[1].stop))

@@ -119,7 +119,7 @@ def test_a_counter_that_restarts_or_is_wild_once_does_not_move_the_time():
 def test_a_new_rate_is_measured(rate):
     sent = np.concatenate([sending(4.0), 4.0 + sending(6.0, rate)])
     times, stamps, _ = placed(sent, arriving(sent), counting(sent, None))
-    assert_true_to_time(times[times > 6.0], stamps[times > 6.0])
+    assert_true_to_time(times[times > 7.0], stamps[times > 7.0])
 
 
 @CLOCKS
@@ -150,3 +150,15 @@ def test_a_receiver_that_lags_for_seconds_hardly_moves_a_counter_s_stamps():
     sent = sending()
     arrivals = np.maximum.accumulate(arriving(sent) + 0.08 * ((sent > 0.6) & (sent < 3.0)))
     assert_true_to_time(*placed(sent, arrivals, counting(sent, 1e-3))[:2], within=0.02)
+
+
+@CLOCKS
+@pytest.mark.parametrize("seed", range(5))
+def test_a_receiver_that_falls_behind_by_fits_and_catches_up_has_lost_nothing(unit, seed):
+    sent, random = sending(), np.random.default_rng(seed)
+    # For a second it needs half as long again as it has, in uneven slices.
+    work = np.where((sent > 4.0) & (sent < 5.0), random.gamma(0.1, 0.03, len(sent)), 0.0) + 0.0002
+    done = np.cumsum(work) + np.maximum.accumulate(arriving(sent) - np.cumsum(work) + work)
+    times, stamps, _ = placed(sent, done, counting(sent, unit))
+    assert len(times) == len(sent)
+    assert_true_to_time(times, stamps, within=0.01)
