@@ -54,6 +54,30 @@
     # header, or receive to time both topics by their arrival. Stamps that are all zero need no setting.
     stamp_source: header
 
+    # This very robot's errors, as `focus-odometry calibrate` writes them (docs/calibration.md). The method focus starts
+    # from them, and learns on. Angles are in rad, and lists look like [0.01, -0.02, 0.0].
+    # The real IMU's roll, pitch and yaw from the URDF's, about the robot's forward, left and up axes.
+    imu_mount: ""
+    # The true turn about the vertical over the gyro's.
+    gyro_scale: 1.0
+    # Seconds by which a joint reading is older than an IMU reading of the same stamp, up to 0.12.
+    joint_lag: 0.0
+    # The legs' true length over the URDF's.
+    leg_scale: 1.0
+    # The roll and pitch that the left and then the right sole read on level ground.
+    sole_tilts: ""
+    # The URDF's joints to which the next four lists refer.
+    calibrated_joints: ""
+    # What each encoder reads with its joint at zero.
+    joint_zeros: ""
+    # How far each joint gives under a light load, and how much of that is gone under a heavy one, in rad/(N m).
+    joint_compliance: ""
+    joint_stiffening: ""
+    # To either side.
+    joint_play: ""
+    # The heavy load, in the unit of the efforts.
+    peak_effort: 0.0
+
     # An external pose, from a SLAM or motion capture: PoseStamped, PoseWithCovarianceStamped or Odometry,
     # stamped on the IMU's clock. Empty: none. See docs/map-frame.md.
     pose_topic: ""

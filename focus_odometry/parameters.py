@@ -17,7 +17,7 @@ from focus_odometry.errors import FocusError, suggest
 from focus_odometry.resources import resource_path
 from focus_odometry.urdf_file import MOST_URDF_CHARACTERS, expand_xacro
 
-Value = str | bool | float | tuple[str, ...]
+Value = str | bool | float | tuple[str, ...] | tuple[float, ...]
 
 PATH_PARAMETERS = ("urdf", "model")
 # ROS's own switch, which a parameter file may hold for the node.
@@ -31,6 +31,13 @@ NOT_IN_A_FRAME = re.compile(r"""[\s'"\u2018-\u201f]""")
 NO_JOINT, OTHER_JOINTS = "_", "..."
 # Wider than the distance between any two clocks that a ROS stamp can hold.
 MAX_CLOCK_OFFSET = 5e9
+# These have a number for each of calibrated_joints.
+JOINT_LISTS = ("joint_zeros", "joint_compliance", "joint_stiffening", "joint_play")
+CALIBRATION_PARAMETERS = frozenset(
+    (*JOINT_LISTS, "calibrated_joints", "imu_mount", "sole_tilts", "gyro_scale", "leg_scale", "joint_lag")
+)
+# In radians, about 17 degrees. A part that is further off is not as its URDF says, or was given in degrees.
+LARGEST_ANGLE = 0.3
 
 
 class Method(Enum):
@@ -52,6 +59,10 @@ class Spec:
     limits: tuple[float, float] | None = None
     may_be_empty: bool = False
     is_origin: bool = False
+    unit: str = ""
+    """Only a list of numbers has one. None may be larger than `largest`, and there are `count` if that is set."""
+    largest: float = math.inf
+    count: int = 0
 
 
 def _parameter(default: Value, description: str, **rules: Any) -> Any:
@@ -64,6 +75,10 @@ def _choice(description: str, *choices: str) -> Any:
 
 def _origin(description: str) -> Any:
     return _parameter("", description, may_be_empty=True, is_origin=True)
+
+
+def _numbers(description: str, unit: str = "rad", largest: float = LARGEST_ANGLE, count: int = 0) -> Any:
+    return _parameter((), f"{description}, in {unit}.", may_be_empty=True, unit=unit, largest=largest, count=count)
 
 
 @dataclass(frozen=True)
@@ -115,6 +130,22 @@ class Parameters:
     )
     stamp_source: str = _choice("Whether a sample's time is its header stamp or its arrival.", "header", "receive")
 
+    imu_mount: tuple[float, ...] = _numbers("The real IMU's roll, pitch and yaw from the URDF's", count=3)
+    gyro_scale: float = _parameter(1.0, "The true turn about the vertical over the gyro's.", limits=(0.9, 1.1))
+    joint_lag: float = _parameter(
+        0.0, "Seconds by which a joint reading is older than an IMU reading of the same stamp.", limits=(-0.12, 0.12)
+    )
+    leg_scale: float = _parameter(1.0, "The legs' true length over the URDF's.", limits=(0.8, 1.2))
+    sole_tilts: tuple[float, ...] = _numbers("The left, then the right sole's roll and pitch on level ground", count=4)
+    calibrated_joints: tuple[str, ...] = _parameter(
+        (), "The URDF's joints to which the next four lists refer.", may_be_empty=True
+    )
+    joint_zeros: tuple[float, ...] = _numbers("What each encoder reads with its joint at zero")
+    joint_compliance: tuple[float, ...] = _numbers("How far each joint gives under a light load", "rad/(N m)", math.inf)
+    joint_stiffening: tuple[float, ...] = _numbers("How much of that is gone under a heavy load", "rad/(N m)", math.inf)
+    joint_play: tuple[float, ...] = _numbers("Each joint's play to either side")
+    peak_effort: float = _parameter(0.0, "The heavy load, in the unit of the efforts.", limits=(0.0, 1e9))
+
     pose_topic: str = _parameter("", "An external pose, as from a SLAM; empty for none.", may_be_empty=True)
     pose_frame: str = _parameter(
         "", "The link that the external pose is of; empty for the message's own, or base_frame.", may_be_empty=True
@@ -134,6 +165,7 @@ class Parameters:
     def __post_init__(self) -> None:
         for name in SPECS:
             object.__setattr__(self, name, _checked(name, getattr(self, name)))
+        self._check_joint_lists()
         odom, base, footprint = self.published_frames()
         if odom == base:
             raise FocusError(f"odom_frame and base_frame are both '{odom}'. Give odom_frame its own name.")
@@ -187,6 +219,20 @@ class Parameters:
         )
         return odom, base, footprint
 
+    def _check_joint_lists(self) -> None:
+        for name in JOINT_LISTS:
+            if (count := len(getattr(self, name))) not in (0, joints := len(self.calibrated_joints)):
+                raise FocusError(f"{name} has {count} numbers and calibrated_joints {joints} names. Give one for each.")
+        if (self.joint_stiffening or self.joint_play) and not self.joint_compliance:
+            raise FocusError("joint_stiffening and joint_play need joint_compliance. Give it, if only as zeros.")
+        if self.joint_compliance and not self.peak_effort:
+            raise FocusError("joint_compliance needs peak_effort. Set it to the largest effort of a walk, in N m.")
+        for name in ("joint_compliance", "joint_stiffening"):
+            if (give := max(map(abs, getattr(self, name)), default=0.0) * self.peak_effort) > 2.0 * LARGEST_ANGLE:
+                raise FocusError(
+                    f"By {name}, a joint gives {math.degrees(give):.0f} degrees at peak_effort. Is it in rad/(N m)?"
+                )
+
     def _urdf_path(self) -> Path:
         # The default names the shipped file, whatever the working directory holds.
         return resource_path(self.urdf) if self.urdf == SPECS["urdf"].default else find_file(self.urdf, "urdf")
@@ -238,8 +284,10 @@ def _checked(name: str, value: object) -> Value:
     spec = SPECS[name]
     if isinstance(spec.default, bool):
         return checked_switch(name, value)
-    if name == "joint_names":
-        return _checked_joint_names(value)
+    if spec.unit:
+        return _checked_numbers(name, value, spec)
+    if isinstance(spec.default, tuple):
+        return _checked_joint_names(name, value)
     if spec.limits:
         return checked_number(name, value, *spec.limits)
     if spec.is_origin:
@@ -261,20 +309,48 @@ def _checked(name: str, value: object) -> Value:
     return text
 
 
-def _checked_joint_names(value: object) -> tuple[str, ...]:
+def _checked_joint_names(parameter: str, value: object) -> tuple[str, ...]:
     """From a list, or from text such as `a, b` or `[a, b]`."""
     if isinstance(value, str):
         text = value.strip().removeprefix("[").removesuffix("]").strip().removesuffix(",")
         value = text.split(",") if "," in text else text.split()
     if not isinstance(value, list | tuple) or not all(isinstance(each, str) for each in value):
-        raise FocusError(f"joint_names must be a list of names, such as [hip, knee], not {value!r}.")
+        raise FocusError(f"{parameter} must be a list of names, such as [hip, knee], not {value!r}.")
     names = tuple(each.strip().strip("'\"") or NO_JOINT for each in value)
     if OTHER_JOINTS in names[1:]:
         raise FocusError(f"In joint_names, {OTHER_JOINTS} can only come first. Write {NO_JOINT} for each unused slot.")
     for name, count in Counter(names).items():
         if count > 1 and name != NO_JOINT:
-            raise FocusError(f"joint_names has '{name}' {count} times. Write {NO_JOINT} for each unused slot.")
+            cure = f"Write {NO_JOINT} for each unused slot." if parameter == "joint_names" else "Name each joint once."
+            raise FocusError(f"{parameter} has '{name}' {count} times. {cure}")
     return names
+
+
+def _checked_numbers(name: str, value: object, spec: Spec) -> tuple[float, ...]:
+    text, numbers = _listed_numbers(value)
+    if numbers is None:
+        raise FocusError(f"{name} must be a list of numbers with decimal points, such as [0.01, -0.02], not {text!r}.")
+    if numbers and spec.count and len(numbers) != spec.count:
+        raise FocusError(f"{name} must have {spec.count} numbers, not {len(numbers)}. {spec.description}")
+    if (widest := max(numbers, key=abs, default=0.0)) and abs(widest) > spec.largest:
+        raise FocusError(f"{name} has {widest:g}, and may have up to {spec.largest:g}. Is it in {spec.unit}?")
+    return numbers
+
+
+def _listed_numbers(value: object) -> tuple[str, tuple[float, ...] | None]:
+    """A list or a text as plain text, and its numbers if it is nothing but finite ones."""
+    text = " ".join(map(str, value)) if isinstance(value, Iterable) and not isinstance(value, str) else str(value)
+    # With `0,1 0,2 0,3` the commas are decimal ones, which would make six numbers of three.
+    has_decimal_commas = re.search(r"\d,\d", text) and re.search(r"\d\s+[-+\d]", text)
+    with contextlib.suppress(ValueError):
+        numbers = tuple(map(float, _words(text)))
+        if not has_decimal_commas and all(map(math.isfinite, numbers)):
+            return text, numbers
+    return text, None
+
+
+def _words(text: str) -> list[str]:
+    return text.strip("[]() ").replace(",", " ").replace("\u2212", "-").split()
 
 
 def checked_switch(name: str, value: object) -> bool:
@@ -286,13 +362,9 @@ def checked_switch(name: str, value: object) -> bool:
 
 def checked_origin(name: str, value: object) -> str:
     """Three or six numbers, from a list or from text. The result has a space between each two."""
-    text = " ".join(map(str, value)) if isinstance(value, Iterable) and not isinstance(value, str) else str(value)
-    words = text.strip("[]() ").replace(",", " ").split()
-    with contextlib.suppress(ValueError):
-        # With `0,1 0,2 0,3` the commas are decimal ones, which would make six numbers of three.
-        has_decimal_commas = re.search(r"\d,\d", text) and re.search(r"\d\s+[-+\d]", text)
-        if len(words) in (0, 3, 6) and not has_decimal_commas and all(abs(float(word)) <= math.tau for word in words):
-            return " ".join(words)
+    text, numbers = _listed_numbers(value)
+    if numbers is not None and len(numbers) in (0, 3, 6) and all(abs(number) <= math.tau for number in numbers):
+        return " ".join(_words(text))
     raise FocusError(
         f"{name} must be 'x y z' or 'x y z roll pitch yaw', in m and rad, with decimal points, not {text!r}."
     )

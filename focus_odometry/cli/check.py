@@ -34,7 +34,7 @@ def command(path: Path, config: str | None, assignments: tuple[str, ...]) -> Non
     click.echo("Topics")
     for topic, kind in sorted(bag.topics.items()):
         click.echo(printable(f"  {topic}: {kind}, {bag.count([topic])} messages"))
-    for line in (*_sensors(trial), *_joints(trial), *_soles(trial)) if trial else ():
+    for line in (*_sensors(trial), *_joints(trial), *_soles(trial), *_learnt(trial)) if trial else ():
         click.echo(line)
     click.echo()
     for warning in [*bag.warnings, *(trial.warnings if trial else ())]:
@@ -63,9 +63,9 @@ def _sensors(trial: "Trial") -> Iterator[str]:
     if survey.imu_delay.count and survey.joint_delay.count:
         offset = survey.imu_delay.mean - survey.joint_delay.mean
         yield f"  clock offset: by their arrival, the joints' stamps are {offset:+.3f} s from the IMU's"
-    if status.joint_lag_s is not None:
+    if status.joint_lag_s is not None and (trial.refusal or not status.calibration):
         yield f"  joint lag: by the motion, the joints' readings are {status.joint_lag_s:+.3f} s older than the IMU's"
-    if abs(status.joint_clock_drift_s) >= 0.001:
+    if abs(status.joint_clock_drift_s) >= 0.001 and not status.calibration:
         yield f"  clock drift: the joints' stamps were moved by {-status.joint_clock_drift_s:+.3f} s by the end"
     if survey.acceleration.count:
         mean = f"{survey.acceleration.mean:.2f} {parameters.acceleration_unit} on average"
@@ -90,3 +90,10 @@ def _soles(trial: "Trial") -> Iterator[str]:
     yield "Soles"
     for side, sole in zip(("left", "right"), trial.robot.soles, strict=True):
         yield f"  {side}: {sole.describe()}"
+
+
+def _learnt(trial: "Trial") -> Iterator[str]:
+    if trial.status.calibration and not trial.refusal:
+        yield "Learnt by the end, each with its standard deviation"
+        for part, text in trial.status.calibration.items():
+            yield f"  {part}: {text}"

@@ -60,7 +60,7 @@ def command(
         raise FocusError("A reference is for the report. Add --report PATH.html, or use `focus-odometry evaluate`.")
 
     from focus_odometry.estimation.output.map_frame.in_map import in_map
-    from focus_odometry.estimation.status import Level, Notice
+    from focus_odometry.estimation.status import Level, Notice, Status
     from focus_odometry.evaluation.report.report import Report
     from focus_odometry.parameters_file import find_config, load_parameters
     from focus_odometry.recordings.atomic import all_or_nothing, atomic_file, require_apart
@@ -80,6 +80,7 @@ def command(
     truth, offsets = (reading.read(reference), reading.offsets()) if reference else (None, None)
 
     notices: list[Notice] = []
+    ends: list[Status] = []
     count = 0
     with all_or_nothing(), contextlib.ExitStack() as stack:
         writers = [stack.enter_context(estimate_writer(path, parameters)) for path in outputs if path.suffix]
@@ -90,7 +91,7 @@ def command(
             facts = _facts(bag, reference, frame, parameters)
             collected = stack.enter_context(Report(bag.resolve().name, facts, truth))
             writers.append(collected.add)
-        for estimate in replay(bag, parameters, notices.append, progress="Replaying"):
+        for estimate in replay(bag, parameters, notices.append, "Replaying", ends.append):
             for write in bags:
                 write(estimate)
             if framed := (in_map(estimate) if frame == "map" else estimate):
@@ -102,7 +103,7 @@ def command(
         if not count:
             raise FocusError(" ".join(["There is no pose to write.", *warnings]))
         if report:
-            page.write_text(collected.html(warnings, offsets), encoding="utf-8")
+            page.write_text(collected.html(warnings, offsets, ends[0].calibration), encoding="utf-8")
     for warning in warnings:
         click.echo(f"warning: {warning}", err=True)
     click.echo(f"Wrote {count} poses to {', '.join(map(str, targets))}")

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from focus_odometry.errors import FocusError, printable
 from focus_odometry.estimation.agreement.monitor import AgreementMonitor
+from focus_odometry.estimation.calibration_text import describe_calibration
 from focus_odometry.estimation.estimate import Estimate
 from focus_odometry.estimation.focus.estimator import FocusEstimator
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD, Frame
@@ -18,7 +19,9 @@ from focus_odometry.estimation.health import Health
 from focus_odometry.estimation.intake.intake import Checked, Held, Intake
 from focus_odometry.estimation.intake.readings import Restart
 from focus_odometry.estimation.kinematics.calibration import Calibration
+from focus_odometry.estimation.kinematics.configured_calibration import configured_calibration
 from focus_odometry.estimation.kinematics.robot import Robot
+from focus_odometry.estimation.lag_trend import LagTrend
 from focus_odometry.estimation.methods import make_estimator
 from focus_odometry.estimation.output.anchor import Anchor
 from focus_odometry.estimation.output.stage import OutputStage
@@ -50,7 +53,7 @@ class Odometry:
         self.robot = Robot.from_parameters(parameters, urdf)
         self._model = parameters.model_path()
         self._on_notice = on_notice
-        self._given_calibration = self.calibration = calibration
+        self._given_calibration = self.calibration = calibration or configured_calibration(parameters, self.robot)
         """What has been learnt of the hardware so far. A reset or a gap keeps it."""
         self._moved_lag = 0.0
         self._begin(Intake(parameters, self.robot, on_notice))
@@ -122,6 +125,8 @@ class Odometry:
         self._intake.gives_imu = self._output.needs_imu
         for warning in self.robot.warnings:
             self.events.warn_once(warning, warning)
+        if self._given_calibration and not isinstance(self._estimator, FocusEstimator):
+            self.events.warn_once("calibration", f"The method {self.parameters.method} ignores the calibration.")
 
     def set_pose(self, position: ArrayLike, orientation_xyzw: ArrayLike, covariance: ArrayLike | None = None) -> None:
         """The next estimate has this position and yaw, and their 6 x 6 covariance grows from the one given."""
@@ -145,7 +150,12 @@ class Odometry:
     def status(self, now_ns: int | None = None) -> Status:
         """`now_ns` is on the clock of the receive times. A topic's silence counts from the first call."""
         status = self._health.status(time.time_ns() if now_ns is None else now_ns)
-        return dataclasses.replace(status, joint_lag_s=self._agreement.joint_lag)
+        learnt = {}
+        if self.calibration and isinstance(self._estimator, FocusEstimator):
+            whole = dataclasses.replace(self.calibration, joint_lag=self._whole_lag(self.calibration))
+            drift = self._lag_trend.drift()
+            learnt = describe_calibration(whole, self.robot.joint_names, drift, status.joint_clock_drift_s)
+        return dataclasses.replace(status, joint_lag_s=self._agreement.joint_lag, calibration=learnt)
 
     @property
     def is_timed_by_arrival(self) -> bool:
@@ -156,6 +166,7 @@ class Odometry:
         self._sensor_time = self._intake.clocks.sensor_time
         self._agreement = AgreementMonitor(self.parameters, self.robot)
         self._withheld_frames = 0
+        self._lag_trend = LagTrend()
         self._start_estimator()
 
     def _start_estimator(self) -> None:
@@ -204,11 +215,17 @@ class Odometry:
 
     def _keep_calibration(self, frame: Frame, estimate: Estimate) -> None:
         """A long lag of the joints goes into their clock, so that the filter can follow a drift for hours."""
-        self.calibration = estimate.calibration
+        is_new, self.calibration = estimate.calibration is not self.calibration, estimate.calibration
         if self.calibration and isinstance(self._estimator, FocusEstimator):
+            if is_new:
+                self._lag_trend.add(frame.stamp_ns, self._whole_lag(self.calibration), estimate.leg_joint_speeds.max())
             moved = self._intake.clocks.drift.follow(self.calibration.joint_lag, frame.stamp_ns)
             self._moved_lag += moved
             self._estimator.joint_clock_moved(moved)
+
+    def _whole_lag(self, calibration: Calibration) -> float:
+        """Against the stamps as they come, whoever has taken it out: the filter or the joints' clock."""
+        return float(calibration.joint_lag - self._moved_lag - self._intake.clocks.joints.drift_ns * 1e-9)
 
     def _stamped(self, estimates: list[Estimate]) -> list[Estimate]:
         """From the steady clock to the sensors'."""

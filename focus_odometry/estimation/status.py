@@ -68,6 +68,8 @@ class Status:
     """How much older the first steps showed the joint readings to be than their stamps say; None before that."""
     joint_clock_drift_s: float = 0.0
     """How far the joints' stamps are being moved back, because their clock has run ahead of the IMU's."""
+    calibration: Mapping[str, str] = field(default_factory=dict)
+    """What has been learnt of the hardware, in words, by the part's name. Empty for a method that learns nothing."""
 
     def describe_dropped(self) -> str:
         return ", ".join(f"{count} ({cause})" for cause, count in self.dropped.items())

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from focus_odometry.estimation.estimate import Estimate
 from focus_odometry.estimation.odometry import Odometry, log_notice
-from focus_odometry.estimation.status import Level, Notice
+from focus_odometry.estimation.status import Level, Notice, Status
 from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.bags.bag import Bag
 from focus_odometry.recordings.bags.sensor_topics import BagInput
@@ -17,6 +17,7 @@ def replay(
     parameters: Parameters,
     on_notice: Callable[[Notice], None] = log_notice,
     progress: str | None = None,
+    on_end: Callable[[Status], None] = lambda status: None,
 ) -> Iterator[Estimate]:
     """A refusal raises FocusError, and then the estimates before it are void. `progress` labels a progress bar."""
     with Bag(path) as bag:
@@ -27,5 +28,6 @@ def replay(
         finally:
             for warning in bag.warnings:
                 on_notice(Notice(Level.WARN, warning))
-    if counts := odometry.status().describe_dropped():
+    on_end(status := odometry.status())
+    if counts := status.describe_dropped():
         on_notice(Notice(Level.WARN, f"Dropped: {counts}."))

@@ -57,6 +57,7 @@ def _values(status: Status) -> dict[str, str]:
         "estimates": str(status.estimates),
         "support": status.support,
         "step time (ms)": f"{status.step_time_s * 1e3:.3f}",
+        **{f"calibration, {part}": text for part, text in status.calibration.items()},
     }
 
 

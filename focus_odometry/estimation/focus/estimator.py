@@ -2,7 +2,9 @@
 
 import dataclasses
 import math
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +17,7 @@ from focus_odometry.estimation.focus.filter import state as block
 from focus_odometry.estimation.focus.filter.ekf import Ekf
 from focus_odometry.estimation.focus.filter.propagation import imu_step
 from focus_odometry.estimation.focus.late_joints import LateJoints, Paired
-from focus_odometry.estimation.focus.motion import frame_motion
+from focus_odometry.estimation.focus.motion import Motion, frame_motion
 from focus_odometry.estimation.focus.network import FocusNetwork
 from focus_odometry.estimation.focus.self_calibration.lag_search import ACCURACY, LagSearch
 from focus_odometry.estimation.focus.self_calibration.residuals import LegSample
@@ -30,6 +32,18 @@ from focus_odometry.estimation.rotations import levelling
 
 # What the filter has learnt reaches the kinematics and `Estimate.calibration` at least once in so many frames.
 CALIBRATION_FRAMES = 25
+
+
+class Update(NamedTuple):
+    """What the network and the filter were fed for one frame."""
+
+    due: Paired
+    legs: CalibratedLegs
+    poses: Poses
+    motion: Motion
+    inputs: Array
+    leg_sample: LegSample | None
+    """None where the legs cannot be calibrated: in a gap, or off the feet."""
 
 
 class FocusEstimator:
@@ -58,6 +72,8 @@ class FocusEstimator:
         self._ekf: Ekf | None = None
         self._frames_since_calibration = 0
         self._lag_in_the_clock = 0.0
+        self.on_update: Callable[[Update], None] | None = None
+        """For the offline fit and for fine-tuning."""
 
     def step(self, frame: Frame) -> Estimate:
         ekf = self._ekf
@@ -99,7 +115,8 @@ class FocusEstimator:
         imu = imu_step(ekf.state, frame, rotation)
         motion = frame_motion(rotation, imu.rotation, imu.velocity_step, imu.position_step, before, poses)
 
-        contact = self._network.step(self._features.step(frame, motion, due.longest_joint_gap))
+        inputs = self._features.step(frame, motion, due.longest_joint_gap)
+        contact = self._network.step(inputs)
         if due.longest_joint_gap > JOINT_GAP:
             contact.errors[:], contact.noises[:] = math.inf, block.UNKNOWN
         self._support.step(frame, motion, contact)
@@ -107,13 +124,16 @@ class FocusEstimator:
         leg_steps = (poses.foot_positions - before.foot_positions).dot(imu.rotation.T)
         ekf.step(frame, imu, poses, motion, leg_steps, contact, self._support)
 
-        findings = None
+        findings = sample = None
+        if due.longest_joint_gap <= JOINT_GAP and frame.imu_is_whole and not self._support.support.is_lacking:
+            steps = imu.rotation, imu.velocity_step, imu.position_step
+            sample = LegSample(angles, due.joint_positions, *steps, contact.errors[:, 0])
+        if self.on_update:
+            self.on_update(Update(due, self._legs, poses, motion, inputs, sample))
         if calibrating := self._self_calibration:
-            if due.longest_joint_gap > JOINT_GAP or not frame.imu_is_whole or self._support.support.is_lacking:
+            if sample is None:
                 calibrating.interrupt()
             else:
-                steps = imu.rotation, imu.velocity_step, imu.position_step
-                sample = LegSample(angles, due.joint_positions, *steps, contact.errors[:, 0])
                 findings = calibrating.add(sample, due.earlier_efforts, self._legs)
         self._frames_since_calibration += 1
         if findings or self._frames_since_calibration >= CALIBRATION_FRAMES:

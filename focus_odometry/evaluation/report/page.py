@@ -34,7 +34,14 @@ dd { margin: 0; }
 RASTER_DPI = 150
 
 
-def page(title: str, facts: Mapping[str, str], warnings: Sequence[str], digest: Digest, pairs: Pairs | None) -> str:
+def page(
+    title: str,
+    facts: Mapping[str, str],
+    warnings: Sequence[str],
+    digest: Digest,
+    pairs: Pairs | None,
+    calibration: Mapping[str, str],
+) -> str:
     stamps_ns = digest.overview["stamp_ns"]
     seconds = float(stamps_ns[-1] - stamps_ns[0]) * 1e-9
     if pairs is None:
@@ -73,9 +80,9 @@ def page(title: str, facts: Mapping[str, str], warnings: Sequence[str], digest: 
             "Each dot is one moment. On level ground, trusted dots far right of zero suggest a wrong URDF or frame.",
             plots.reliability_figure(digest),
         ),
-        "<h2>This run</h2>\n<dl>",
-        *(f"<dt>{escape(name)}</dt><dd>{escape(value)}</dd>" for name, value in facts.items()),
-        "</dl>\n</html>\n",
+        _listing("Learnt of the hardware by the end, each with its standard deviation", calibration),
+        _listing("This run", facts),
+        "</html>\n",
     ]
     # A file name need not be valid Unicode.
     return "\n".join(parts).encode(errors="replace").decode()
@@ -89,6 +96,11 @@ def _own_rows(digest: Digest, seconds: float) -> list[Row]:
         Row("Start to end", f"{abs(complex(*moved[:2])):.3f} m", "the error, if the robot came back to its start"),
         Row("Height gained", f"{moved[2]:+.3f} m", "from the first pose to the last"),
     ]
+
+
+def _listing(heading: str, entries: Mapping[str, str]) -> str:
+    rows = [f"<dt>{escape(name)}</dt><dd>{escape(value)}</dd>" for name, value in entries.items()]
+    return "\n".join([f"<h2>{heading}</h2>\n<dl>", *rows, "</dl>"]) if rows else ""
 
 
 def _section(heading: str, note: str, figure: Figure) -> str:

@@ -35,7 +35,13 @@ class Report:
             self._last_stamp_ns = estimate.stamp_ns
             self._log.add(estimate)
 
-    def html(self, warnings: Sequence[str] = (), offsets: "ReferenceOffsets | None" = None) -> str:
+    def html(
+        self,
+        warnings: Sequence[str] = (),
+        offsets: "ReferenceOffsets | None" = None,
+        calibration: Mapping[str, str] | None = None,
+    ) -> str:
+        """`calibration` is that of the last `Status`."""
         # Matplotlib is slow to import, and a replay that is refused never needs it.
         from focus_odometry.evaluation.metrics.reference_checks import compare_with_reference
         from focus_odometry.evaluation.report.page import page
@@ -48,4 +54,4 @@ class Report:
         if self._reference is not None:
             pairs, faults = compare_with_reference(self._log.trajectory(), self._reference, offsets)
             warnings = [*warnings, *faults]
-        return page(self._title, self._facts, warnings, self._log.digest(), pairs)
+        return page(self._title, self._facts, warnings, self._log.digest(), pairs, calibration or {})
