@@ -12,6 +12,7 @@ from focus_odometry.simulation.policies.published_files import FOLDER_VARIABLE
 
 TIMED_SUITES = ("speed", "soak", "scaling")
 OUTPUTS_SUITE = "outputs"
+OUTPUTS_EPISODES = 3
 
 MODEL_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -85,7 +86,7 @@ def command(
         from focus_odometry.evaluation.benchmark.episodes import Sources
         from focus_odometry.evaluation.outputs.suite import output_tables
 
-        click.echo(output_tables(split, episodes, seconds, Sources(cache, holosoma, icub), jobs))
+        click.echo(output_tables(split, episodes or OUTPUTS_EPISODES, seconds, Sources(cache, holosoma, icub), jobs))
     for name in TIMED_SUITES:
         if name in suites:
             from focus_odometry.evaluation.speed.suites import run_timed_suite

@@ -27,14 +27,18 @@ class Estimator(Protocol):
 
 
 def make_estimator(
-    method: str, robot: Robot, model: Path | None = None, calibration: Calibration | None = None
+    method: str,
+    robot: Robot,
+    model: Path | None = None,
+    calibration: Calibration | None = None,
+    calibrates_legs: bool = True,
 ) -> Estimator:
     """`model` replaces the shipped network of `focus` or `paper`. Only `focus` takes a calibration."""
     if method not in METHODS:
         raise FocusError(f"There is no method '{method}'. {suggest(method, METHODS)}")
     match Method(method):
         case Method.FOCUS:
-            return FocusEstimator(robot, model, calibration)
+            return FocusEstimator(robot, model, calibration, calibrates_legs)
         case Method.PAPER:
             return PaperEstimator(robot, PaperNetwork(robot, model), paper_settings.PAPER_NOISE)
         case Method.TORQUE_THRESHOLD:

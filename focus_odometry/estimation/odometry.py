@@ -48,11 +48,13 @@ class Odometry:
         urdf: str | None = None,
         on_notice: Callable[[Notice], None] = log_notice,
         calibration: Calibration | None = None,
+        calibrates_legs: bool = True,
     ) -> None:
         self.parameters = parameters
         self.robot = Robot.from_parameters(parameters, urdf)
         self._model = parameters.model_path()
         self._on_notice = on_notice
+        self._calibrates_legs = calibrates_legs
         self._given_calibration = self.calibration = calibration or configured_calibration(parameters, self.robot)
         """What has been learnt of the hardware so far. A reset or a gap keeps it."""
         self._moved_lag = 0.0
@@ -176,7 +178,9 @@ class Odometry:
             )
         self._moved_lag = 0.0
         self._intake.clocks.drift.forget_filter()
-        self._estimator = estimator = make_estimator(self.parameters.method, self.robot, self._model, self.calibration)
+        self._estimator = estimator = make_estimator(
+            self.parameters.method, self.robot, self._model, self.calibration, self._calibrates_legs
+        )
         self._output = OutputStage(
             self.parameters, self.robot, self.events, lambda error: estimator.observe_travel_error(*error)
         )

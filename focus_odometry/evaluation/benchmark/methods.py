@@ -62,7 +62,8 @@ def run_focus(case: Case, method: str, model: Path | None = None) -> Run:
     if method in WITHHELD:
         kind, field = WITHHELD[method]
         samples = ((each._replace(**field) if isinstance(each, kind) else each, time) for each, time in samples)
-    estimates = list(play(samples, Odometry(parameters, case.urdf)))
+    odometry = Odometry(parameters, case.urdf, calibrates_legs=method != "focus_no_calibration")
+    estimates = list(play(samples, odometry))
     return Run(Trajectory.from_estimates(estimates), estimates)
 
 

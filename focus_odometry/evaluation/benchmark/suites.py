@@ -54,6 +54,7 @@ FOCUS_METHODS = {
     "focus": "`focus`",
     "focus_no_orientation": "`focus`, no IMU orientation",
     "focus_no_efforts": "`focus`, no efforts",
+    "focus_no_calibration": "`focus`, legs not calibrated",
 }
 BASELINES = {
     "paper": "`paper`",
@@ -76,6 +77,8 @@ def applies(method: str, suite: Suite) -> bool:
         return suite.ablations
     if method == "paper":
         return suite.source == "a3"
+    if method == "focus_no_calibration":
+        return suite.group == "short" and (suite.travels or suite.shape)
     if method == "focus_no_efforts":
         return suite.group == "worn"
     if method == "focus_no_orientation":

@@ -76,6 +76,7 @@ def comparisons(results: Results) -> list[str]:
         _headings(results),
         _without(results, "focus_no_orientation", "the IMU's orientation"),
         _without(results, "focus_no_efforts", "efforts"),
+        _without(results, "focus_no_calibration", "calibrating its legs"),
         _covariance(results),
         _paper_cut(results),
     ]

@@ -25,7 +25,9 @@ RELEASE_0_1_0 = {
     "icub_sway": 0.002005,
 }
 ALL = tuple(SUITES)
-GOOD = tuple(name for name, suite in SUITES.items() if suite.group != "worn" and name != "poor_sensors")
+GOOD = tuple(
+    name for name, suite in SUITES.items() if applies("focus_no_calibration", suite) and name != "poor_sensors"
+)
 TEN_MINUTES = ("long_a3", "long_g1", "long_t1")
 LONG = tuple(name for name, suite in SUITES.items() if suite.group == "long")
 WORN = tuple(name for name, suite in SUITES.items() if suite.group == "worn")

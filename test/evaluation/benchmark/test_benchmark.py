@@ -1,6 +1,7 @@
 import json
 import math
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from walker import A3_ODD_FRAMES, A3_TORSO_IMU, walk
 
 from focus_odometry.cli.benchmark import command
 from focus_odometry.errors import FocusError
+from focus_odometry.estimation.focus import estimator
 from focus_odometry.estimation.methods import make_estimator
 from focus_odometry.evaluation.benchmark import episodes, methods
 from focus_odometry.evaluation.benchmark.case import Case
@@ -60,6 +62,14 @@ def test_a_method_withholds_what_its_name_says(monkeypatch, method, orientations
     run_focus(Case.from_episode(walk(1.5)), method)
     assert any(getattr(sample, "orientation_xyzw", None) for sample, _ in given) == orientations
     assert any(getattr(sample, "efforts", None) for sample, _ in given) == efforts
+
+
+@pytest.mark.parametrize(("method", "calibrates"), [("focus", True), ("focus_no_calibration", False)])
+def test_the_legs_calibration_is_switched_off_where_the_name_says(monkeypatch, method, calibrates):
+    made = Mock(wraps=estimator.SelfCalibration)
+    monkeypatch.setattr(estimator, "SelfCalibration", made)
+    run_focus(Case.from_episode(walk(1.5)), method)
+    assert made.called == calibrates
 
 
 def test_samples_go_through_the_intake_and_a_gap_costs_poses():
