@@ -28,7 +28,7 @@ class Strapdown:
         self._attitude = to_quaternion(imu.rotation)
         self._rate: Vector3 = tuple(imu.angular_velocity_imu.tolist())
         self._force_world: Vector3 | None = None
-        self._corrections = _corrections(estimate)
+        self._biases = _biases(estimate)
 
         # The base as the IMU sees it, and how the joints between them move it, in the IMU's axes.
         to_imu = inverse(self._attitude)
@@ -45,7 +45,7 @@ class Strapdown:
 
     def advance(self, before: ImuSample, sample: ImuSample) -> None:
         """To the stamp of `sample`, by the trapezoidal rule. `before` is the sample that came before it."""
-        gyro_x, gyro_y, gyro_z, gain_x, gain_y, gain_z, bias_x, bias_y, bias_z = self._corrections
+        gyro_x, gyro_y, gyro_z, bias_x, bias_y, bias_z = self._biases
         stamp_ns, (ax, ay, az), (wx, wy, wz), _ = sample
         dt = (stamp_ns - self.stamp_ns) * 1e-9
         attitude = self._attitude
@@ -57,7 +57,7 @@ class Strapdown:
             self._force_world = rotate(attitude, (first[0] - bias_x, first[1] - bias_y, first[2] - bias_z))
 
         last_x, last_y, last_z = self._rate
-        self._rate = wx, wy, wz = (wx - gyro_x) * gain_x, (wy - gyro_y) * gain_y, (wz - gyro_z) * gain_z
+        self._rate = wx, wy, wz = wx - gyro_x, wy - gyro_y, wz - gyro_z
         quarter = 0.25 * dt
         turn = (last_x + wx) * quarter, (last_y + wy) * quarter, (last_z + wz) * quarter, 1.0
         self._attitude = attitude = normalized(multiply(attitude, turn))
@@ -109,6 +109,9 @@ class Strapdown:
         return vx + wy * lz - wz * ly, vy + wz * lx - wx * lz, vz + wx * ly - wy * lx
 
 
-def _corrections(estimate: Estimate) -> tuple[float, ...]:
-    """The gyro's bias and gain, and the accelerometer's bias."""
-    return (0.0, 0.0, 0.0, 1.0, 1.0, 1.0, 0.0, 0.0, 0.0)
+def _biases(estimate: Estimate) -> tuple[float, ...]:
+    """The gyro's bias and the accelerometer's. The gyro's scale error turns the pose by too little to matter here."""
+    calibration = estimate.calibration
+    if calibration is None:
+        return (0.0,) * 6
+    return *calibration.gyro_bias.tolist(), *calibration.accelerometer_bias.tolist()

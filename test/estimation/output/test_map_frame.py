@@ -13,7 +13,7 @@ from scipy.spatial.transform import Rotation
 from focus_odometry.estimation.estimate import Estimate
 from focus_odometry.estimation.intake.event_log import EventLog
 from focus_odometry.estimation.output.anchor import Anchor
-from focus_odometry.estimation.output.map_frame.alignment import POSE, SIZE, Alignment, Fix
+from focus_odometry.estimation.output.map_frame.alignment import SIZE, Alignment
 from focus_odometry.estimation.output.map_frame.in_map import in_map
 from focus_odometry.estimation.output.map_frame.trail import Waypoint
 from focus_odometry.estimation.output.stage import OutputStage
@@ -258,15 +258,24 @@ def test_a_pose_of_a_link_that_is_turned_is_named_and_covered():
     assert any("pose_frame" in notice for notice in result.notices)
 
 
-def test_the_transition_matches_finite_differences():
-    rotation, drifts = Rotation.from_rotvec((0.1, -0.2, 1.0)).as_matrix(), np.array((0.01, 1e-3, 0.01, 0.01))
-    start = Waypoint(0, np.zeros(3), np.eye(3), np.zeros(7))
-    end = Waypoint(0, np.array((1.0, -0.6, 0.2)), np.eye(3), np.array((2.0, 0.0, 1.1, 0.0, 0.0, 0.0, 0.0)))
-    nominal = Alignment(start, np.ones(3), rotation, drifts, np.zeros((SIZE, SIZE)))
+def test_a_sensor_that_sits_askew_costs_no_height_when_the_robot_turns_unseen():
+    def askew(pose):
+        turned = Rotation.from_quat(pose.orientation_xyzw) * Rotation.from_rotvec((0.01, 0.03, -0.02))
+        return pose._replace(orientation_xyzw=tuple(turned.as_quat()))
+
+    assert track(changed(slam(55, absences=((40, 55),)), askew), 55).error(54, 55) < 0.06
+
+
+def test_the_jacobians_match_finite_differences():
+    rotation, base = Rotation.from_rotvec([(0.1, -0.2, 1.0), (0.05, 0.1, -2.0)]).as_matrix()
+    start = Waypoint(0, np.zeros(3), base, np.zeros(6))
+    end = Waypoint(0, np.array((1.0, -0.6, 0.2)), base.T, np.array((2.0, 1.2, 0.0, 0.0, 0.0, 0.0)))
+    nominal = Alignment(start, np.ones(3), rotation, np.full(6, 1e-3), np.zeros((SIZE, SIZE)))
     for error in np.eye(SIZE):
         small = 1e-6 * error
         turned = rotation @ Rotation.from_rotvec(small[3:6]).as_matrix()
-        true = Alignment(start, 1.0 + rotation @ small[:3], turned, drifts + small[6:], nominal.covariance).carried(end)
-        change = np.append(nominal.carried(end).innovation(Fix(end, true.position, true.rotation)) / 1e-6, error[6:])
-        covariance = nominal._replace(covariance=np.outer(error, error)).carried(end).covariance
-        assert covariance[POSE] == pytest.approx(np.outer(change, change)[POSE], abs=0.03)
+        true = Alignment(start, 1.0 + rotation @ small[:3], turned, nominal.drifts + small[6:], nominal.covariance)
+        change = np.append(nominal.carried(end).innovation(true.carried(end).expected()) / 1e-6, error[6:])
+        carried = nominal._replace(covariance=np.outer(error, error)).carried(end)
+        seen = np.vstack([carried.jacobian(), np.eye(SIZE)[6:]])
+        assert seen @ carried.covariance @ seen.T == pytest.approx(np.outer(change, change), abs=0.03)

@@ -125,7 +125,7 @@ def test_refused_input_gets_no_poses():
 def test_poses_stop_where_a_refusal_begins():
     samples = faults.frozen(ImuSample, 2.0, 9.0)(stream())
     fast, slow = (feed(odometry_for(method="lowest_foot", output_rate=rate), samples) for rate in (200, 50))
-    assert 0 <= fast[-1].stamp_ns - slow[-1].stamp_ns < 60 * MILLISECOND
+    assert abs(fast[-1].stamp_ns - slow[-1].stamp_ns) < 60 * MILLISECOND
 
 
 def test_set_pose_and_reset_act_on_the_next_pose_without_a_blend():

@@ -10,15 +10,16 @@ from focus_odometry.estimation.output.map_frame.trail import Waypoint
 from focus_odometry.estimation.rotations import about_z, from_rotation_vector, skew, to_rotation_vector
 
 # The error state, in the axes of `odom`, which are level whatever the map's are.
-POSITION, ROTATION, POSE, YAW = slice(0, 3), slice(3, 6), slice(0, 6), 5
+POSITION, ROTATION, YAW = slice(0, 3), slice(3, 6), 5
 # What the odometry gets wrong all the time: the share by which it is too long, the rad/s by which it turns too fast
-# while the robot moves, the angle in rad by which it travels to the right, and the height it misses a metre ahead.
-DRIFTS, SCALE, HEADING_RATE, CRAB, CLIMB = slice(6, 10), 6, 7, 8, 9
-SIZE = 10
-START_DRIFTS = np.array((0.02, 1e-3, 0.02, 0.02))
+# while the robot moves, and the height that it misses in a metre. Then the small rotation, in the base's axes,
+# by which the external orientation differs from the odometry's, since neither sensor sits just as the URDF says.
+DRIFTS, SCALE, HEADING_RATE, CLIMB, MOUNT = slice(6, 12), 6, 7, 8, slice(9, 12)
+SIZE = 12
+START_DRIFTS = np.array((0.02, 1e-3, 0.005, 0.02, 0.02, 0.02))
 # Random walks. The drifts change with the gait and the floor, so theirs are after one metre; the rest after a second.
-DRIFT_WALKS = np.array((5e-4, 2e-5, 5e-4, 5e-4))
-POSITION_WALK, TILT_WALK, RESTING_YAW_WALK, MOVING_YAW_WALK = 1e-3, 5e-4, 3e-4, 5e-4
+DRIFT_WALKS = np.array((2e-3, 1e-5, 3e-4, 5e-4, 5e-4, 1e-3))
+POSITION_WALK, TILT_WALK, RESTING_YAW_WALK, MOVING_YAW_WALK = 1e-3, 3e-4, 3e-4, 5e-4
 
 
 class Fix(NamedTuple):
@@ -43,27 +44,31 @@ class Alignment(NamedTuple):
     def begin(fix: Fix, variances: Array, earlier: "Alignment | None") -> "Alignment":
         """On `fix` alone. Only the drifts of `earlier` are kept, so the jump between the two teaches nothing."""
         covariance = np.diag(np.concatenate((variances, START_DRIFTS**2)))
+        drifts = np.zeros(len(START_DRIFTS))
         if earlier:
-            covariance[DRIFTS, DRIFTS] = earlier.covariance[DRIFTS, DRIFTS]
-        drifts = earlier.drifts if earlier else np.zeros(len(START_DRIFTS))
-        return Alignment(fix.odometry, fix.position, fix.rotation, drifts, covariance)
+            drifts, covariance[DRIFTS, DRIFTS] = earlier.drifts, earlier.covariance[DRIFTS, DRIFTS]
+        base = fix.odometry.base_rotation
+        rotation = fix.rotation.dot(from_rotation_vector(*(-base.dot(drifts[-3:])).tolist()))
+        spread = np.eye(SIZE)
+        spread[ROTATION, MOUNT] = -base
+        return Alignment(fix.odometry, fix.position, rotation, drifts, spread.dot(covariance).dot(spread.T))
 
     def carried(self, to: Waypoint) -> "Alignment":
         """By the odometry, less its drifts."""
         seconds = abs(to.stamp_ns - self.at.stamp_ns) * 1e-9
-        moving_time, distance, forward, position_noise, yaw_noise, *_ = (to.totals - self.at.totals).tolist()
-        scale, heading_rate, crab, climb = self.drifts.tolist()
+        moving_time, distance, position_noise, yaw_noise, *_ = (to.totals - self.at.totals).tolist()
+        scale, heading_rate, climb, *_ = self.drifts.tolist()
         x, y, z = (to.position - self.at.position).tolist()
         turn = -heading_rate * moving_time
-        cos, sin = (1.0 - scale) * math.cos(crab + turn / 2), (1.0 - scale) * math.sin(crab + turn / 2)
-        step = x, y, z = cos * x - sin * y, sin * x + cos * y, z + climb * forward
+        cos, sin = (1.0 - scale) * math.cos(turn / 2), (1.0 - scale) * math.sin(turn / 2)
+        step = x, y, z = cos * x - sin * y, sin * x + cos * y, z + climb * distance
 
         transition = np.eye(SIZE)
         transition[POSITION, ROTATION] = -skew(step)
-        transition[POSITION, DRIFTS] = (
-            (-x, y * moving_time / 2, -y, 0.0),
-            (-y, -x * moving_time / 2, x, 0.0),
-            (0.0, 0.0, 0.0, forward),
+        transition[POSITION, SCALE : CLIMB + 1] = (
+            (-x, y * moving_time / 2, 0.0),
+            (-y, -x * moving_time / 2, 0.0),
+            (0.0, 0.0, distance),
         )
         transition[YAW, HEADING_RATE] = -moving_time
         covariance = transition.dot(self.covariance).dot(transition.T)
@@ -76,16 +81,28 @@ class Alignment(NamedTuple):
         position = self.position + self.rotation.dot(step)
         return Alignment(to, position, self.rotation.dot(about_z(turn)), self.drifts, covariance)
 
+    def expected(self) -> Fix:
+        """What the external pose would be at `at`."""
+        mount = from_rotation_vector(*self.at.base_rotation.dot(self.drifts[-3:]).tolist())
+        return Fix(self.at, self.position, self.rotation.dot(mount))
+
+    def jacobian(self) -> Array:
+        """From the error state to the error of `expected`."""
+        jacobian = np.eye(6, SIZE)
+        jacobian[ROTATION, MOUNT] = self.at.base_rotation
+        return jacobian
+
     def innovation(self, fix: Fix) -> Array:
         """It must have been carried to the fix."""
         offset = (fix.position - self.position).dot(self.rotation)
-        return np.concatenate((offset, to_rotation_vector(self.rotation.T.dot(fix.rotation))))
+        return np.concatenate((offset, to_rotation_vector(self.expected().rotation.T.dot(fix.rotation))))
 
     def corrected(self, fix: Fix, variances: Array) -> tuple["Alignment", float]:
         """Also the innovation's squared Mahalanobis distance."""
         before = self.carried(fix.odometry)
-        innovation, observed = before.innovation(fix), before.covariance[POSE]
-        information = np.linalg.inv(observed[:, POSE] + np.diag(variances))
+        innovation, jacobian = before.innovation(fix), before.jacobian()
+        observed = jacobian.dot(before.covariance)
+        information = np.linalg.inv(observed.dot(jacobian.T) + np.diag(variances))
         gain = observed.T.dot(information)
         error = gain.dot(innovation)
         covariance = before.covariance - gain.dot(observed)
@@ -100,4 +117,4 @@ class Alignment(NamedTuple):
 
     def without(self, scale: float, heading_rate: float) -> "Alignment":
         """After the estimator has taken this much of the drifts out of the odometry itself."""
-        return self._replace(drifts=self.drifts - (scale, heading_rate, 0.0, 0.0))
+        return self._replace(drifts=self.drifts - (scale, heading_rate, 0.0, 0.0, 0.0, 0.0))

@@ -62,7 +62,7 @@ class PoseInput:
             if link.has_joints:
                 link.add_joints(sample)
 
-    def fixes(self, trail: Trail, now_ns: int, joint_lag_ns: int) -> Iterator[tuple[Fix, Array]]:
+    def fixes(self, trail: Trail, now_ns: int) -> Iterator[tuple[Fix, Array]]:
         """Those that `trail` has reached, each with its stated variances along the map's axes."""
         for _ in range(len(self._waiting)):
             sample = self._waiting.popleft()
@@ -75,9 +75,7 @@ class PoseInput:
                 self._waiting.append(sample)
             elif sample.stamp_ns <= self._last_ns:
                 self.drop("out of order", "Its stamps do not rise.")
-            elif sample.stamp_ns - self._last_ns >= SHORTEST_STEP_NS and (
-                fix := self._fix(sample, trail, joint_lag_ns)
-            ):
+            elif sample.stamp_ns - self._last_ns >= SHORTEST_STEP_NS and (fix := self._fix(sample, trail)):
                 self._last_ns, self.problem = sample.stamp_ns, ""
                 yield fix
 
@@ -85,7 +83,7 @@ class PoseInput:
         self._events.dropped[f"pose: {cause}"] += 1
         self.problem = problem
 
-    def _fix(self, sample: PoseSample, trail: Trail, joint_lag_ns: int) -> tuple[Fix, Array] | None:
+    def _fix(self, sample: PoseSample, trail: Trail) -> tuple[Fix, Array] | None:
         values = (*sample.position, *sample.orientation_xyzw)
         if not (math.hypot(*values) < FURTHEST and math.hypot(*sample.orientation_xyzw) > 1e-6):
             self.drop("not finite", "Its poses are not finite, or have no orientation.")
@@ -94,23 +92,27 @@ class PoseInput:
         if stated[:2].max() > UNKNOWN_POSITION or stated[5] > UNKNOWN_ANGLE:
             self.drop("too uncertain", "Its covariance says that the position or the heading is unknown.")
             return None
-        at = self._odometry_of_link(sample, trail, joint_lag_ns)
-        if at is None or self._is_frozen(values, at):
+        link = self._odometry_of_link(sample, trail)
+        if link is None or self._is_frozen(values, link[0]):
             return None
+        at, link_rotation = link
         position, rotation = np.array(sample.position, dtype=float), from_quaternion(*sample.orientation_xyzw)
         is_planar = not any(values[2:5]) or stated[2] > UNKNOWN_POSITION or stated[3:5].max() > UNKNOWN_ANGLE
         if not is_planar:
-            return Fix(at, position, rotation.dot(at.rotation.T)), stated
+            return Fix(at, position, rotation.dot(link_rotation.T)), stated
         # As from a 2D SLAM. The map is then level, and the height is the odometry's.
         position[2], stated[OUT_OF_PLANE] = at.position[2], 0.0
-        return Fix(at, position, about_z(yaw_of(rotation) - yaw_of(at.rotation))), stated
+        return Fix(at, position, about_z(yaw_of(rotation) - yaw_of(link_rotation))), stated
 
-    def _odometry_of_link(self, sample: PoseSample, trail: Trail, joint_lag_ns: int) -> Waypoint | None:
+    def _odometry_of_link(self, sample: PoseSample, trail: Trail) -> tuple[Waypoint, Array] | None:
+        """Where the link was in `odom`, and its rotation."""
         base = trail.at(sample.stamp_ns)
         if base is None:
             return None
-        name, read_ns = sample.child_frame, sample.stamp_ns + joint_lag_ns
+        name = sample.child_frame
         if link := self._links.get(name):
+            calibration = trail.nearest(sample.stamp_ns).calibration
+            read_ns = sample.stamp_ns + round(calibration.joint_lag * 1e9 if calibration else 0)
             placement = link.placement(read_ns)
             if placement is None:
                 if joints := ", ".join(link.missing_joints(read_ns)):
@@ -125,8 +127,8 @@ class PoseInput:
             offset, quaternion = base_footprint(trail.nearest(sample.stamp_ns))
             rotation = from_quaternion(*quaternion.tolist())
         else:
-            return base
-        return base._replace(position=base.position + base.rotation.dot(offset), rotation=base.rotation.dot(rotation))
+            return base, base.base_rotation
+        return base._replace(position=base.position + base.base_rotation.dot(offset)), base.base_rotation.dot(rotation)
 
     def _prepare(self, name: str) -> None:
         """Raises FocusError if the robot has no such frame."""
@@ -144,7 +146,8 @@ class PoseInput:
             self._unchanged = values, at
             return False
         first = self._unchanged[1]
-        if max(math.dist(at.position, first.position), np.abs(at.rotation - first.rotation).max()) < FROZEN_MOTION:
+        turn = np.abs(at.base_rotation - first.base_rotation).max()
+        if max(math.dist(at.position, first.position), turn) < FROZEN_MOTION:
             return False
         self.drop("frozen", "It repeats one pose while the robot moves.")
         return True

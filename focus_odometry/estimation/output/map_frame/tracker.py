@@ -8,7 +8,7 @@ import numpy as np
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.estimate import Estimate, MapTransform
 from focus_odometry.estimation.intake.event_log import EventLog
-from focus_odometry.estimation.output.map_frame.alignment import POSE, YAW, Alignment, Fix
+from focus_odometry.estimation.output.map_frame.alignment import YAW, Alignment, Fix
 from focus_odometry.estimation.output.map_frame.noise import PoseNoise
 from focus_odometry.estimation.output.map_frame.pose_input import PoseInput
 from focus_odometry.estimation.output.map_frame.trail import POSITION_SIGMA, YAW_SIGMA, Trail, Waypoint
@@ -52,8 +52,7 @@ class MapTracker:
         """None until two poses have agreed."""
         now = self._trail.add(estimate)
         self._now_ns, self._first_ns = now.stamp_ns, self._first_ns or now.stamp_ns
-        joint_lag_ns = 0
-        for fix, stated in self._poses.fixes(self._trail, now.stamp_ns, joint_lag_ns):
+        for fix, stated in self._poses.fixes(self._trail, now.stamp_ns):
             self._fuse(fix, stated)
         self._report(is_absent=self._is_absent)
         if self._alignment is None:
@@ -64,11 +63,9 @@ class MapTracker:
             if (oldest := self._trail.oldest).stamp_ns - self._alignment.at.stamp_ns > JUMP_NS:
                 self._alignment = self._alignment.carried(oldest)
         live = self._alignment.carried(now)
-        return MapTransform(
-            live.position - live.rotation.dot(now.position),
-            np.array(to_quaternion(live.rotation)),
-            self._covariance(live),
-        )
+        _, position, rotation = live.expected()
+        origin = position - rotation.dot(now.position)
+        return MapTransform(origin, np.array(to_quaternion(rotation)), self._covariance(live))
 
     def finish(self) -> None:
         if self._alignment is None:
@@ -140,7 +137,8 @@ class MapTracker:
 
     def _covariance(self, live: Alignment) -> Array:
         """Of the base's pose, about the map's axes."""
-        covariance = live.covariance[POSE, POSE].copy()
+        jacobian = live.jacobian()
+        covariance = jacobian.dot(live.covariance).dot(jacobian.T)
         # The map's own errors last, so averaging the poses does not shrink them.
         variances = covariance.diagonal() + self._source_variances
         if self._last_fix:
@@ -149,8 +147,7 @@ class MapTracker:
             variances[:3] = np.maximum(variances[:3], grown[POSITION_SIGMA])
             variances[YAW] = max(variances[YAW], grown[YAW_SIGMA])
         if self._hypothesis and len(self._hypothesis_stamps_ns) > 1:
-            other = self._hypothesis.carried(live.at)
-            variances += live.innovation(Fix(live.at, other.position, other.rotation)) ** 2
+            variances += live.innovation(self._hypothesis.carried(live.at).expected()) ** 2
         covariance.flat[::7] = variances
         axes = np.zeros((6, 6))
         axes[:3, :3] = axes[3:, 3:] = live.rotation

@@ -11,29 +11,28 @@ import numpy as np
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.estimate import Estimate
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD, FRAME_PERIOD_NS
-from focus_odometry.estimation.output.quaternions import rotate
 from focus_odometry.estimation.rotations import from_quaternion
 
 # A pose may be this late: twice what is promised.
 TRAIL_NS = 2_000_000_000
 # The odometry's errors as random walks. The velocity's error lasts about this long, in seconds,
-VELOCITY_ERROR_TIME = 0.2
+VELOCITY_ERROR_TIME = 0.1
 # and each foothold adds its own: in metres after one metre.
-FOOTHOLD_NOISE = 0.003
+FOOTHOLD_NOISE = 0.002
 # Over a gap the robot may have walked and turned this fast, in m/s and rad/s.
 UNSEEN_SPEED, UNSEEN_TURN_RATE = 1.0, 0.5
 # Below this speed, in m/s, and turn rate, in rad/s, the robot counts as partly at rest.
 MOVING = 0.1
 # The layout of `Waypoint.totals`: sums since the start, in s, m, m^2 and rad^2; then the odometry's own deviations.
-MOVING_TIME, DISTANCE, FORWARD, POSITION_NOISE, YAW_NOISE, POSITION_SIGMA, YAW_SIGMA = range(7)
+MOVING_TIME, DISTANCE, POSITION_NOISE, YAW_NOISE, POSITION_SIGMA, YAW_SIGMA = range(6)
 
 
 class Waypoint(NamedTuple):
-    """A frame of the robot in the estimator's `odom`."""
+    """A point of the robot in the estimator's `odom`."""
 
     stamp_ns: int
     position: Array
-    rotation: Array
+    base_rotation: Array
     totals: Array
 
 
@@ -91,7 +90,6 @@ class Trail:
 def _step(before: Estimate, after: Estimate) -> tuple[float, ...]:
     dx, dy, _ = (after.position - before.position).tolist()
     distance = math.hypot(dx, dy)
-    ahead_x, ahead_y, _ = rotate(after.orientation_xyzw.tolist(), (1.0, 0.0, 0.0))
     speed = max(distance / FRAME_PERIOD, math.hypot(*after.angular_velocity_base.tolist()))
     gap = (after.stamp_ns - before.stamp_ns - FRAME_PERIOD_NS) * 1e-9
     velocity_variance = sum(after.twist_covariance.diagonal().tolist()[:3]) / 3
@@ -99,7 +97,6 @@ def _step(before: Estimate, after: Estimate) -> tuple[float, ...]:
     return (
         FRAME_PERIOD * min((speed / MOVING) ** 2, 1.0),
         distance,
-        dx * ahead_x + dy * ahead_y,
         noise + (UNSEEN_SPEED * gap) ** 2,
         min(UNSEEN_TURN_RATE * gap, math.pi) ** 2,
     )
