@@ -6,6 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from focus_odometry.arrays import Array
+from focus_odometry.estimation.agreement.hypotheses import candidates
+from focus_odometry.estimation.agreement.search import completed, search
+from focus_odometry.estimation.agreement.stance_fit import StanceFit
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD, Frame
 from focus_odometry.estimation.intake.checks.check import Check, Verdict
 from focus_odometry.estimation.intake.checks.window import SPAN_FRAMES, Window, rms, spans
@@ -17,6 +20,11 @@ ODD_EXCESS = 0.35
 IMPOSSIBLE_EXCESS = 1.0
 IMPOSSIBLE_FRAMES = 5
 ODD_FRAMES = 25
+FULL_TURN = 2 * np.pi
+IN_DEGREES = {"joint_unit": "deg"}
+SEARCH_INTERVAL_NS = 1_000_000_000
+# Of `Verdict.certainty`.
+PLAIN = 2.0
 # With every joint this near zero, degrees look like radians until the robot moves.
 STRAIGHT = 0.2
 # In rad/s and m/s^2: an IMU that notices nothing of a change of pose.
@@ -29,6 +37,8 @@ MOVING_JOINT = 0.3
 
 class JointLimitCheck(Check):
     _fault: Fault | None = None
+    _named: Fault | None = None
+    _searched_ns = 0
     _is_odd = False
     _started_straight: bool | None = None
 
@@ -51,9 +61,9 @@ class JointLimitCheck(Check):
         worst = excess.max(axis=1)
         frame, joint = np.unravel_index(excess.argmax(), excess.shape)
         if (worst > IMPOSSIBLE_EXCESS).sum() >= IMPOSSIBLE_FRAMES:
-            self._fault = self._out_of_range(positions, int(frame), int(joint))
+            self._fault = self._miswired(window) or self._out_of_range(positions, int(frame), int(joint))
         elif self._fault and worst.max() < ODD_EXCESS and np.abs(positions).max() > STRAIGHT:
-            self._fault = None
+            self._fault = self._named = None
         if self._fault:
             return self._fault
         if (worst > ODD_EXCESS).sum() >= ODD_FRAMES:
@@ -81,17 +91,30 @@ class JointLimitCheck(Check):
             f"{robot.lower_limits[joint]:.2f} to {robot.upper_limits[joint]:.2f}."
         )
 
+    def _miswired(self, window: Window) -> Fault | None:
+        """No frame passes, so none reaches the agreement monitor, and its search can be run here in one go."""
+        now_ns, positions = window.frames[-1].stamp_ns, window.joint_positions
+        is_due = self._named is None and window.is_full and now_ns - self._searched_ns >= SEARCH_INTERVAL_NS
+        if is_due and np.abs(positions).max() < FULL_TURN and np.ptp(positions, axis=0).max() > STRAIGHT:
+            fit, self._searched_ns = StanceFit.of(window.frames, self._robot), now_ns
+            verdict = completed(search(fit, candidates(self._parameters, self._robot)))
+            self._named = verdict.fault if verdict.certainty > PLAIN else None
+        return self._named
+
     def _out_of_range(self, positions: Array, frame: int, joint: int) -> Fault:
         text = self._describe(positions, frame, joint)
-        if self._parameters.joint_unit == "deg" or self._excess(positions / DEGREES_PER_RADIAN).max() >= ODD_EXCESS:
-            return Fault("joint range", f"{text} Check its unit, sign and zero against the parameter urdf.")
-        are_several = np.count_nonzero(self._excess(positions).max(axis=0) > ODD_EXCESS) > 1
-        how = (
-            "The joints look like degrees:"
-            if are_several
-            else "Check its sign and zero or, if the joints are in degrees,"
+        fits_degrees = (
+            self._parameters.joint_unit == "rad" and self._excess(positions / DEGREES_PER_RADIAN).max() < ODD_EXCESS
         )
-        return Fault.advising("joint range", f"{text} {how}", {"joint_unit": "deg"})
+        if np.abs(positions).max() > FULL_TURN:
+            if fits_degrees:
+                return Fault.advising("joint range", f"{text} The joints look like degrees:", IN_DEGREES)
+            return Fault("joint range", f"{text} Check its unit, sign and zero against the parameter urdf.")
+        # It is not lasting, so that a replay goes on to the walk, which shows more.
+        text += " Check its name, sign and zero"
+        if fits_degrees:
+            return Fault.advising("joint range", f"{text} or, if the joints are in degrees,", IN_DEGREES, lasting=False)
+        return Fault("joint range", f"{text} against the parameter urdf.", lasting=False)
 
 
 class JointVelocityCheck(Check):
