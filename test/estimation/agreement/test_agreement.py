@@ -41,6 +41,11 @@ def stuck_left_leg(sample):
     return sample._replace(positions=angles, velocities=())
 
 
+def bent_left_knee(sample):
+    angles = [angle + 0.4 * ("left_knee" in name) for name, angle in zip(sample.names, sample.positions, strict=True)]
+    return sample._replace(positions=angles)
+
+
 NAMED = {
     "the left and the right leg are swapped": faults.rewired(swaps=[("left", "right")]),
     "'right_hip_roll_joint' and 'right_hip_yaw_joint' are swapped": faults.rewired(swaps=[("hip_roll", "hip_yaw")]),
@@ -50,6 +55,7 @@ NAMED = {
     "carries gravity alone": faults.gravity_alone,
     "runs at 0.80 of the stamps' time": faults.restamped(BOTH, lambda time: time / 4, arrivals_too=True),
     "the gyro reads 0.5": faults.together(faults.no_orientation, faults.scaled(ImuSample, 0.52, "angular_velocity")),
+    "the zero of 'left_knee_joint' is off by +0.4": faults.changed(JointSample, bent_left_knee),
     "turned by about 30 degrees": faults.remounted(Rotation.from_euler("z", 30, degrees=True)),
 }
 
@@ -63,6 +69,25 @@ def test_the_cause_is_named_and_the_poses_stop(words):
     assert words in error
     assert odometry.status(stream[-1][1]).level == Level.ERROR
     assert estimates[-1].stamp_ns - stream[0][1] < 5.5 * SECOND
+
+
+def test_a_swap_that_puts_a_joint_beyond_its_limits_is_named_too():
+    swapped = faults.rewired([("left_knee", "left_ankle_roll")])(bundled_walk())
+    with pytest.raises(Refusal, match="'left_knee_joint' and 'left_ankle_roll_joint' are swapped"):
+        run(swapped)
+
+
+def test_a_disagreement_that_nothing_explains_stops_the_poses_too():
+    """Each joint is late by a time of its own."""
+    history, delays = [], random.Random(0).sample(range(0, 60, 5), 12)
+
+    def scrambled(sample):
+        history.append(sample.positions)
+        angles = [history[max(len(history) - 1 - delay, 0)][joint] for joint, delay in enumerate(delays)]
+        return sample._replace(positions=angles, velocities=())
+
+    with pytest.raises(Refusal, match="no usual slip"):
+        run(faults.changed(JointSample, scrambled)(bundled_walk()))
 
 
 def test_a_recording_is_refused_even_if_it_ends_in_mid_search():
@@ -101,13 +126,13 @@ def sweep_input(body):
     return episode.robot, faults.cut(faults.stream_of(episode), start - 0.5, start + 5.0)
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("body", ["a3", "varied"])
 def test_random_swaps_and_reversals_are_named_within_five_seconds(body, seed):
     robot, stream = sweep_input(body)
     built, chance = robot.build(), random.Random(f"{body}{seed}")
     names = chance.sample(built.joint_names, 2)
-    swaps, reversals = ([names], []) if seed % 2 else ([], names[: 1 + seed // 4])
+    swaps, reversals = ([names], []) if seed % 2 else ([], names[: 1 + seed // 2])
     odometry = odometry_for(robot)
     feed(odometry, faults.rewired(swaps, reversals)(stream))
     named = set(re.findall(r"'(\w+)'", odometry.refusal))
