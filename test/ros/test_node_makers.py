@@ -50,7 +50,8 @@ def test_a_low_state_gives_the_trajectory_of_the_standard_messages(bench, packag
     delays = np.random.default_rng(0).exponential(0.001, len(messages))
     started_ns = time.time_ns()
     for index, (message, delay) in enumerate(zip(messages, delays, strict=True)):
-        time.sleep(max(index * 0.002 + delay - (time.time_ns() - started_ns) * 1e-9, 0.0))
+        if (wait := index * 0.002 + delay - (time.time_ns() - started_ns) * 1e-9) > 0.0:
+            time.sleep(wait)
         publisher.publish(message)
     bench.wait_for(lambda: len(odometry) >= 120)
 

@@ -47,7 +47,7 @@ class Limits(NamedTuple):
 
 # A counter shows every lost message, and follows a crystal. A count of the messages does neither.
 WITH_COUNTER = Limits(100_000_000, 10_000_000, 0.002, 12)
-WITHOUT_COUNTER = Limits(10_000_000, 4_000_000, 0.05, 1)
+WITHOUT_COUNTER = Limits(20_000_000, 3_000_000, 0.03, 9)
 
 
 class ArrivalClock(Generic[Item]):

@@ -78,7 +78,8 @@ def _probe(role: str, stop: threading.Event) -> None:
     started, count = time.monotonic(), 0
     while not stop.is_set():
         count += 1
-        time.sleep(max(started + count / RATE - time.monotonic(), 0.0))
+        if (wait := started + count / RATE - time.monotonic()) > 0.0:
+            time.sleep(wait)
         message = messages[count % len(messages)]
         publisher.publish(message[:16] + struct.pack("<I", count * 1000 // RATE) + message[20:])
 
