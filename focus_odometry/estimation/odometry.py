@@ -80,7 +80,8 @@ class Odometry:
             elif isinstance(item, Held):
                 self._output.add_imu(item.sample, may_run_ahead=False)
             elif isinstance(item, JointSample):
-                self._output.poses.add_joints(item)
+                lag = self.calibration.joint_lag - self._moved_lag if self.calibration else 0.0
+                self._output.poses.add_joints(item._replace(stamp_ns=item.stamp_ns - round(lag * 1e9)))
             elif isinstance(item, PoseSample):
                 self._output.poses.add(item)
             elif isinstance(item, Restart):

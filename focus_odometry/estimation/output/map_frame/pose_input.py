@@ -111,11 +111,9 @@ class PoseInput:
             return None
         name = sample.child_frame
         if link := self._links.get(name):
-            calibration = trail.nearest(sample.stamp_ns).calibration
-            read_ns = sample.stamp_ns + round(calibration.joint_lag * 1e9 if calibration else 0)
-            placement = link.placement(read_ns)
+            placement = link.placement(sample.stamp_ns)
             if placement is None:
-                if joints := ", ".join(link.missing_joints(read_ns)):
+                if joints := ", ".join(link.missing_joints(sample.stamp_ns)):
                     self.drop(
                         "joints missing",
                         f"The link '{name}' moves with {joints}, which '{self._parameters.joint_states_topic}' does "
