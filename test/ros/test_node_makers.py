@@ -20,6 +20,22 @@ from focus_odometry.recordings.playback import play
 from focus_odometry.ros.sensor_input import SENSOR_QOS
 
 TOPICS = {"imu_topic": "/lowstate", "joint_states_topic": "lowstate"}
+# The times of arrival are drawn, so that the result does not depend on how busy the machine is.
+JITTERED_NODE = """
+import itertools, random
+from focus_odometry.estimation.adapters.reader import TopicReader
+from focus_odometry.ros.main import main
+
+random.seed(0)
+jittered = (sent + round(random.expovariate(1e-6)) for sent in itertools.count({}, 2_000_000))
+arrivals = itertools.accumulate(jittered, max)
+
+def read(reader, data, now_ns, read=TopicReader.read):
+    return read(reader, data, next(arrivals) if len(data) > 8 else now_ns)
+
+TopicReader.read = read
+main()
+"""
 
 
 def episode():
@@ -32,7 +48,9 @@ def low_state_class(package):
 
 
 def start(bench, package):
-    bench.start_node(**TOPICS, joint_names=f"[{', '.join(episode().joint_names)}]")
+    settings = {**TOPICS, "joint_names": f"[{', '.join(episode().joint_names)}]"}
+    assignments = itertools.chain(*(("-p", f"{name}:={value}") for name, value in settings.items()))
+    bench.run(sys.executable, "-c", JITTERED_NODE.format(episode().imu_stamps_ns[0]), "--ros-args", *assignments)
     odometry = bench.record(OdometryMessage, "/odom")
     publisher = bench.publisher(low_state_class(package), "/lowstate", SENSOR_QOS)
     # A publisher sees the subscription before it is seen. A message that cannot be decoded shows when it is.
@@ -47,20 +65,15 @@ def test_a_low_state_gives_the_trajectory_of_the_standard_messages(bench, packag
     messages = low_states(Encoder(), f"{package}/msg/LowState", episode())
     standard = list(play(((sample, sample.stamp_ns) for sample in episode().samples()), Odometry(Parameters())))
     publisher, odometry = start(bench, package)
-    delays = np.random.default_rng(0).exponential(0.001, len(messages))
-    started_ns = time.time_ns()
-    for index, (message, delay) in enumerate(zip(messages, delays, strict=True)):
-        if (wait := index * 0.002 + delay - (time.time_ns() - started_ns) * 1e-9) > 0.0:
-            time.sleep(wait)
+    for index, message in enumerate(messages):
+        # Ten messages make a pose. The node holds up to a second of them at its start.
+        bench.wait_for(lambda index=index: index < 10 * len(odometry) + 600)
         publisher.publish(message)
-    bench.wait_for(lambda: len(odometry) >= 120)
-
-    times = np.array([stamp_ns(message) - started_ns for message in odometry])
-    known = [estimate.stamp_ns - episode().imu_stamps_ns[0] for estimate in standard]
-    expected = np.transpose([np.interp(times, known, axis) for axis in np.transpose([e.position for e in standard])])
-    # The origin is under the first pose, and the two first frames are not at the same moment.
-    errors = poses_of(odometry)[:, :3] - expected
-    assert np.linalg.norm(errors - errors[0], axis=1).max() < 0.02
+        time.sleep(0.002)  # Faster, the transport below the queue would be the limit.
+    bench.wait_for(lambda: len(odometry) >= 140)
+    expected = {estimate.stamp_ns: estimate.position for estimate in standard}
+    errors = poses_of(odometry)[:, :3] - [expected[stamp_ns(message)] for message in odometry]
+    assert np.linalg.norm(errors, axis=1).max() < 0.02
 
 
 def test_the_linkage_s_mode_is_named(bench):
