@@ -14,6 +14,7 @@ COMMANDS = (
     "init",
     "replay",
     "check",
+    "calibrate",
     "evaluate",
     "simulate",
     "motions",

@@ -78,29 +78,33 @@ def _fine_tune(
     output: Path,
     schedule: Schedule,
 ) -> None:
+    from focus_odometry.calibration.from_bags import accepted_frames
+    from focus_odometry.calibration.walks import Runner, Walk
     from focus_odometry.estimation.focus.network import SHIPPED_FOCUS
     from focus_odometry.parameters_file import load_parameters
     from focus_odometry.recordings.atomic import atomic_file, require_apart
-    from focus_odometry.recordings.bags.frames import bag_frames
-    from focus_odometry.training.fine_tuning import Recording, fine_tune, held_back_error, remove_reference_offsets
+    from focus_odometry.training.fine_tuning import at_base, fine_tune, held_back_error, starting_calibration
 
     parameters = load_parameters(config, assignments)
     start = parameters.model_path() or SHIPPED_FOCUS
     require_apart([output], [start])
-    recordings = [
-        Recording(bag.name, *bag_frames(bag, parameters), reading.read(reference))
-        for bag, reference in zip(bags, references, strict=True)
-    ]
-    for recording in recordings:
-        for warning in remove_reference_offsets(recording, start, reading.offsets()):
-            click.echo(f"warning: {recording.name}: {warning}", err=True)
-    before = [held_back_error(recording, start) for recording in recordings]
+    walks = []
+    for bag, reference in zip(bags, references, strict=True):
+        robot, frames = accepted_frames(bag, parameters)
+        walks.append(Walk(bag.name, frames, reading.read(reference), reading.offsets()))
+    runner = Runner(robot, start)
+    calibration = starting_calibration(runner, walks, parameters)
+    for number, walk in enumerate(walks):
+        walks[number], warnings = at_base(runner, walk, calibration)
+        for warning in warnings:
+            click.echo(f"warning: {walk.name}: {warning}", err=True)
+    before = [held_back_error(runner, walk, calibration) for walk in walks]
     with atomic_file(output) as draft:
-        fine_tune(recordings, start, draft, schedule)
-        after = [held_back_error(recording, draft) for recording in recordings]
-        click.echo("ATE on the last quarter of each bag, which was held back:")
-        for recording, old, new in zip(recordings, before, after, strict=True):
-            click.echo(f"  {recording.name}: before {old:.4f} m, after {new:.4f} m")
+        fine_tune(runner, walks, calibration, draft, schedule)
+        after = [held_back_error(Runner(robot, draft), walk, calibration) for walk in walks]
+        click.echo("ATE of the calibrated robot on the last quarter of each bag, which was held back:")
+        for walk, old, new in zip(walks, before, after, strict=True):
+            click.echo(f"  {walk.name}: before {old:.4f} m, after {new:.4f} m")
         if sum(after) >= sum(before):
             raise FocusError("Fine-tuning did not help there, so nothing was written. Keep your model, or add bags.")
     click.echo(f"Wrote {output}. Use it with -p model:={output}")

@@ -84,7 +84,11 @@ def focus_example(
         inputs.append(features.step(frame, seen, frame.longest_joint_gap))
         before = rotations[now - 1]
         motions.append(frame_motion(before, rotations[now], *world_steps(before, *deltas), *both))
+    return judged_example(frames[1:], inputs, motions, positions)
 
+
+def judged_example(frames: list[Frame], inputs: list[Array], motions: list[Motion], positions: Array) -> Example:
+    """With the errors of each frame's motion. The IMU's true `positions` begin with that before the first frame."""
     steps = np.diff(positions, axis=0)
     velocity_steps = np.array([motion.velocity_step for motion in motions])
     position_steps = np.array([motion.position_step for motion in motions])
@@ -95,8 +99,8 @@ def focus_example(
         "foot_rotation_steps": np.array([motion.foot_rotation_steps for motion in motions]),
         "foot_turns": np.array([foot_turns(motion) for motion in motions])[..., 2],
         "imu_errors": np.vstack([np.zeros(3), imu_changes - np.diff(steps, axis=0)]),
-        "imu_noise": np.array([imu_noise(frame)[0] for frame in frames[1:]]),
-        "joints_seen": np.array([frame.longest_joint_gap <= JOINT_GAP for frame in frames[1:]]),
+        "imu_noise": np.array([imu_noise(frame)[0] for frame in frames]),
+        "joints_seen": np.array([frame.longest_joint_gap <= JOINT_GAP for frame in frames]),
     }
     return {"inputs": np.array(inputs, np.float16)} | {name: rows.astype(np.float32) for name, rows in example.items()}
 

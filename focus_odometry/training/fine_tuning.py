@@ -1,4 +1,4 @@
-"""Fine-tuning the `focus` network on recordings with a reference trajectory.
+"""Fine-tuning the `focus` network on a calibrated robot's recordings with a reference trajectory.
 
 A reference is too coarse to say what a foot did in one frame, but it does say how far the robot
 went in a second. So only the drift is learnt from it, and the rest is held near the starting network.
@@ -7,38 +7,40 @@ went in a second. So only the drift is learnt from it, and the rest is held near
 import copy
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from scipy.spatial.transform import Rotation
 from torch import Tensor
 
 from focus_odometry.arrays import Array
+from focus_odometry.calibration.fit import fit_calibration
+from focus_odometry.calibration.walks import Runner, Walk
 from focus_odometry.errors import FocusError
 from focus_odometry.estimation.focus import features
-from focus_odometry.estimation.focus.estimator import FocusEstimator
-from focus_odometry.estimation.framing.frame import Frame
-from focus_odometry.estimation.kinematics.robot import Robot
+from focus_odometry.estimation.focus.estimator import Update
+from focus_odometry.estimation.focus.network import SHIPPED_FOCUS
+from focus_odometry.estimation.framing.frame import FRAME_PERIOD_NS
+from focus_odometry.estimation.kinematics.calibration import Calibration
+from focus_odometry.estimation.kinematics.configured_calibration import configured_calibration, with_calibration
 from focus_odometry.estimation.model_file import PROVENANCE_KEY, metadata, open_model
 from focus_odometry.evaluation.metrics.accuracy import evaluate
 from focus_odometry.evaluation.metrics.alignment import align
-from focus_odometry.evaluation.metrics.association import Pairs, associate, covered, interpolate
+from focus_odometry.evaluation.metrics.association import Pairs, associate, covered, interpolate, resample
 from focus_odometry.evaluation.metrics.reference_checks import compare_with_reference
 from focus_odometry.evaluation.metrics.reference_offsets import ReferenceOffsets
+from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.trajectories.trajectory import Trajectory
 from focus_odometry.training.chunks import Chunks
-from focus_odometry.training.examples import Example, advanced_poses, focus_example, imu_path
+from focus_odometry.training.examples import Example, judged_example
 from focus_odometry.training.export import export_focus, import_focus
 from focus_odometry.training.focus_loss import CHUNK_FRAMES, drift_loss, pivot_errors
 from focus_odometry.training.focus_network import FocusModule
 from focus_odometry.training.loop import fit
 from focus_odometry.training.recipes import Schedule
 
-# The end of each recording is never trained on.
-HELD_BACK_SHARE = 0.25
 # The reference is turned onto the estimate anew over about this many frames, so heading drift is not learnt.
 PIECE_FRAMES = 4 * CHUNK_FRAMES
 # How firmly the outputs are held to the starting network's.
@@ -47,49 +49,48 @@ STAY_WEIGHT = 0.3
 LEEWAYS = (0.01, 0.3, 1.0, 1.0)
 
 
-@dataclass
-class Recording:
-    name: str
-    robot: Robot
-    frames: list[Frame]
-    reference: Trajectory
-    """Of the base frame. Only its positions are used."""
-
-    @property
-    def held_back_from(self) -> int:
-        return round(len(self.frames) * (1.0 - HELD_BACK_SHARE))
+def starting_calibration(runner: Runner, walks: list[Walk], parameters: Parameters) -> Calibration | None:
+    """The configured one. Else what the node would come to by itself, so that the model needs no configuration."""
+    if given := configured_calibration(parameters, runner.robot):
+        return given
+    found = fit_calibration(runner, [Walk(walk.name, walk.split()[0].frames) for walk in walks]).calibration
+    return configured_calibration(with_calibration(parameters, found), runner.robot)
 
 
-def remove_reference_offsets(recording: Recording, model: Path, offsets: ReferenceOffsets) -> list[str]:
-    """Bring its reference to its clock and its base. Returns warnings of what is still wrong with that."""
-    path, _ = _run(recording.robot, recording.frames, model)
+def at_base(runner: Runner, walk: Walk, calibration: Calibration | None) -> tuple[Walk, list[str]]:
+    """With its reference on its clock and at its base, and warnings of what is still wrong with that."""
+    assert walk.reference is not None
     try:
-        pairs, warnings = compare_with_reference(path, recording.reference, offsets)
+        pairs, warnings = compare_with_reference(runner.run(walk, calibration).path, walk.reference, walk.offsets)
     except FocusError as error:
-        raise FocusError(f"In '{recording.name}': {error}") from None
-    if offsets != ReferenceOffsets():
-        recording.reference = pairs.reference
-    return warnings
+        raise FocusError(f"In '{walk.name}': {error}") from None
+    return walk if walk.offsets == ReferenceOffsets() else Walk(walk.name, walk.frames, pairs.reference), warnings
 
 
-def held_back_error(recording: Recording, model: Path) -> float:
+def held_back_error(runner: Runner, walk: Walk, calibration: Calibration | None) -> float:
     """The ATE over the part held back, of a run through the whole recording."""
-    path, _ = _run(recording.robot, recording.frames, model)
+    assert walk.reference is not None
+    path, held_back = runner.run(walk, calibration).path, walk.split()[1]
     try:
-        return evaluate(_part(path, slice(recording.held_back_from, None)), recording.reference).ate
+        return evaluate(_part(path, slice(-len(held_back.frames), None)), walk.reference).ate
     except FocusError as error:
-        raise FocusError(f"In the last quarter of '{recording.name}', which is held back: {error}") from None
+        raise FocusError(f"In the last quarter of '{walk.name}', which is held back: {error}") from None
 
 
-def fine_tune(recordings: list[Recording], start: Path, output: Path, schedule: Schedule) -> None:
+def fine_tune(
+    runner: Runner, walks: list[Walk], calibration: Calibration | None, output: Path, schedule: Schedule
+) -> None:
+    """It starts from the runner's model. The references must have no offsets left; only their positions are used."""
+    start = runner.model or SHIPPED_FOCUS
     started_from = json.loads(metadata(open_model(start, features.LAYOUT))[PROVENANCE_KEY])
-    chunks = Chunks([piece for each in recordings for piece in _examples(each, start)], CHUNK_FRAMES, "cpu")
+    pieces = [piece for walk in walks for piece in examples(runner, walk.split()[0], calibration)]
+    chunks = Chunks(pieces, CHUNK_FRAMES, "cpu")
     module = import_focus(start)
     original = copy.deepcopy(module).requires_grad_(False)
     fit(module, lambda batch: _loss(module, original, batch), chunks, schedule)
     provenance: dict[str, Any] = {
         "network": "focus",
-        "data": [recording.name for recording in recordings],
+        "data": [walk.name for walk in walks],
         "hours": round(chunks.hours, 4),
         "schedule": asdict(schedule),
         "fine_tuned_from": started_from,
@@ -108,24 +109,25 @@ def _loss(module: FocusModule, original: FocusModule, batch: dict[str, Tensor]) 
     }
 
 
-def _run(robot: Robot, frames: list[Frame], model: Path) -> tuple[Trajectory, float]:
-    """The estimated path, and the joints' lag."""
-    estimator = FocusEstimator(robot, model)
-    return Trajectory.from_estimates(map(estimator.step, frames)), estimator.calibration.joint_lag
-
-
-def _examples(recording: Recording, model: Path) -> Iterator[Example]:
-    robot, frames, reference = recording.robot, recording.frames[: recording.held_back_from], recording.reference
-    path, lag = _run(robot, frames, model)
+def examples(runner: Runner, walk: Walk, calibration: Calibration | None) -> Iterator[Example]:
+    """The inputs are those that the estimator fed the network: from calibrated legs, at the IMU's time."""
+    reference = walk.reference
+    assert reference is not None
+    updates: list[Update] = []
+    path = runner.run(walk, calibration, on_update=updates.append).path
     associate(path, reference)  # Says so if they do not overlap.
-    usable = covered(reference.stamps_ns, path.stamps_ns) & np.array([not frame.skipped for frame in frames])
-    for piece in _pieces(usable):
-        ours = _part(path, piece)
+    # The first frame after a gap only restarts the estimator, so a jump in the stamps marks one.
+    stamps_ns = np.array([update.due.frame.stamp_ns for update in updates])
+    follows = np.diff(stamps_ns, prepend=stamps_ns[0]) <= FRAME_PERIOD_NS
+    for piece in _pieces(covered(reference.stamps_ns, stamps_ns) & follows):
+        ours, seen = resample(path, stamps_ns[piece]), updates[piece]
         positions = interpolate(reference.stamps_ns, reference.positions, ours.stamps_ns)
         theirs = align(Pairs(Trajectory(ours.stamps_ns, positions, ours.orientations_xyzw), ours)).estimate
-        poses = advanced_poses(robot, frames[piece], lag)
-        positions, rotations = imu_path(theirs.positions, Rotation.from_quat(ours.orientations_xyzw).as_matrix(), poses)
-        yield focus_example(robot, frames[piece], poses, positions, rotations, np.tile(np.eye(3), (len(poses), 1, 1)))
+        imu_positions = theirs.positions - [each.motion.rotation.dot(each.poses.base_position) for each in seen]
+        frames = [replace(each.due.frame, longest_joint_gap=each.due.longest_joint_gap) for each in seen[1:]]
+        yield judged_example(
+            frames, [each.inputs for each in seen[1:]], [each.motion for each in seen[1:]], imu_positions
+        )
 
 
 def _pieces(usable: Array) -> Iterator[slice]:

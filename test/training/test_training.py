@@ -196,7 +196,7 @@ def test_fine_tuning_learns_a_robots_own_fault_and_reports_the_held_back_error(t
 def test_fine_tuning_that_does_not_help_leaves_the_output_alone(tmp_path, monkeypatch):
     errors = iter((0.01, 0.02))
     monkeypatch.setattr(fine_tuning, "held_back_error", lambda *_: next(errors))
-    monkeypatch.setattr(fine_tuning, "fine_tune", lambda *arguments: arguments[2].write_text("worse"))
+    monkeypatch.setattr(fine_tuning, "fine_tune", lambda *arguments: arguments[3].write_text("worse"))
     (tmp_path / "tuned.onnx").write_text("earlier")
     with pytest.raises(FocusError, match="did not help"):
         CliRunner().invoke(train.command, fine_tuning_arguments(tmp_path, walk(), 1), catch_exceptions=False)

@@ -1,5 +1,7 @@
 """From the parameters to a `Calibration`, and back. The sensors' biases change at each power-up, so they have none."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from focus_odometry.errors import FocusError, suggest
@@ -44,7 +46,9 @@ def configured_calibration(parameters: Parameters, robot: Robot) -> Calibration 
 def with_calibration(parameters: Parameters, calibration: Calibration) -> Parameters:
     """It replaces all that they had of one."""
     names = tuple(dict.fromkeys(name for field in JOINT_LISTS for name in getattr(calibration, field)))
-    lists = {field: calibration.by_joint(field, names) if getattr(calibration, field) else () for field in JOINT_LISTS}
+    lists: dict[str, Iterable[float]] = {
+        field: calibration.by_joint(field, names) if getattr(calibration, field) else () for field in JOINT_LISTS
+    }
     lists |= {"imu_mount": (*calibration.imu_tilt, calibration.imu_yaw), "sole_tilts": calibration.sole_tilts}
     values: dict[str, Value] = {
         **{name: tuple(map(_rounded, numbers)) for name, numbers in lists.items()},

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter
 
+from focus_odometry.calibration.fit import TooLittleWalking
 from focus_odometry.errors import FocusError
-from focus_odometry.evaluation.benchmark.episodes import Sources, load_case, require_sources
+from focus_odometry.evaluation.benchmark.calibrated import CALIBRATED, WALK_SECONDS, score_calibrated
+from focus_odometry.evaluation.benchmark.episodes import Sources, load_case, require_sources, simulated_episode
 from focus_odometry.evaluation.benchmark.learned import Models
 from focus_odometry.evaluation.benchmark.methods import run_methods
 from focus_odometry.evaluation.benchmark.score_files import Results, Scores
@@ -59,8 +61,13 @@ def _score_episode(plan: Plan, task: tuple[str, int]) -> dict[str, Scores]:
     baselines = [method for method in methods if method not in FOCUS_METHODS]
     for group in (*([method] for method in methods if method in FOCUS_METHODS), baselines):
         try:
+            if group == [CALIBRATED]:
+                seconds = min(plan.seconds or WALK_SECONDS, WALK_SECONDS)
+                other_walk = simulated_episode(suite, plan.split, seed, seconds, plan.sources, walk=1)
+                scores[CALIBRATED] = score_calibrated(case, other_walk, plan.models.focus)
+                continue
             runs = run_methods(case, group, plan.models)
-        except Refusal as refusal:
+        except (Refusal, TooLittleWalking) as refusal:
             logging.getLogger("focus_odometry").warning("Episode %d of %s was refused: %s", seed, suite, refusal)
             scores |= {method: {"lost_poses": lost_poses(case.span_ns, [])} for method in group}
         else:

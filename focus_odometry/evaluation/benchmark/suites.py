@@ -55,6 +55,7 @@ FOCUS_METHODS = {
     "focus_no_orientation": "`focus`, no IMU orientation",
     "focus_no_efforts": "`focus`, no efforts",
     "focus_no_calibration": "`focus`, legs not calibrated",
+    "focus_calibrated": "`focus`, after `calibrate`",
 }
 BASELINES = {
     "paper": "`paper`",
@@ -79,7 +80,7 @@ def applies(method: str, suite: Suite) -> bool:
         return suite.source == "a3"
     if method == "focus_no_calibration":
         return suite.group == "short" and (suite.travels or suite.shape)
-    if method == "focus_no_efforts":
+    if method in ("focus_no_efforts", "focus_calibrated"):
         return suite.group == "worn"
     if method == "focus_no_orientation":
         return suite.source != "icub" and suite.group != "worn"

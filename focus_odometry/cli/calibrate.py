@@ -1,0 +1,159 @@
+"""focus-odometry calibrate: a configuration with this very robot's errors, from recordings of it."""
+
+import os
+import shlex
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from focus_odometry.cli.reference import ReferenceOptions, reference_options
+from focus_odometry.cli.settings import assignments_option, config_option
+from focus_odometry.errors import FocusError
+
+if TYPE_CHECKING:
+    from focus_odometry.calibration.fit import Fit
+    from focus_odometry.calibration.held_back import Comparison
+
+PATH = click.Path(path_type=Path, readable=False)
+# In metres.
+LONGEST_DISTANCE = 10_000.0
+# A calibration with which the legs contradict the IMU this many times more than before is not written.
+WORSE = 1.3
+
+
+@click.command()
+@click.argument("bags", metavar="BAG...", nargs=-1, required=True, type=PATH)
+@click.option("-o", "--output", type=PATH, required=True, help="The configuration to write, such as my_robot.yaml.")
+@click.option("--reference", "references", multiple=True, type=PATH, help="The base's true path; once for each bag.")
+@click.option(
+    "--distance",
+    "distances",
+    multiple=True,
+    metavar="METRES",
+    help="By tape, from where the robot began to where it ended; once for each bag, with - for one that has none.",
+)
+@reference_options
+@config_option
+@assignments_option
+@click.option("--force", is_flag=True, help="Replace the output if it exists.")
+def command(
+    bags: tuple[Path, ...],
+    output: Path,
+    references: tuple[Path, ...],
+    distances: tuple[str, ...],
+    reading: ReferenceOptions,
+    config: str | None,
+    assignments: tuple[str, ...],
+    force: bool,
+) -> None:
+    """Fit a robot's errors over bags of it walking, and write a configuration that has them.
+
+    Two minutes on a level floor, with turns and stops, are enough. The legs' length needs a reference or a distance.
+    A reference's clock offset and markers' offset are found, unless they are given.
+    """
+    from focus_odometry.calibration.fit import TooLittleWalking, fit_calibration
+    from focus_odometry.calibration.from_bags import accepted_frames
+    from focus_odometry.calibration.held_back import compare_on_held_back
+    from focus_odometry.calibration.not_shown import not_shown
+    from focus_odometry.calibration.walks import Runner, Walk
+    from focus_odometry.estimation.calibration_text import describe_calibration
+    from focus_odometry.estimation.kinematics.configured_calibration import configured_calibration, with_calibration
+    from focus_odometry.parameters import checked_number
+    from focus_odometry.parameters_file import find_config, load_parameters, parameter_file_text
+    from focus_odometry.recordings.atomic import atomic_file, require_apart
+    from focus_odometry.recordings.bags.files import bag_paths
+
+    references = references or (bags if reading.name_a_part_of_a_bag else ())
+    _require_one_each(bags, references, distances)
+    if reading.are_given and not references:
+        raise FocusError("The --reference-... options are for a reference. Add --reference PATH.")
+    metres = [None if each == "-" else checked_number("--distance", each, 0.0, LONGEST_DISTANCE) for each in distances]
+    offsets = replace(reading, clock_offset=reading.clock_offset or "auto", offset=reading.offset or "auto").offsets()
+    parameters = load_parameters(config, assignments)
+    if parameters.method != "focus":
+        raise FocusError(f"Only the method focus takes a calibration, not {parameters.method}. Add -p method:=focus")
+    inputs = [path for each in (*bags, *references) for path in bag_paths(each)]
+    require_apart([output], [*inputs, *parameters.files(), *([find_config(config)] if config else ())])
+    if output.suffix.lower() not in (".yaml", ".yml"):
+        raise FocusError(f"--output must end in .yaml, and '{output}' does not.")
+    if os.path.lexists(output) and not force:
+        raise FocusError(f"'{output}' exists. Choose another name, or add --force to replace it.")
+
+    with atomic_file(output) as file:
+        truths, walks, robots = [reading.read(path) for path in references], [], []
+        for number, bag in enumerate(bags):
+            robot, frames = accepted_frames(bag, parameters)
+            truth, distance = truths[number] if truths else None, metres[number] if metres else None
+            walks.append(Walk(bag.resolve().name, frames, truth, offsets, distance))
+            robots.append(robot)
+            if robot.joint_names != robots[0].joint_names or robot.mass != robots[0].mass:
+                raise FocusError(f"'{bag}' has another URDF than '{bags[0]}'. Calibrate one robot at a time.")
+        runner = Runner(robot, parameters.model_path())
+        fit = fit_calibration(runner, walks, configured_calibration(parameters, robot))
+        try:
+            calibrated = with_calibration(parameters, fit.calibration)
+        except FocusError as error:
+            raise FocusError(f"The fit is beyond belief, so check the URDF and its frames. {error}") from None
+
+        values = describe_calibration(fit.calibration, robot.joint_names, fit.drift) | dict(_of_references(fit))
+        found = [f"{part}: {text}" for part, text in values.items()]
+        _echo("Found, each with its standard deviation", found)
+        _echo("Not shown by these recordings", list(not_shown(fit, robot.joint_names)))
+        for reference in fit.references:
+            for warning in reference.warnings:
+                click.echo(f"warning: {reference.name}: {warning}", err=True)
+        try:
+            comparison = compare_on_held_back(runner, fit.walks, parameters)
+        except TooLittleWalking:
+            click.echo("warning: There is too little walking to hold a part back, so nothing is checked.", err=True)
+        else:
+            _echo("On the last quarter of each walk, after a fit without it", list(_table(comparison)))
+            if comparison.after.leg_misfit > WORSE * comparison.before.leg_misfit:
+                raise FocusError("The fit does harm there, so nothing was written. Record one robot, on a firm floor.")
+        heading = [f"Written by `focus-odometry calibrate` from {', '.join(walk.name for walk in walks)}.", *found]
+        file.write_text(parameter_file_text(calibrated, output.parent, heading), encoding="utf-8")
+    click.echo(f"Wrote {output}. Next:")
+    click.echo(f"  ros2 launch focus_odometry focus.launch.py config:={shlex.quote(str(output))}")
+
+
+def _require_one_each(bags: tuple[Path, ...], references: tuple[Path, ...], distances: tuple[str, ...]) -> None:
+    for name, given in (("references", references), ("distances", distances)):
+        if given and len(given) != len(bags):
+            raise FocusError(f"There are {len(bags)} bags and {len(given)} {name}. Give one for each bag.")
+    if len({bag.resolve() for bag in bags}) < len(bags):
+        raise FocusError("A bag is named twice, and would count double. Name each once.")
+
+
+def _echo(heading: str, lines: list[str]) -> None:
+    if lines:
+        click.echo(heading)
+    for line in lines:
+        click.echo(f"  {line}")
+
+
+def _of_references(fit: "Fit") -> Iterator[tuple[str, str]]:
+    from focus_odometry.estimation.calibration_text import with_uncertainty
+
+    for each in fit.references:
+        if each.clock_sigma is not None:
+            yield f"reference's clock in {each.name}", f"add {with_uncertainty(each.clock, each.clock_sigma, ' s', 3)}"
+        if each.marker_sigmas is not None:
+            axes = (with_uncertainty(*pair, " m", 3) for pair in zip(each.markers, each.marker_sigmas, strict=True))
+            yield f"reference's markers in {each.name}", f"at {', '.join(axes)} in the base frame"
+
+
+def _table(comparison: "Comparison") -> Iterator[str]:
+    rows = {
+        "": ("legs as given", "before", "after"),
+        "legs against IMU (mm/s)": [f"{1e3 * each.leg_misfit:.1f}" for each in comparison],
+        "height gained (m)": [f"{each.height_change:+.3f}" for each in comparison],
+        "path (m)": [f"{each.path_length:.2f}" for each in comparison],
+    }
+    if all(each.drift_percent is not None for each in comparison):
+        rows["drift (%)"] = [f"{each.drift_percent:.3f}" for each in comparison]
+    for label, cells in rows.items():
+        yield f"{label:<24}{''.join(f'{cell:>15}' for cell in cells)}"
+    yield "Before and after, the estimator also learns as it runs, as the node does."

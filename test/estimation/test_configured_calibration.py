@@ -1,0 +1,118 @@
+import dataclasses
+
+import numpy as np
+import pytest
+from faults import BOTH, cut, gap, stream_of
+from odometry_runs import feed, odometry_for
+from walker import A3
+from worn_walker import LAG, true_calibration, worn_walk
+
+from focus_odometry.errors import FocusError
+from focus_odometry.estimation.calibration_text import describe_calibration
+from focus_odometry.estimation.kinematics.calibration import Calibration
+from focus_odometry.estimation.kinematics.configured_calibration import configured_calibration, with_calibration
+from focus_odometry.estimation.lag_trend import LagTrend
+from focus_odometry.estimation.odometry import Odometry
+from focus_odometry.evaluation.metrics.accuracy import evaluate
+from focus_odometry.parameters import Parameters
+from focus_odometry.parameters_file import load_parameters, parameter_file_text
+from focus_odometry.recordings.trajectories.trajectory import Trajectory
+
+ROBOT = A3.build()
+KNEE = "calibrated_joints:=left_knee_joint"
+
+
+def test_a_calibration_goes_through_a_file_whole_but_for_the_biases(tmp_path):
+    lasting = dataclasses.replace(
+        true_calibration(ROBOT.joint_names),
+        gyro_scale_error=0.004,
+        leg_scale_error=-0.02,
+        imu_yaw=0.01,
+        sole_tilts=np.array((0.01, -0.02, 0.03, 1e-5)),
+        joint_zeros=dict.fromkeys(ROBOT.joint_names, -0.01),
+        joint_play=dict.fromkeys(ROBOT.joint_names, 0.002),
+    )
+    parameters = with_calibration(Parameters(), dataclasses.replace(lasting, gyro_bias=np.ones(3)))
+    (tmp_path / "robot.yaml").write_text(parameter_file_text(parameters, tmp_path))
+    read = configured_calibration(load_parameters(tmp_path / "robot.yaml"), ROBOT)
+    for name in vars(lasting).keys() - {"sigmas"}:
+        assert getattr(read, name) == pytest.approx(getattr(lasting, name)), name
+    assert configured_calibration(load_parameters(), ROBOT) is None
+
+
+@pytest.mark.parametrize("text", ["[0.01, -0.02, 0]", "0.01 -0.02 0", "0.01,-0.02,0", "1e-2, \u22120.02, 0.0,"])
+def test_lists_as_people_type_them(text):
+    assert load_parameters(None, [f"imu_mount:={text}"]).imu_mount == (0.01, -0.02, 0.0)
+
+
+@pytest.mark.parametrize(
+    ("assignments", "message"),
+    [
+        (["imu_mount:=0 2 0"], r"imu_mount has 2, .* Is it in rad\?"),
+        (["imu_mount:=0.01 0.02"], "must have 3 numbers, not 2"),
+        (["imu_mount:=0,01 0,02 0,03"], "decimal points"),
+        (["sole_tilts:=0 nan 0 0"], "list of numbers"),
+        (["leg_scale:=2"], "from 0.8 to 1.2"),
+        (["joint_lag:=40"], "from -0.12 to 0.12"),
+        (["joint_zeros:=0.01"], "1 numbers and calibrated_joints 0 names"),
+        (["calibrated_joints:=left_knee", "joint_zeros:=0.01"], "Did you mean 'left_knee_joint'"),
+        (["calibrated_joints:=a, a"], "Name each joint once"),
+        ([KNEE, "joint_compliance:=3e-4"], "needs peak_effort"),
+        ([KNEE, "joint_play:=0.002"], "need joint_compliance"),
+        ([KNEE, "joint_compliance:=0.02", "peak_effort:=150"], "gives 172 degrees"),
+    ],
+)
+def test_wrong_values_get_one_line(assignments, message):
+    with pytest.raises(FocusError, match=message):
+        Odometry(load_parameters(None, assignments))
+
+
+def test_another_method_says_that_it_ignores_the_calibration():
+    status = odometry_for(method="lowest_foot", leg_scale=1.02).status()
+    assert "ignores the calibration" in status.reason
+    assert not status.calibration
+
+
+def error_of(odometry, stream):
+    truth = worn_walk(14.0).truth
+    path = Trajectory.from_estimates(feed(odometry, stream))
+    return evaluate(path, Trajectory(truth.stamps_ns, truth.positions, truth.orientations_xyzw)).ate
+
+
+def test_a_calibrated_configuration_is_right_from_its_first_step_and_learns_on():
+    stream = cut(stream_of(worn_walk(14.0)), end=4.0)
+    calibrated = Odometry(with_calibration(Parameters(), true_calibration(ROBOT.joint_names)))
+    assert "gives 1.7° at 100 N m" in calibrated.status().calibration["left_knee_joint"]
+    assert error_of(calibrated, stream) < 0.5 * error_of(odometry_for(), stream)
+    assert "±" in calibrated.status().calibration["left_knee_joint"]
+
+
+def test_a_reset_and_a_gap_keep_what_has_been_learnt():
+    stream, odometry = gap(BOTH, 10.0, 2.0)(stream_of(worn_walk(14.0))), odometry_for()
+    feed(odometry, cut(stream, end=8.0))
+    learnt = odometry.calibration
+    assert learnt.joint_lag > LAG / 3
+    odometry.reset()
+    for part in (cut(stream, 8.0, 9.0), cut(stream, 9.0, 13.0)):
+        estimates = feed(odometry, part)
+        assert estimates
+        for kept in (estimate.calibration for estimate in estimates):
+            assert kept.joint_compliance["left_knee_joint"] == pytest.approx(
+                learnt.joint_compliance["left_knee_joint"], rel=0.3
+            )
+            assert kept.joint_lag == pytest.approx(learnt.joint_lag, abs=0.006)
+
+
+def test_the_words_give_a_round_load_and_widen_what_the_filter_claims():
+    sigmas = {"joint_compliance": np.array([1e-9]), "joint_lag": np.array(1e-5), "gyro_scale_error": np.array(1e-5)}
+    calibration = Calibration(joint_lag=0.04, joint_compliance={"knee": 7e-4}, peak_effort=64.0, sigmas=sigmas)
+    trend = LagTrend()
+    for second in range(120):
+        trend.add(second * 10**9, 0.04 + 1e-4 * second, leg_speed=2.0)
+    words = describe_calibration(calibration, ["knee"], trend.drift(), clock_shift=0.012)
+    assert words["knee"] == "gives 2.0 ± 0.3° at 50 N m"
+    assert "+40.0 ± 2.0 ms older" in words["joint lag"]
+    assert "moved by -12 ms" in words["joint lag"]
+    assert "± 0.60 %" in words["gyro scale"]
+    assert words["lag drift"].endswith("a minute (+100 ppm)")
+    assert trend.drift().first_lag == pytest.approx(0.04)
