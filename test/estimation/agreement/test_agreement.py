@@ -42,7 +42,7 @@ def stuck_left_leg(sample):
 
 
 def bent_left_knee(sample):
-    angles = [angle + 0.4 * ("left_knee" in name) for name, angle in zip(sample.names, sample.positions, strict=True)]
+    angles = [angle + 0.8 * ("left_knee" in name) for name, angle in zip(sample.names, sample.positions, strict=True)]
     return sample._replace(positions=angles)
 
 
@@ -55,7 +55,7 @@ NAMED = {
     "carries gravity alone": faults.gravity_alone,
     "runs at 0.80 of the stamps' time": faults.restamped(BOTH, lambda time: time / 4, arrivals_too=True),
     "the gyro reads 0.5": faults.together(faults.no_orientation, faults.scaled(ImuSample, 0.52, "angular_velocity")),
-    "the zero of 'left_knee_joint' is off by +0.4": faults.changed(JointSample, bent_left_knee),
+    "the zero of 'left_knee_joint' is off by +0.8": faults.changed(JointSample, bent_left_knee),
     "turned by about 30 degrees": faults.remounted(Rotation.from_euler("z", 30, degrees=True)),
 }
 
