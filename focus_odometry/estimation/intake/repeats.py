@@ -20,39 +20,44 @@ class Repeats(Generic[Reading]):
 
     def __init__(self, drop: Drop) -> None:
         self._drop = drop
-        self._values: tuple[float, ...] = ()
-        self._earlier: tuple[float, ...] = ()
+        self._last: Reading | None = None
+        self._earlier: Reading | None = None
+        """The last two readings that differed."""
         self._held: list[Reading] = []
         self._stands_still = False
-
-    def finish(self) -> list[Reading]:
-        """If it never changed, nothing says that it is not at rest."""
-        return [] if self._earlier else self._held
 
     def add(self, readings: list[Reading]) -> list[Reading]:
         fresh = []
         for reading in readings:
-            values = (*reading[1], *reading[2]) if isinstance(reading, ImuSample) else tuple(reading[1])
-            if values != self._values:
+            last = self._last
+            # Joints count by their positions alone: a driver may difference those anew for each message.
+            if last is None or reading[1] != last[1] or (isinstance(reading, ImuSample) and reading[2] != last[2]):
                 if self._held:
-                    if _is_lively(values, self._values):
+                    if _is_lively(reading, last):
                         self._drop("repeated", len(self._held))
                     else:
                         fresh += self._held
                     self._held = []
-                self._earlier, self._values, self._stands_still = self._values, values, False
+                self._earlier, self._last, self._stands_still = last, reading, False
                 fresh.append(reading)
             elif self._stands_still:
                 fresh.append(reading)
             else:
                 held = self._held
                 held.append(reading)
-                is_lively = not self._earlier or _is_lively(values, self._earlier)
-                if not is_lively or abs(reading[0] - held[0][0]) > LONGEST_BRIDGED_GAP_NS or len(held) > MOST_HELD:
+                has_lasted = abs(reading[0] - held[0][0]) > LONGEST_BRIDGED_GAP_NS or len(held) > MOST_HELD
+                if has_lasted or (len(held) == 1 and not _is_lively(last, self._earlier)):
                     fresh += held
                     self._held, self._stands_still = [], True
         return fresh
 
+    def finish(self) -> list[Reading]:
+        """If it never changed, nothing says that it is not at rest."""
+        return [] if self._earlier else self._held
 
-def _is_lively(values: tuple[float, ...], earlier: tuple[float, ...]) -> bool:
-    return bool(sum(map(ne, values, earlier)) > LIVELY_SHARE * len(values))
+
+def _is_lively(reading: Reading, earlier: Reading | None) -> bool:
+    if earlier is None:
+        return True
+    now, before = ((*each[1], *each[2]) if isinstance(each, ImuSample) else each[1] for each in (reading, earlier))
+    return bool(sum(map(ne, now, before)) > LIVELY_SHARE * len(now))

@@ -1,7 +1,7 @@
 """Dropping a reading that leaps away from its neighbours and straight back."""
 
-import math
 from collections.abc import Callable
+from math import dist
 from typing import Generic
 
 from focus_odometry.estimation.framing.framer import LONGEST_BRIDGED_GAP_NS
@@ -26,29 +26,31 @@ JOINT_RATE = 20.0
 JOINT_VELOCITY_LEAP = 50.0
 # A gap does not make a leap look smaller.
 LONGEST_STEP = 0.02
+LONGEST_BRIDGED_GAP = LONGEST_BRIDGED_GAP_NS * 1e-9
 
 
 def imu_leap(before: ImuSample, after: ImuSample, seconds: float) -> float:
     """Above 1, the change is more than a robot makes in `seconds`."""
-    leap = max(
-        math.dist(before[1], after[1]) * max(1.0 / ACCELERATION_LEAP, seconds / IMPULSE_LEAP),
-        math.dist(before[2], after[2]) / ANGULAR_VELOCITY_LEAP,
-    )
-    first, second = before[3], after[3]
+    (_, force, rate, first), (_, next_force, next_rate, second) = before, after
+    impulse = seconds / IMPULSE_LEAP
+    leap = dist(force, next_force) * (impulse if impulse > 1.0 / ACCELERATION_LEAP else 1.0 / ACCELERATION_LEAP)
+    if (spin := dist(rate, next_rate) / ANGULAR_VELOCITY_LEAP) > leap:
+        leap = spin
     if first is None or second is None:
         return leap
-    turn = math.dist(first, second)
+    turn = dist(first, second)
     if turn > 1.0:
         # A quaternion and its negative are the same rotation.
-        turn = min(turn, math.dist(first, [-value for value in second]))
-    return max(leap, turn / (ORIENTATION_LEAP + ORIENTATION_RATE * seconds))
+        turn = min(turn, dist(first, [-value for value in second]))
+    turn /= ORIENTATION_LEAP + ORIENTATION_RATE * seconds
+    return turn if turn > leap else leap
 
 
 def joint_leap(before: JointReading, after: JointReading, seconds: float) -> float:
-    leap = math.dist(before[1], after[1]) / (JOINT_LEAP + JOINT_RATE * seconds)
+    leap = dist(before[1], after[1]) / (JOINT_LEAP + JOINT_RATE * seconds)
     if before[2] is None or after[2] is None:
         return leap
-    return max(leap, math.dist(before[2], after[2]) / JOINT_VELOCITY_LEAP)
+    return max(leap, dist(before[2], after[2]) / JOINT_VELOCITY_LEAP)
 
 
 class Spikes(Generic[Reading]):
@@ -66,7 +68,7 @@ class Spikes(Generic[Reading]):
             last = self._last
             if last is not None:
                 seconds = (sample[0] - last[0]) * 1e-9
-                if not 0.0 < seconds < LONGEST_BRIDGED_GAP_NS * 1e-9:
+                if not 0.0 < seconds < LONGEST_BRIDGED_GAP:
                     good += self.finish()
                 elif (
                     not self._held

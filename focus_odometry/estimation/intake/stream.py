@@ -45,11 +45,8 @@ class Stream(ABC, Generic[Sample, Reading]):
 
     def add(self, sample: Sample, received_ns: int) -> list[Reading]:
         """Readings in SI units. Their stamps rise, but for where the sensor's clock has jumped."""
-        # Across a silence nothing was unusable.
-        if self._unusable_since_ns is None or abs(received_ns - self.received_ns) >= SILENCE_NS:
-            self._unusable_since_ns = received_ns
+        earlier_ns, self.received_ns = self.received_ns, received_ns
         self.received += 1
-        self.received_ns = received_ns
 
         readings = self._readings(sample, received_ns)
         if self.stamps.by_arrival is not self.by_arrival:
@@ -59,6 +56,9 @@ class Stream(ABC, Generic[Sample, Reading]):
 
         if readings:
             self._unusable_since_ns, self._has_given = None, True
+        # Across a silence nothing was unusable.
+        elif self._unusable_since_ns is None or abs(received_ns - earlier_ns) >= SILENCE_NS:
+            self._unusable_since_ns = received_ns
         if self._is_refused or not readings:
             self._report(SILENCE_NS)
         return readings

@@ -10,9 +10,7 @@ from focus_odometry.arrays import Array
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD, GRAVITY, Frame
 from focus_odometry.estimation.intake.checks.accelerometer import UPSIDE_DOWN, other_axes
 from focus_odometry.estimation.intake.checks.check import Check, Verdict
-from focus_odometry.estimation.intake.checks.leg_fit import GOOD_FIT, leg_misfit
 from focus_odometry.estimation.intake.checks.window import (
-    WINDOW_FRAMES,
     Window,
     angle_between,
     lengths,
@@ -118,18 +116,6 @@ class OrientationCheck(Check):
             self._is_ignored = self._is_ignored and not (window.is_full and fit.cost < SUSPECT_COST)
             self._has_passed = self._has_passed or not self._is_ignored
             return Verdict.PASS
-        legs = spans(window.leg_turns)[-len(spans(gyro)) :]
-        fewest = WINDOW_FRAMES // 3
-        if (
-            leg_misfit(spans(turns_between(reported)), legs, fewest)
-            < GOOD_FIT
-            < leg_misfit(spans(gyro), legs, fewest) / 2
-        ):
-            return Fault(
-                "gyro axes",
-                "The gyro contradicts both the orientation and the legs. "
-                "Check its signs, its axes against imu_frame, and angular_velocity_unit.",
-            )
         if self._has_passed or window.is_full:
             return self._ignore("contradicts gravity or the gyro")
         return Verdict.DOUBT

@@ -65,11 +65,12 @@ class StreamClock:
             if self.jump:
                 self.jump.waiting.append((reading, received_ns))
                 continue
-            step_ns = reading[0] - self.last[0] if self.last else 1
+            last = self.last
+            step_ns = 1 if last is None else reading[0] - last[0]
             if not 0 < step_ns <= self.shortest_jump_ns:
                 leap_ns = round(step_ns - int(self.stream.timeline.period_ns), -3)
                 self.jump = Jump(leap_ns, [(reading, received_ns)], other.last_ns)
-            elif placed := self.place(reading, received_ns):
+            elif (placed := self.place(reading, received_ns)) is not None:
                 steady.append(placed)
         return steady
 
