@@ -76,9 +76,6 @@ class ImuStream(Stream[ImuSample, ImuSample]):
             sample = ImuSample(stamp_ns, acceleration, rate, orientation)
         return self.stamps.add(sample, received_ns)
 
-    def _whole(self, samples: list[ImuSample]) -> list[ImuSample]:
-        return samples
-
     def _orientation(self, reported: Quaternion) -> Quaternion | None:
         length = math.hypot(*reported)
         if not SHORTEST_QUATERNION < length < LARGEST_VALUE:

@@ -1,10 +1,8 @@
-"""A stream's own stamps while they can be used, and else its times of arrival."""
+"""A stream's own stamps while they can be used, and else its times of arrival, which `Spacing` evens out."""
 
 import math
-from collections import defaultdict
 from typing import Generic, TypeVar
 
-from focus_odometry.estimation.adapters.arrival_clock import ArrivalClock
 from focus_odometry.estimation.intake.event_log import EventLog
 from focus_odometry.estimation.samples import ImuSample, JointSample
 
@@ -14,9 +12,10 @@ MOST_REAL_ZEROS = 25
 FEWEST_STALLED, MOST_STALLED, LONGEST_STALL_NS = 12, 1000, 250_000_000
 # Stamps leap about if more than a tenth of the last samples, as many as this, found no place in time.
 REMEMBERED_SAMPLES, MOST_MISPLACED = 200, 20
-# A stamp that goes back counts as so many, if its message is within this share of the usual time after the last.
-LEAP_WEIGHT, ON_THE_BEAT = 3, 0.2
-MOST_CLOCKS = 64
+# A stamp that leaps back counts as so many.
+LEAP_WEIGHT, LONGEST_OVERTAKING_NS = 3, 100_000_000
+# Messages arrive evenly if so many in a row have kept the last interval, to within this share.
+EVEN_BEATS, ON_THE_BEAT = 4, 0.25
 
 Sample = TypeVar("Sample", ImuSample, JointSample)
 
@@ -32,28 +31,27 @@ class Stamps(Generic[Sample]):
         """New readings under the last stamp."""
         self._has_advanced = False
         self._misplaced, self._misplaced_at, self._count = 0.0, 0, 0
-        self._received_ns = self._beat_ns = 0
-        # Joints that come in several messages have a rate for each.
-        self._clocks: dict[object, ArrivalClock[Sample]] = defaultdict(ArrivalClock)
+        self._received_ns = self._beat_ns = self._beats = 0
+        self._is_leaping = False
 
     def add(self, sample: Sample, received_ns: int) -> list[Sample]:
         if self.by_arrival:
-            if len(self._clocks) > MOST_CLOCKS:
-                self._clocks.clear()
-            return _stamped(self._clocks[getattr(sample, "names", None)].add(sample, received_ns))
+            return [sample._replace(stamp_ns=received_ns)]
         stamp_ns = sample[0]
         if not stamp_ns:
             return self._add_zero(sample, received_ns)
         previous, beat_ns = self._previous, received_ns - self._received_ns
         self._count += 1
+        self._beats = self._beats + 1 if abs(beat_ns - self._beat_ns) < ON_THE_BEAT * beat_ns else 0
         if previous is None or stamp_ns > previous[0]:
             self._has_advanced = previous is not None
             if self._stalled:
                 self._stalled = []
         elif stamp_ns < previous[0]:
-            # A message that was overtaken comes off the beat. This one is in its place, but for its stamp.
-            if previous[0] - stamp_ns > beat_ns > abs(self._beat_ns - beat_ns) / ON_THE_BEAT:
-                self.note_misplaced(LEAP_WEIGHT)
+            # A message that was overtaken is a little late, and comes off the beat.
+            behind_ns = previous[0] - stamp_ns
+            self._is_leaping = behind_ns > LONGEST_OVERTAKING_NS or (behind_ns > beat_ns and self._beats >= EVEN_BEATS)
+            self.note_misplaced(LEAP_WEIGHT)
         elif self._has_advanced and sample != previous and self._has_stalled(sample, received_ns):
             self.give_up("stand still")
             return [stamped for each in self._stalled for stamped in self.add(*each)]
@@ -63,11 +61,10 @@ class Stamps(Generic[Sample]):
         samples, self._zeros = [*(zero for zero, _ in self._zeros), sample], []
         return [each._replace(stamp_ns=each[0] + self._offset_ns) for each in samples]
 
-    def finish(self) -> list[Sample]:
-        return [sample for clock in self._clocks.values() for sample in _stamped(clock.finish())]
-
     def note_misplaced(self, count: int) -> None:
         """`count` samples were dropped for their stamps."""
+        if not self._is_leaping:
+            return
         self._misplaced = self._misplaced * math.exp((self._misplaced_at - self._count) / REMEMBERED_SAMPLES) + count
         self._misplaced_at = self._count
         if self._misplaced > MOST_MISPLACED:
@@ -94,7 +91,3 @@ class Stamps(Generic[Sample]):
         self._events.warn_once("zero stamps", text)
         zeros, self._zeros = self._zeros, []
         return [stamped for zero in zeros for stamped in self.add(*zero)]
-
-
-def _stamped(placed: list[tuple[Sample, int, int]]) -> list[Sample]:
-    return [sample._replace(stamp_ns=stamp_ns) for sample, stamp_ns, _ in placed]

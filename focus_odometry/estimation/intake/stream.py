@@ -64,10 +64,7 @@ class Stream(ABC, Generic[Sample, Reading]):
         return readings
 
     def finish(self) -> list[Reading]:
-        readings = (
-            self.timeline.add(self._repeats.add(self._whole(self.stamps.finish())) + self._repeats.finish())
-            + self.timeline.finish()
-        )
+        readings = self.timeline.add(self._repeats.finish()) + self.timeline.finish()
         readings = self._spikes.add(readings) + self._spikes.finish()
         self._report(SILENCE_NS if self._has_given or readings else 2 * NEW_TIMELINE_NS)
         return readings
@@ -81,10 +78,6 @@ class Stream(ABC, Generic[Sample, Reading]):
     @abstractmethod
     def _readings(self, sample: Sample, received_ns: int) -> list[Reading]:
         """What one message yields: finite, in SI units, stamped and whole."""
-
-    @abstractmethod
-    def _whole(self, samples: list[Sample]) -> list[Reading]:
-        """The last step of that, for samples that have their stamps."""
 
     def _report(self, patience_ns: int) -> None:
         """Says why messages come but no readings do."""

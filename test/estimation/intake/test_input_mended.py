@@ -98,6 +98,10 @@ WITH_ONE_WARNING = {
     "stuck later": (faults.replaced(ImuSample, 4.0, orientation_xyzw=IDENTITY), "use_orientation:=false"),
     "zeroed while leaning": (faults.reoriented(lambda reported: LEAN * reported), "estimated without it"),
     "all stamps zero": (faults.replaced(BOTH, stamp_ns=0), "receive times are used"),
+    "zero, with a tenth lost": (
+        faults.together(faults.replaced(BOTH, stamp_ns=0), faults.changed(BOTH, lambda _: None, share=0.1)),
+        "receive times are used",
+    ),
     "the joints' stamps zero": (faults.replaced(JointSample, stamp_ns=0), "receive times are used"),
     "a slow second publisher": (faults.second_publisher(10), "second publisher"),
     "a fast one on its own clock": (faults.second_publisher(200, clock_offset=-500.0), "second publisher"),
