@@ -19,7 +19,6 @@ from focus_odometry.estimation.focus.filter.start import CALIBRATED
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD
 from focus_odometry.estimation.kinematics.calibration import Calibration
 from focus_odometry.estimation.kinematics.joint_give import TERMS
-from focus_odometry.estimation.lag_trend import LagDrift
 
 # In seconds.
 LEAST_WALKING = 5.0
@@ -30,7 +29,6 @@ LASTING = {name: np.array(CALIBRATED[name][1]) for name in ("gyro_scale_error", 
 @dataclass(frozen=True)
 class Fit:
     calibration: Calibration
-    drift: LagDrift | None
     walks: list[Walk]
     """With their references on the sensors' clock, and at the base."""
     runs: list[Run]
@@ -72,8 +70,7 @@ def fit_calibration(runner: Runner, walks: list[Walk], given: Calibration | None
     calibration, runs = _fixed_pass(runner, walks, runs, calibration)
     walks_at_base, references = _at_base(walks, runs)
     calibration, scale = _scaled(calibration, walks_at_base, references, runs)
-    drift = min((run.drift for run in runs if run.drift), key=lambda drift: drift.sigma, default=None)
-    return Fit(calibration, drift, walks_at_base, runs, references, scale, has_efforts)
+    return Fit(calibration, walks_at_base, runs, references, scale, has_efforts)
 
 
 def _fixed_pass(

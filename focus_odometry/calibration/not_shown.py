@@ -30,9 +30,9 @@ def not_shown(fit: Fit, joint_names: Sequence[str]) -> Iterator[str]:
     elif gyro_sigma is None or gyro_sigma[0] >= HIDDEN_GYRO_SCALE_ERROR:
         yield (
             "The gyro's scale, if the heading that the IMU reports comes from the same gyro. Turn ten times on the "
-            "spot, back to a mark: each 36° by which the heading is then off is 1 %, for gyro_scale."
+            "spot, back to a mark: each 36° by which the heading is then off is 1 % (see docs/calibration.md)."
         )
-    if fit.drift is None:
+    if not any(run.drift for run in fit.runs):
         yield "The drift of the joints' clock. Walk for a minute or more in one recording."
     if fit.scale is None:
         yield "The legs' length. Give --reference, or walk 10 m or more straight ahead and give --distance."

@@ -59,7 +59,7 @@ def command(
     from focus_odometry.calibration.held_back import compare_on_held_back
     from focus_odometry.calibration.not_shown import not_shown
     from focus_odometry.calibration.walks import Runner, Walk
-    from focus_odometry.estimation.calibration_text import describe_calibration
+    from focus_odometry.estimation.calibration_text import LAG_DRIFT, describe_calibration
     from focus_odometry.estimation.kinematics.configured_calibration import configured_calibration, with_calibration
     from focus_odometry.parameters import checked_number
     from focus_odometry.parameters_file import find_config, load_parameters, parameter_file_text
@@ -83,12 +83,14 @@ def command(
         raise FocusError(f"'{output}' exists. Choose another name, or add --force to replace it.")
 
     with atomic_file(output) as file:
-        truths, walks, robots = [reading.read(path) for path in references], [], []
+        truths, walks, robots, drifts = [reading.read(path) for path in references], [], [], {}
         for number, bag in enumerate(bags):
-            robot, frames = accepted_frames(bag, parameters)
+            robot, frames, status = accepted_frames(bag, parameters)
             truth, distance = truths[number] if truths else None, metres[number] if metres else None
             walks.append(Walk(bag.resolve().name, frames, truth, offsets, distance))
             robots.append(robot)
+            if LAG_DRIFT in status.calibration:
+                drifts[f"{LAG_DRIFT} in {walks[-1].name}"] = status.calibration[LAG_DRIFT]
             if robot.joint_names != robots[0].joint_names or robot.mass != robots[0].mass:
                 raise FocusError(f"'{bag}' has another URDF than '{bags[0]}'. Calibrate one robot at a time.")
         runner = Runner(robot, parameters.model_path())
@@ -98,7 +100,7 @@ def command(
         except FocusError as error:
             raise FocusError(f"The fit is beyond belief, so check the URDF and its frames. {error}") from None
 
-        values = describe_calibration(fit.calibration, robot.joint_names, fit.drift) | dict(_of_references(fit))
+        values = describe_calibration(fit.calibration, robot.joint_names) | drifts | dict(_of_references(fit))
         found = [f"{part}: {text}" for part, text in values.items()]
         _echo("Found, each with its standard deviation", found)
         _echo("Not shown by these recordings", list(not_shown(fit, robot.joint_names)))

@@ -90,7 +90,7 @@ def _fine_tune(
     require_apart([output], [start])
     walks = []
     for bag, reference in zip(bags, references, strict=True):
-        robot, frames = accepted_frames(bag, parameters)
+        robot, frames, _ = accepted_frames(bag, parameters)
         walks.append(Walk(bag.name, frames, reading.read(reference), reading.offsets()))
     runner = Runner(robot, start)
     calibration = starting_calibration(runner, walks, parameters)

@@ -26,6 +26,7 @@ WIDENING = {
 GIVE_SHARE = 0.15
 # A heading that the IMU sums from the same gyro hides the gyro's scale error, which may then be as large as this.
 HIDDEN_GYRO_SCALE_ERROR = 0.006
+LAG_DRIFT = "lag drift"
 
 
 def uncertainty(calibration: Calibration, field: str) -> Array | None:
@@ -68,7 +69,7 @@ def describe_calibration(
         lines["joint lag"] += f"; their stamps are being moved by {-1e3 * clock_shift:+.0f} ms"
     if drift:
         growth = with_uncertainty(6e4 * drift.rate, 6e4 * drift.sigma, " ms", 1)
-        lines["lag drift"] = f"the lag grows by {growth} a minute ({1e6 * drift.rate:+.0f} ppm)"
+        lines[LAG_DRIFT] = f"the lag grows by {growth} a minute ({1e6 * drift.rate:+.0f} ppm)"
     # Nothing in a walk itself shows the legs' length.
     if abs(calibration.leg_scale_error) >= 0.0005:
         lines["leg length"] = f"the URDF's {told('leg_scale_error', ' %', 100.0, 2)[0]}"

@@ -66,6 +66,7 @@ def test_a_report_with_a_reference(bag, tmp_path):
     np.savetxt(reference, np.column_stack([truth.stamps_ns * 1e-9, truth.positions, truth.orientations_xyzw]), "%.6f")
     invoke("replay", bag, "--report", report, "--reference", reference)
     assert "ATE" in report.read_text()
+    assert "<dt>IMU mount</dt>" in report.read_text()
 
 
 def test_the_urdf_may_come_from_the_bag(bag, tmp_path):

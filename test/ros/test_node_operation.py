@@ -19,7 +19,8 @@ from walker import A3, walk
 
 from focus_odometry.estimation.messages import stamp_ns
 from focus_odometry.estimation.status import Level
-from focus_odometry.parameters import SPECS
+from focus_odometry.parameters import SPECS, Parameters
+from focus_odometry.parameters_file import parameter_file_text
 from focus_odometry.ros.fields import fill_quaternion, fill_stamp, fill_vector
 
 
@@ -76,6 +77,21 @@ def test_reset_and_set_pose_move_the_pose_and_nothing_else_does(bench):
     assert poses[restarted - 1, 1] == pytest.approx(-3.0, abs=0.15)
     np.testing.assert_allclose(poses[restarted, :2], 0.0, atol=0.02)
     bench.report(lambda report: 90 < int(report.values["estimates"]) <= 100)
+
+
+def test_a_calibration_comes_from_ros_parameters_and_a_reset_keeps_what_was_learnt_since(bench):
+    given = Parameters(imu_mount=(0.0, 1e-5, 0.0), calibrated_joints=("left_knee_joint",), joint_zeros=(0.001,))
+    (bench.folder / "own.yaml").write_text(parameter_file_text(given, bench.folder))
+    bench.start_node("--params-file", bench.folder / "own.yaml")
+    first = bench.report(lambda report: "calibration, left_knee_joint" in report.values).values
+    assert first["calibration, left_knee_joint"] == "reads +0.1° at its zero"
+    (mount,) = bench.call(GetParameters, "/focus_odometry/get_parameters", names=["imu_mount"]).values
+    assert tuple(mount.double_array_value) == given.imu_mount
+
+    Driver(bench).walk(list(walk(12.0, imu_rate=200).samples())[:900])
+    assert bench.call(Trigger, "/focus_odometry/reset").success
+    after = bench.report(lambda report: report.values["estimates"] == "0" and report.values != first)
+    assert "±" in after.values["calibration, left_knee_joint"]
 
 
 def test_parameters_are_described_read_only_and_read_from_a_file_as_saved_on_windows(bench):
