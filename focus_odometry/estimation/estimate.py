@@ -80,7 +80,7 @@ class Estimate:
     ahrs_yaw_is_rejected: bool = False
     """Whether the heading that the IMU reports has left the gyro, and is not followed."""
     calibration: Calibration | None = None
-    """What has been learnt, as of at most half a second ago. None for a method that learns nothing."""
+    """What has been learnt, as of at most a second ago. None for a method that learns nothing."""
 
     def copy(self) -> "Estimate":
         """It shares the arrays. This takes a tenth of the time of `dataclasses.replace`."""

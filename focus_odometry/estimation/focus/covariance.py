@@ -7,12 +7,13 @@ import numpy as np
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.focus.filter import state as block
 from focus_odometry.estimation.focus.filter.ekf import Ekf
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD, IMU_GAP, Frame
+from focus_odometry.estimation.focus.imu_quality import ImuQuality
+from focus_odometry.estimation.framing.frame import FRAME_PERIOD, GRAVITY, Frame
+from focus_odometry.estimation.rotations import skew, to_rotation_vector
 
-# The gyro's noise is a multiple of the roughness that this share of frames stays under; the rest is real motion.
-QUIET_SHARE, QUIET_GAIN = 0.05, 1.35
-NOISE_TRACKING_STEP = 0.1
-ANGULAR_FLOOR, GAP_ANGULAR_NOISE = 1e-4, 0.5
+# A frame is too coarse to show how the twist changes at its end. So these shares of its linear and its angular
+# change, averaged over these frames, may be in any direction.
+UNRESOLVED_SHARES, CHANGE_FRAMES = np.array((0.45, 0.8)), 10
 
 
 def pose_covariance(ekf: Ekf) -> Array:
@@ -23,8 +24,10 @@ def pose_covariance(ekf: Ekf) -> Array:
 
 
 class TwistCovariance:
-    def __init__(self) -> None:
-        self._quiet_roughness = 0.0
+    def __init__(self, upright_axes: Array) -> None:
+        self._imu = ImuQuality()
+        self._tilt_axes = upright_axes[:, :2].copy()
+        self._changes = np.zeros(2)
         self._jacobian = np.zeros((6, block.SIZE))
         self._jacobian[3:, block.GYRO_BIAS] = -np.eye(3)
 
@@ -34,15 +37,21 @@ class TwistCovariance:
         # The velocity errs as the position's error grows, but for the heading, which turns the axes too.
         np.dot(state.rotation.T / FRAME_PERIOD, transition[block.POSITION], out=jacobian[:3])
         jacobian[:3, block.POSE] = 0.0
+        rate = math.hypot(*frame.angular_velocity.tolist())
+        jacobian[3:, block.MOUNT_TILT] = skew(frame.angular_velocity).dot(self._tilt_axes)
+        jacobian[3:, block.GYRO_SCALE] = state.rotation[2] * (
+            transition.item(block.YAW, block.GYRO_SCALE) / FRAME_PERIOD
+        )
         twist = jacobian.dot(state.covariance).dot(jacobian.T)
-        twist.ravel()[21::7] += self._angular_noise(frame) ** 2
+        self._imu.step(frame)
+        variances = twist.ravel()[::7]
+        variances[3:] += self._imu.angular_noise**2 + (rate * ekf.process.stride_errors[1]) ** 2
+        if self._imu.delay:
+            # A late IMU gives the twist of a moment ago.
+            linear = frame.velocity_delta - state.rotation[2] * (GRAVITY * FRAME_PERIOD)
+            angular = 2.0 * (frame.angular_velocity - np.divide(to_rotation_vector(frame.rotation_delta), FRAME_PERIOD))
+            change = np.concatenate((linear, angular)) * (self._imu.delay / FRAME_PERIOD)
+            twist += change[:, None] * change
+            self._changes += ((change * change).reshape(2, 3).sum(axis=1) - self._changes) / CHANGE_FRAMES
+            variances += (UNRESOLVED_SHARES**2 * self._changes).repeat(3)
         return np.asarray(twist)
-
-    def _angular_noise(self, frame: Frame) -> float:
-        if frame.longest_imu_gap > IMU_GAP:
-            return GAP_ANGULAR_NOISE
-        roughness = max(frame.rotation_roughness, ANGULAR_FLOOR)
-        quiet = self._quiet_roughness or roughness
-        self._quiet_roughness = quiet * math.exp(NOISE_TRACKING_STEP * (QUIET_SHARE - (roughness < quiet)))
-        # A slow gyro misses real motion between its samples.
-        return math.hypot(QUIET_GAIN * self._quiet_roughness, roughness * frame.longest_imu_gap / FRAME_PERIOD)

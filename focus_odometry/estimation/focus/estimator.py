@@ -22,7 +22,7 @@ from focus_odometry.estimation.focus.network import FocusNetwork
 from focus_odometry.estimation.focus.self_calibration.lag_search import ACCURACY, LagSearch
 from focus_odometry.estimation.focus.self_calibration.residuals import LegSample
 from focus_odometry.estimation.focus.self_calibration.self_calibration import Findings, SelfCalibration
-from focus_odometry.estimation.focus.support import SupportDetector
+from focus_odometry.estimation.focus.support.detector import SupportDetector
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD, JOINT_GAP, Frame
 from focus_odometry.estimation.kinematics.calibrated_legs import CalibratedLegs
 from focus_odometry.estimation.kinematics.calibration import Calibration
@@ -31,7 +31,7 @@ from focus_odometry.estimation.output.base_motion import BaseMotion, starting_po
 from focus_odometry.estimation.rotations import levelling
 
 # What the filter has learnt reaches the kinematics and `Estimate.calibration` at least once in so many frames.
-CALIBRATION_FRAMES = 25
+CALIBRATION_FRAMES = 50
 
 
 class Update(NamedTuple):
@@ -68,7 +68,7 @@ class FocusEstimator:
         self._self_calibration = SelfCalibration(robot, self.calibration) if calibrates_legs else None
         self._lag_search = LagSearch(robot)
         self._base = BaseMotion(robot)
-        self._twist_covariance = TwistCovariance()
+        self._twist_covariance = TwistCovariance(robot.upright_axes)
         self._ekf: Ekf | None = None
         self._frames_since_calibration = 0
         self._lag_in_the_clock = 0.0
@@ -81,7 +81,7 @@ class FocusEstimator:
             ekf = self._ekf = self._start(frame)
         else:
             lag = ekf.state.values.item(block.JOINT_LAG) - self._lag_in_the_clock
-            if (found := self._lag_search.step(frame, lag)) is not None:
+            if (found := self._lag_search.step(frame, lag, not self._support.support.is_lacking)) is not None:
                 lag = found
                 ekf.set_lag(lag + self._lag_in_the_clock, ACCURACY)
                 if self._self_calibration:
@@ -136,7 +136,7 @@ class FocusEstimator:
             else:
                 findings = calibrating.add(sample, due.earlier_efforts, self._legs)
         self._frames_since_calibration += 1
-        if findings or self._frames_since_calibration >= CALIBRATION_FRAMES:
+        if findings or ekf.has_stepped or self._frames_since_calibration >= CALIBRATION_FRAMES:
             self._recalibrate(ekf, findings)
 
     def _recalibrate(self, ekf: Ekf, findings: Findings | None) -> None:
@@ -164,6 +164,7 @@ class FocusEstimator:
         if waiting:
             poses = self._legs.poses(self._legs.link_angles(frame.joint_positions, frame.mean_efforts))
         angular_velocity = frame.angular_velocity - state.values[block.GYRO_BIAS]
+        angular_velocity += rotation[2] * (state.values.item(block.GYRO_SCALE) * rotation[2].dot(angular_velocity))
         twist_covariance = self._twist_covariance.step(ekf, frame)
         imu_state = ImuState(position, rotation, velocity, angular_velocity, covariance, twist_covariance)
         estimate = self._base.estimate(frame, poses, imu_state, np.array(self._support.weights))
@@ -174,14 +175,14 @@ class FocusEstimator:
     def _start(self, frame: Frame) -> Ekf:
         self._readings = frame.joint_positions, frame.mean_efforts
         self._poses = poses = self._legs.poses(self._legs.link_angles(*self._readings))
-        up_imu, ekf = start.guess_up(frame, poses, self._robot), self._ekf
+        (up_imu, tilt_deviation), ekf = start.guess_up(frame, poses, self._robot), self._ekf
         if ekf is None:
             ekf = Ekf(self._robot, *starting_pose(levelling(up_imu), poses), self.calibration)
         else:
             ekf.resume(self._late_joints.waiting, up_imu, frame.skipped)
             self._network.forget()
-        start.forget_motion(ekf.state, poses, frame.orientation is not None)
-        self._features, self._support = Features(self._robot), SupportDetector()
+        start.forget_motion(ekf.state, poses, tilt_deviation)
+        self._features, self._support = Features(self._robot), SupportDetector(self._robot)
         self._lag_search.interrupt()
         self._late_joints = LateJoints(frame)
         if self._self_calibration:

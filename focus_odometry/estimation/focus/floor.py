@@ -14,9 +14,9 @@ from focus_odometry.estimation.focus.filter.state import State
 from focus_odometry.estimation.focus.filter.update import innovation_covariance, squared_distance, update
 from focus_odometry.estimation.focus.measurements.footfall import Footfall
 from focus_odometry.estimation.focus.motion import Motion
+from focus_odometry.estimation.focus.support.detector import PLANTED_WEIGHT
 from focus_odometry.estimation.kinematics.robot import Robot
 
-PLANTED_WEIGHT = 0.5
 # A stance is observed when it ends or after this many frames, and only if the sole is this many metres from its last.
 LONGEST_STANCE, SHORTEST_STANCE, SHORTEST_STEP = 25, 3, 0.05
 # The scatter of a footfall's height, roll and pitch, in metres and radians: at first, and at least.
@@ -26,6 +26,10 @@ SCATTER_FOOTFALLS = 12
 # The slope has changed when a running mean of the soles' tilts, each cut to the first number of deviations and
 # given the second as its share, passes the third. Two footfalls far off do that, and one does not.
 CLIPPED_DEVIATIONS, CHANGE_SHARE, CHANGE_DEVIATIONS = 3.0, 0.3, 1.5
+# In metres: far more than the height itself is uncertain by.
+ANY_HEIGHT = 100.0
+# A smaller step in height is the legs' own error.
+LOWEST_STAIR = 0.013
 # Gradients: of any ground, and how one that is not level changes with each footfall.
 ANY_SLOPE, SLOPE_WALK = 0.15, 1e-3
 # A level floor is level to the first. A gradient under the second cannot be told from the errors of a gait.
@@ -58,11 +62,14 @@ class Floor:
     def begin_anew(self, state: State) -> None:
         """What has been assumed of the floor so far stays in the other states."""
         self._level.holds = False
-        state.reinitialise(block.FLOOR_HEIGHTS)
+        self.forget_heights(state)
         state.reinitialise(block.FLOOR_SLOPE, ANY_SLOPE)
         self._footfalls, self._change = 0, np.zeros(2)
         self._foot, self._frames = 0, 0
         self._stillest: tuple[float, Motion, list[float]] | None = None
+
+    def forget_heights(self, state: State) -> None:
+        state.reinitialise(block.FLOOR_HEIGHTS, ANY_HEIGHT)
 
     def loosen(self, state: State, deviation: float) -> None:
         """The legs have been calibrated anew, which may have tilted them by this."""
@@ -88,7 +95,7 @@ class Floor:
         if ended:
             self._observe(state, ended)
             self._review(state)
-            self.hidden_height_variance = self._level.hidden_variance(state, block.HEIGHT)
+            self.hidden_height_variance = self._level.hidden_variance(self._true_to_urdf.without(state), block.HEIGHT)
         return ended is not None
 
     def _footfall(self, state: State) -> Footfall | None:
@@ -117,8 +124,8 @@ class Floor:
         elif is_outlier[1:].any():
             return  # On its toes, or the first on another slope.
         else:
-            if is_outlier[0]:
-                state.reinitialise(block.FLOOR_HEIGHTS.start + footfall.foot)  # A stair.
+            if is_outlier[0] and abs(observation.residual[0]) > LOWEST_STAIR:
+                state.reinitialise(block.FLOOR_HEIGHTS.start + footfall.foot, ANY_HEIGHT)  # A stair.
                 deviations[0] = 1.0
             self._scatter *= 1.0 + 0.5 * (deviations**2 - 1.0) / SCATTER_FOOTFALLS
             np.maximum(self._scatter, self._least_scatter, out=self._scatter)
@@ -146,17 +153,12 @@ class Floor:
             return
         if true_to_urdf.holds and true_to_urdf.conflict(state) > IMPLAUSIBLE_TILTS:
             true_to_urdf.retract(state)
-        conflict = level.conflict(state)
-        if level.holds:
-            if conflict > IMPLAUSIBLE_SLOPE and _slope(level.without(state)) > LEAST_SLOPE:
-                level.retract(state)
-                self._is_first_floor = False
-        elif conflict < PLAUSIBLE or _slope(state) < LEAST_SLOPE / 2.0:
-            level.impose(state)
-        elif self._is_first_floor and true_to_urdf.holds and _slope(state) < MOST_ASKEW:
+        conflict, slope = level.conflict(state), math.hypot(*level.without(state).values[block.FLOOR_SLOPE])
+        if conflict > PLAUSIBLE and self._is_first_floor and true_to_urdf.holds and slope < MOST_ASKEW:
             true_to_urdf.retract(state)
+            conflict = level.conflict(state)
+        if level.holds and conflict > IMPLAUSIBLE_SLOPE and slope > LEAST_SLOPE:
+            level.retract(state)
+            self._is_first_floor = False
+        elif not level.holds and (conflict < PLAUSIBLE or slope < LEAST_SLOPE / 2.0):
             level.impose(state)
-
-
-def _slope(state: State) -> float:
-    return math.hypot(*state.values[block.FLOOR_SLOPE])

@@ -28,10 +28,6 @@ class StationaryDetector:
         left, right = self._frames
         return int(right > left) if max(left, right) >= STILL_FRAMES else None
 
-    @property
-    def both_are_still(self) -> bool:
-        return min(self._frames) >= STILL_FRAMES
-
     def steady(self, contact: ContactPrediction, foot_rotation_steps: Array) -> None:
         """Changes `contact` in place."""
         self._turns += foot_rotation_steps

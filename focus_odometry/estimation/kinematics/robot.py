@@ -73,8 +73,6 @@ class Robot:
         """Columns: the robot's forward, left and up at the zero pose, in the IMU's axes."""
         self.imu_is_on_base = imu_link.body == base.body
         self.mass = description.mass()
-        self.centre_of_mass: Array = imu.actInv(description.centre_of_mass())
-        """At the zero pose, seen from the IMU frame."""
 
         ends = [
             (leg.foot.body, leg.foot.placement * sole.placement) for leg, sole in zip(legs, self.soles, strict=True)
@@ -100,6 +98,8 @@ class Robot:
         self._in_a_leg: Array = in_leg[0] | in_leg[1]
         self.leg_joints: Array = np.array([~self._to_chain[~row].any(axis=0) for row in in_leg])
         """Which of `joint_names` move only the left sole (row 0) or only the right (row 1)."""
+        self.leg_length = float(np.linalg.norm(self.poses(np.zeros(len(read))).foot_positions[0]))
+        """From the IMU to a sole at the zero pose."""
 
     @classmethod
     def from_parameters(cls, parameters: Parameters, urdf: str | None = None) -> "Robot":

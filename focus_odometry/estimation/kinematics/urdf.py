@@ -100,11 +100,6 @@ class Urdf:
     def mass(self) -> float:
         return float(sum(inertia.mass for inertia in self._model.inertias))
 
-    def centre_of_mass(self) -> Array:
-        """In the root, at the zero pose."""
-        inertias = map(self.inertia, range(len(self._model.inertias)))
-        return np.asarray(sum(each.mass * each.lever for each in inertias) / (self.mass() or 1.0))
-
     def inertia(self, body: int) -> pin.Inertia:
         """In the root, at the zero pose."""
         return self._bodies[body].act(self._model.inertias[body])

@@ -5,12 +5,15 @@ import math
 import numpy as np
 
 from focus_odometry.arrays import Array
+from focus_odometry.estimation.estimate import Support
 from focus_odometry.estimation.focus.filter import start
 from focus_odometry.estimation.focus.filter import state as block
 from focus_odometry.estimation.focus.filter.process_noise import ProcessModel
 from focus_odometry.estimation.focus.filter.propagation import ImuStep, Propagation, imu_step
+from focus_odometry.estimation.focus.filter.rollback import Rollback
 from focus_odometry.estimation.focus.filter.update import update
 from focus_odometry.estimation.focus.floor import Floor
+from focus_odometry.estimation.focus.measurements.ahrs_tilt import AhrsTilt
 from focus_odometry.estimation.focus.measurements.ahrs_yaw import AhrsYaw
 from focus_odometry.estimation.focus.measurements.sole_positions import SolePositions
 from focus_odometry.estimation.focus.measurements.sole_yaws import SoleYaws
@@ -20,7 +23,7 @@ from focus_odometry.estimation.focus.motion import Motion
 from focus_odometry.estimation.focus.network import ContactPrediction
 from focus_odometry.estimation.focus.rate_limit import CorrectionRateLimit
 from focus_odometry.estimation.focus.stationary import StationaryDetector
-from focus_odometry.estimation.focus.support import SupportDetector
+from focus_odometry.estimation.focus.support.detector import PLANTED_WEIGHT, SupportDetector
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD, Frame
 from focus_odometry.estimation.kinematics.calibration import Calibration
 from focus_odometry.estimation.kinematics.robot import Poses, Robot
@@ -41,8 +44,12 @@ class Ekf:
         self.sole_positions, self.ahrs_yaw = SolePositions(), AhrsYaw()
         self._sole_yaws, self._zero_velocity = SoleYaws(robot.upright_axes), ZeroVelocity()
         self.propagation = Propagation(rotation, robot.upright_axes)
+        self._ahrs_tilt = AhrsTilt()
         self._stationary = StationaryDetector()
+        self._rollback = Rollback(self.state)
         self._frames = 0
+        self.has_stepped = False
+        """Whether the last frame has ended a footfall, which may have moved the mount."""
 
     def step(
         self,
@@ -57,24 +64,41 @@ class Ekf:
         state, stationary = self.state, self._stationary
         stationary.steady(contact, motion.foot_rotation_steps)
         noise = self.process.noise(
-            state, frame, motion, contact, support, stationary, self._sole_yaws.slip, self.sole_positions.shows_lag
+            state, frame, motion, contact, support, self._sole_yaws.slip, self.sole_positions.shows_lag
         )
         self.propagation.step(state, imu, noise)
 
+        self._rollback.step(state, frame, support.support is Support.CARRIED)
+
         before, standing_on = state.values.copy(), stationary.still_sole
-        soles = self.sole_positions.observe(state, motion.foot_offsets, leg_steps)
+        if (
+            standing_on is None
+            and noise.is_stationary
+            and support.legs_are_quiet
+            and min(support.weights) > PLANTED_WEIGHT
+        ):
+            standing_on = 0
+        soles = self.sole_positions.observe(
+            state, motion.foot_offsets, 0.0 * leg_steps if self.process.is_aliased else leg_steps
+        )
         self.sole_positions.inflate(state, soles.residual, (contact.noises.item(0), contact.noises.item(3)))
         update(state, soles)
-        if support.speed_bound < math.inf:
+        if support.speed_bound:
             update(state, self._zero_velocity.observe(state, support.speed_bound))
         self._frames += 1
         if self._frames % YAW_FRAMES == 1:
             self._sole_yaws.judge_slip(state, poses.foot_rotations, noise.is_stationary, YAW_FRAMES * FRAME_PERIOD)
             update(state, self._sole_yaws.observe(state, poses.foot_rotations))
         elif self._frames % YAW_FRAMES == 2 and (reported := self.ahrs_yaw.observe(state, frame)):
-            update(state, reported)
-        self.floor.step(state, motion, support.weights)
-        self._limit_rate(np.subtract(state.values, before), standing_on)
+            self.ahrs_yaw.note(update(state, reported), frame.stamp_ns)
+        if frame.orientation is not None and (self.process.is_aliased or support.support is Support.CARRIED):
+            update(state, self._ahrs_tilt.observe(state, frame.orientation))
+        if self.process.moving_ground.speeds[1]:
+            self.floor.forget_heights(state)
+        self.has_stepped = self.floor.step(state, motion, support.weights)
+        correction = np.subtract(state.values, before)
+        self.process.moving_ground.step(correction, state.rotation, support)
+        self._limit_rate(correction, standing_on)
 
     def resume(self, unused: list[Frame], up_imu: Array, skipped: float) -> None:
         """After a long gap: the same place and heading, known less well."""
@@ -87,7 +111,7 @@ class Ekf:
         state.rotation = levelling(state.rotation.dot(up_imu)).dot(state.rotation)
         state.variances[block.POSITION] += (UNSEEN_SPEED * skipped) ** 2
         state.variances[block.YAW] += min(UNSEEN_TURN_RATE * skipped, math.pi) ** 2
-        state.reinitialise(block.FLOOR_HEIGHTS)
+        self.floor.forget_heights(state)
         self.ahrs_yaw.forget()
 
     def set_lag(self, lag: float, deviation: float) -> None:

@@ -4,14 +4,15 @@ import math
 
 import numpy as np
 
+from focus_odometry.estimation.estimate import Support
 from focus_odometry.estimation.focus.filter import state as block
 from focus_odometry.estimation.focus.filter.propagation import ProcessNoise
 from focus_odometry.estimation.focus.filter.state import State
 from focus_odometry.estimation.focus.motion import Motion, imu_noise
 from focus_odometry.estimation.focus.network import ContactPrediction
-from focus_odometry.estimation.focus.stationary import StationaryDetector
-from focus_odometry.estimation.focus.support import SupportDetector
-from focus_odometry.estimation.framing.frame import Frame
+from focus_odometry.estimation.focus.support.detector import SupportDetector
+from focus_odometry.estimation.focus.support.moving_ground import MovingGround
+from focus_odometry.estimation.framing.frame import FRAME_PERIOD, Frame
 
 # The shares of the way by which a sound robot's steps err along, across and above it, step after step.
 STRIDE_ERRORS = (0.0015, 0.002, 0.003)
@@ -25,14 +26,33 @@ RESTING_SPEED, SPEED_MEMORY = 0.01, 0.9
 # The lag's random walk follows clocks that drift apart. It is larger at first, and fades with each frame that shows
 # the lag, since a lag that is far off looks smaller than it is.
 FIRST_LAG_WALK, LAG_WALK_FADING, LAG_WALK = 3e-3, 0.996, 2e-4
-SOLE_GAIN, IMU_GAIN = 1.0, 1.0
+# A robot that is carried may go this fast, level and vertically, in m/s, and keep that up for this many seconds.
+CARRIED_SPEEDS, CARRIED_TIME = (0.5, 0.2), 5.0
+# The surer foot slips at this share of its kinematics' mean error over these frames, for this many seconds.
+SLIP_SHARE, FOOT_FRAMES, SLIP_TIME = 0.07, 10, 0.15
+# In metres a frame: past the first it tends to be a slide, which the filter follows. Past the second it does not.
+SLIDING_ERROR, LARGEST_FOOT_ERROR = 3.5e-4, 1.5e-3
+# The network's noises are fitted to each other, against drift. As deviations they are too large, by one over this.
+NOISE_SCALE = 0.55
+# With the accelerometer clipped, the filter follows feet that are in flight, at about this many m/s.
+CLIPPED_SLIP = 0.8
+# An IMU that is sampled more slowly than this, in seconds, meets each footfall at the same phase. Its errors repeat.
+ALIASING_PERIOD = 0.009
+# Where that makes its noise this many times larger, at about 65 Hz, it shows neither the tilt nor the lag well.
+ALIASED = 10.0
 
 
 class ProcessModel:
     def __init__(self) -> None:
         self.stride_errors = STRIDE_ERRORS
-        self._top_speed = 0.0
+        self.moving_ground = MovingGround()
+        self._top_speed = self._foot_error = 0.0
+        self._aliasing = 1.0
         self.loosen_lag()
+
+    @property
+    def is_aliased(self) -> bool:
+        return self._aliasing > ALIASED
 
     def loosen_lag(self) -> None:
         self._lag_walk = FIRST_LAG_WALK
@@ -44,6 +64,23 @@ class ProcessModel:
         self.stride_errors = along, across, above
         state.variances[block.STRIDE] = np.maximum(state.variances[block.STRIDE], np.square(self.stride_errors) / 2.0)
 
+    def _slip(self, state: State, support: SupportDetector) -> tuple[tuple[float, float], float]:
+        level, vertical = CARRIED_SPEEDS if support.support is Support.CARRIED else self.moving_ground.speeds
+        if level or vertical:
+            # It moves already.
+            state.variances[block.SLIP] = np.maximum(state.variances[block.SLIP], np.square((level, level, vertical)))
+            return (level, vertical), CARRIED_TIME
+        error = min(support.least_error, LARGEST_FOOT_ERROR) * (support.support is not Support.SEATED)
+        self._foot_error += (error - self._foot_error) / FOOT_FRAMES
+        speed = (
+            math.sqrt(self._aliasing)
+            * SLIP_SHARE
+            * self._foot_error
+            * math.hypot(1.0, self._foot_error / SLIDING_ERROR)
+            / FRAME_PERIOD
+        )
+        return (speed, speed), SLIP_TIME
+
     def noise(
         self,
         state: State,
@@ -51,7 +88,6 @@ class ProcessModel:
         motion: Motion,
         contact: ContactPrediction,
         support: SupportDetector,
-        stationary: StationaryDetector,
         yaw_slip: float,
         shows_lag: bool,
     ) -> ProcessNoise:
@@ -63,16 +99,21 @@ class ProcessModel:
         if shows_lag:
             self._lag_walk = max(self._lag_walk * LAG_WALK_FADING, LAG_WALK)
         velocity_noise, rotation_noise = imu_noise(frame)
+        if frame.imu_is_whole:
+            self._aliasing += 0.1 * (1.0 + (frame.longest_imu_gap / ALIASING_PERIOD) ** 4 - self._aliasing)
+            velocity_noise *= NOISE_SCALE * contact.imu_gain * self._aliasing
+            rotation_noise *= math.sqrt(self._aliasing)
+        elif frame.clipped[0]:
+            state.variances[block.SLIP] = np.maximum(state.variances[block.SLIP], CLIPPED_SLIP**2)
         return ProcessNoise(
-            IMU_GAIN * contact.imu_gain * velocity_noise,
+            velocity_noise,
             rotation_noise,
             # The pivot stays put, so a rolling sole's origin moves around it.
             -(motion.foot_rotation_steps @ contact.pivots[:, :, None])[:, :, 0],
-            [(SOLE_GAIN * each) ** 2 for each in soles] + [each * each for each in yaws],
-            support.slip_speed,
-            support.slip_time,
+            [(NOISE_SCALE * each) ** 2 for each in soles] + [each * each for each in yaws],
+            *self._slip(state, support),
             self.stride_errors,
             yaw_slip,
-            factor < MOVING_YAW_SLIP or stationary.both_are_still,
+            factor < MOVING_YAW_SLIP or support.stands_on_both,
             shows_lag * self._lag_walk,
         )

@@ -23,8 +23,8 @@ STRIDE_LENGTH, YAW_SLIP_TIME = 100.0, 50.0
 # A floor's height strays from a plane by this after one metre.
 FLOOR_WALK = 3e-4
 # Only a lasting turn tells the accelerometer's bias from a tilt. The sway of a gait seems to as well, but the
-# legs' errors keep time with it. So the bias is seen through a rotation averaged over this many frames.
-SWAY_FRAMES = 30
+# legs' errors keep time with it. So the bias is seen through a rotation that stays put within this many radians.
+SWAY = 0.15
 
 
 class ImuStep(NamedTuple):
@@ -47,8 +47,8 @@ class ProcessNoise(NamedTuple):
     """How far each sole is known to have moved, by rolling."""
     sole_variances: list[float]
     """Of the motion beyond that, for `SOLES` and `SOLE_YAWS`."""
-    slip_speed: float
-    """The standard deviation to which `SLIP` tends, in m/s,"""
+    slip_speeds: tuple[float, float]
+    """The standard deviation to which `SLIP` tends, level and vertical, in m/s,"""
     slip_time: float
     """and in how many seconds."""
     stride_errors: tuple[float, float, float]
@@ -121,7 +121,10 @@ class Propagation:
         # Only the level part: the soles' errors differ from left to right, which would pass for a turn.
         levers = state.velocity_and_soles.dot(_LEVEL_CROSS_PRODUCTS).reshape(9, 3)
         transition[block.VELOCITY_AND_SOLES, block.GYRO_BIAS] = levers.dot(turned)
-        self._usual_rotation += (turned - self._usual_rotation) / SWAY_FRAMES
+        sway = turned - self._usual_rotation
+        angle = math.sqrt(0.5 * np.vdot(sway, sway)) / FRAME_PERIOD
+        if angle > SWAY:
+            self._usual_rotation += sway * (1.0 - SWAY / angle)
         transition[: block.SOLES.stop, block.ACCELEROMETER_BIAS] = _ACCELERATION_REACH.dot(self._usual_rotation)
         transition[block.YAW, block.GYRO_SCALE] = transition[block.AHRS_YAW, block.AHRS_SCALE] = imu.yaw_step
         transition[block.AHRS_YAW, block.GYRO_SCALE] = -imu.yaw_step
@@ -141,7 +144,8 @@ class Propagation:
         variances[block.JOINT_LAG] = noise.lag_walk**2 * FRAME_PERIOD
         variances[block.YAW_SLIP] = 2.0 * noise.yaw_slip**2 * FRAME_PERIOD / YAW_SLIP_TIME
         variances[block.STRIDE] = [2.0 * renewed * deviation**2 for deviation in noise.stride_errors]
-        variances[block.SLIP] = (1.0 - slip_kept**2) * noise.slip_speed**2
+        level, vertical = ((1.0 - slip_kept**2) * speed**2 for speed in noise.slip_speeds)
+        variances[block.SLIP] = level, level, vertical
 
 
 _MOVED = slice(0, block.YAW_LANDMARKS.stop)

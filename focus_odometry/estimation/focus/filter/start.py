@@ -8,15 +8,15 @@ import numpy as np
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.focus.filter import state as block
 from focus_odometry.estimation.focus.filter.state import SIZE, State
-from focus_odometry.estimation.focus.measurements.sole_yaws import WALKING_SLIP
+from focus_odometry.estimation.focus.measurements.sole_yaws import FIRST_SLIP
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD, GRAVITY, Frame
 from focus_odometry.estimation.kinematics.calibration import Calibration
 from focus_odometry.estimation.kinematics.robot import Poses, Robot
 
 # Standard deviations at the start, in SI units.
-START_POSITION = 1e-3
+START_POSITION, START_YAW = 3e-3, 1e-3
 START_VELOCITY = 1.0
-START_TILT, START_REPORTED_TILT = 0.15, 0.03
+START_TILT, START_REPORTED_TILT, START_STILL_TILT = 0.15, 0.03, 0.008
 START_ACCELEROMETER_BIAS = 0.07
 START_AHRS_SCALE = 1e-3
 # The fields of `Calibration` that are states: the block, and the deviation where none is given.
@@ -41,8 +41,8 @@ def first_state(
     """Call `forget_motion` on it."""
     values, deviations = np.zeros(SIZE), np.zeros(SIZE)
     values[block.POSITION] = position
-    deviations[block.POSITION] = deviations[block.YAW] = START_POSITION
-    deviations[block.STRIDE], deviations[block.YAW_SLIP] = stride_errors, WALKING_SLIP
+    deviations[block.POSITION], deviations[block.YAW] = START_POSITION, START_YAW
+    deviations[block.STRIDE], deviations[block.YAW_SLIP] = stride_errors, FIRST_SLIP
     deviations[block.AHRS_SCALE] = START_AHRS_SCALE
     for name, (where, deviation) in CALIBRATED.items():
         values[where], deviations[where] = getattr(calibration, name), calibration.sigmas.get(name, deviation)
@@ -58,19 +58,19 @@ def calibrated_states(state: State) -> tuple[dict[str, Any], dict[str, Array]]:
     )
 
 
-def forget_motion(state: State, poses: Poses, tilt_is_reported: bool) -> None:
+def forget_motion(state: State, poses: Poses, tilt_deviation: float) -> None:
     """Keep the place, the heading and the hardware's errors."""
     state.velocity[:] = 0.0
     state.soles[:] = poses.foot_positions.dot(state.rotation.T)
-    state.reinitialise(block.TILT, START_REPORTED_TILT if tilt_is_reported else START_TILT)
+    state.reinitialise(block.TILT, tilt_deviation)
     state.reinitialise(block.VELOCITY, START_VELOCITY)
     state.reinitialise(slice(block.SOLES.start, block.YAW_LANDMARKS.stop))
 
 
-def guess_up(frame: Frame, poses: Poses, robot: Robot) -> Array:
-    """In the IMU's axes. In mid-stride one frame of the accelerometer can point anywhere."""
+def guess_up(frame: Frame, poses: Poses, robot: Robot) -> tuple[Array, float]:
+    """In the IMU's axes, with its deviation. In mid-stride one frame of the accelerometer can point anywhere."""
     if frame.orientation is not None:
-        return np.asarray(frame.orientation[2])
+        return frame.orientation[2], START_REPORTED_TILT
     force = frame.velocity_delta / (GRAVITY * FRAME_PERIOD)
     size = float(np.linalg.norm(force))
     if (
@@ -78,8 +78,8 @@ def guess_up(frame: Frame, poses: Poses, robot: Robot) -> Array:
         and np.linalg.norm(frame.angular_velocity) < STILL_TURN_RATE
         and np.abs(frame.joint_velocities).max() < STILL_JOINT_SPEED
     ):
-        return np.asarray(force)
+        return force, START_STILL_TILT
     trunk_up = robot.upright_axes[:, 2]
     lower_sole_up = poses.foot_rotations[int(np.argmin(poses.foot_positions @ trunk_up)), :, 2]
     likelier = trunk_up if robot.has_point_feet else max(lower_sole_up, trunk_up, key=lambda up: float(force @ up))
-    return np.asarray(force if force @ likelier > math.cos(STEEPEST_START) * size else likelier)
+    return force if force @ likelier > math.cos(STEEPEST_START) * size else likelier, START_TILT

@@ -31,8 +31,7 @@ class Footfall(NamedTuple):
         floor, tilts = block.FLOOR_HEIGHTS.start + foot, block.SOLE_TILTS.start + 2 * foot
         # Each row is how far a vector rises above the floor's plane.
         vectors = np.array((self.offset - self.travel, left, -forward))
-        turned = np.array((self.offset, left, -forward))
-        rise_by_turn = np.column_stack((turned[:, 1], -turned[:, 0]))
+        rise_by_turn = np.column_stack((vectors[:, 1], -vectors[:, 0]))
         jacobian = np.zeros((3, block.SIZE))
         jacobian[0, block.HEIGHT], jacobian[0, floor], jacobian[1, tilts], jacobian[2, tilts + 1] = 1, -1, -1, -1
         jacobian[:, block.FLOOR_SLOPE] = -vectors[:, :2]

@@ -15,15 +15,17 @@ NOISE = 2e-4
 LAG_SPEED = 0.1
 # A sole that is off on one axis may be sliding or turning on all, and may go on doing so. For each deviation
 # past the first few it may have moved by this share of the innovation, in a variance that fades by the frame.
-USUAL_DEVIATIONS, SLIDE_SHARE, SLIDE_MEMORY = 1.5, 0.15, 0.5
+USUAL_DEVIATIONS, SLIDE_SHARE, SLIDE_MEMORY = 2.5, 0.09, 0.5
 SOLE_RADIUS = 0.2
 # The filter itself is astray when the surer sole has been off by this many deviations, on average over these frames.
-ASTRAY_DEVIATIONS, ASTRAY_FRAMES = 2.2, 25
+ASTRAY_DEVIATIONS, ASTRAY_FRAMES = 3.2, 25
 # A sole that may move further than this in a frame, in metres, cannot show that.
 LARGEST_WITNESS_NOISE = 2e-3
 # The variances that are then added in a frame, for each (m/s)^2 by which the filter is off.
 INFLATION = np.zeros(block.SIZE)
-INFLATION[block.VELOCITY], INFLATION[block.TILT], INFLATION[block.ACCELEROMETER_BIAS] = 0.1, 1e-3, 1e-2
+INFLATION[block.VELOCITY], INFLATION[block.TILT] = 0.1, 1e-3
+# The same for the accelerometer's bias along the vertical. A level one would stay behind as a false tilt.
+BIAS_INFLATION = 1e-2
 
 _LANDMARKS = tuple(range(block.SOLES.start, block.SOLES.stop))
 
@@ -60,6 +62,10 @@ class SolePositions:
                 self.misfit = offset / FRAME_PERIOD
             if foot == surer and step_noises[foot] < LARGEST_WITNESS_NOISE and self._is_astray(scaled, deviations):
                 state.variances += INFLATION * self.misfit**2
+                up = state.rotation[2] * self.misfit
+                state.covariance[block.ACCELEROMETER_BIAS, block.ACCELEROMETER_BIAS] += BIAS_INFLATION * np.outer(
+                    up, up
+                )
                 slide = 0.0
             elif deviations > USUAL_DEVIATIONS:
                 slide = max(slide, min(SLIDE_SHARE * (deviations - USUAL_DEVIATIONS) * offset, 1.0) ** 2)

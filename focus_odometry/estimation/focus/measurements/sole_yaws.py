@@ -13,16 +13,20 @@ from focus_odometry.estimation.rotations import wrap_angle
 NOISE = 2e-4
 # Soles that seem to stand still creep, at about this share of the rate at which the legs twist over them.
 CREEP_SHARE = 0.35
-# In rad/s: what the encoders' noise hides, and what a gait gives. The rate is taken between means of so many yaws.
-LEAST_SLIP, WALKING_SLIP, MEAN_OF = 2e-5, 3e-3, 8
+# In rad/s: what the encoders' noise hides, what a standing start is taken to have, and what a gait gives.
+# The rate is taken between means of so many yaws.
+LEAST_SLIP, FIRST_SLIP, WALKING_SLIP, MEAN_OF = 2e-5, 7e-4, 3e-3, 8
+# Those are up to this many apart, so that a sway to and fro does not count.
+LONGEST_SPAN = 100
 
 
 class SoleYaws:
     def __init__(self, upright_axes: Array) -> None:
-        self.slip = WALKING_SLIP
+        self.slip = FIRST_SLIP
         """The standard deviation of `YAW_SLIP`."""
         self._level_axes = upright_axes[:, :2].copy()
         self._twists: list[Array] = []
+        self._count = 0
         self._jacobian = selecting(block.SOLE_YAWS)
         self._noise = np.full(2, NOISE**2)
 
@@ -31,13 +35,15 @@ class SoleYaws:
         twists, slip = self._twists, WALKING_SLIP
         if is_stationary:
             twists.append(sole_rotations[:, :, 1].dot(self._level_axes[:, 0]))
-            if len(twists) < 2 * MEAN_OF:
+            self._count += 1
+            if self._count % MEAN_OF or self._count == MEAN_OF:
                 return
-            rates = (np.mean(twists[MEAN_OF:], axis=0) - np.mean(twists[:MEAN_OF], axis=0)) / (MEAN_OF * period)
+            del twists[:-LONGEST_SPAN]
+            change = np.mean(twists[-MEAN_OF:], axis=0) - np.mean(twists[:MEAN_OF], axis=0)
+            rates = change / ((len(twists) - MEAN_OF) * period)
             slip = min(math.hypot(LEAST_SLIP, *(CREEP_SHARE * math.sqrt(0.5) * rates)), WALKING_SLIP)
-            del twists[:MEAN_OF]
         else:
-            twists.clear()
+            self._twists, self._count = [], 0
         if slip < 0.3 * self.slip:
             state.values[block.YAW_SLIP] = 0.0
             state.reinitialise(block.YAW_SLIP, slip)

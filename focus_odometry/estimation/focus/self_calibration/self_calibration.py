@@ -23,6 +23,8 @@ PEAK_LEVER, PEAK_OVER_RMS = 0.25, 2.2
 OTHER_UNIT, OTHER_UNIT_SPANS = 3.0, 50
 # The give is used once it cuts the soles' sideways scatter to the first share, until it leaves the second.
 PROVEN, DISPROVEN, FEWEST_SPANS = 0.75, 0.95, 15
+# A stiff robot on a soft floor passes that test too, but the cut is less than this share of its leg.
+LEAST_CUT = 0.002
 # A zero or the IMU's yaw is used once it is this many sigmas off, beyond what a sound robot's gait mimics.
 SIGNIFICANT, MIMICKED_ANGLE = 2.5, math.radians(0.3)
 # What a value without a sigma, as from a configuration, is taken to be good to: radians, at the peak effort.
@@ -40,8 +42,7 @@ class Findings(NamedTuple):
 class SelfCalibration:
     def __init__(self, robot: Robot, calibration: Calibration) -> None:
         self._robot = robot
-        leg = float(np.linalg.norm(robot.poses(np.zeros(len(robot.joint_names))).foot_positions[0]))
-        self._begin(calibration.peak_effort or PEAK_LEVER * robot.mass * GRAVITY * leg or 1.0, calibration)
+        self._begin(calibration.peak_effort or PEAK_LEVER * robot.mass * GRAVITY * robot.leg_length or 1.0, calibration)
         self._uses_zeros, self._uses_yaw = bool(calibration.joint_zeros), bool(calibration.imu_yaw)
         self._no_efforts = np.zeros(len(robot.joint_names))
         self.interrupt()
@@ -100,12 +101,12 @@ class SelfCalibration:
     def _judge_give(self, residuals: Residuals, has_efforts: bool) -> None:
         """On spans that the fit has not seen yet."""
         fit, give = self._fit, self._fit.give
-        without = residuals.values + residuals.rows[..., give.stop :].dot(fit.values[give.stop :])
-        both = without, without + residuals.rows[..., give].dot(fit.values[give])
+        both = residuals.values, residuals.values + residuals.rows[..., give].dot(fit.values[give])
         self._scatters = [follow_scatter(*each, fit.spans) for each in zip(self._scatters, both, strict=True)]
         if has_efforts and fit.spans >= FEWEST_SPANS:
-            left = math.hypot(*self._scatters[1][:2]) / math.hypot(*self._scatters[0][:2])
-            self._uses_give = left < (DISPROVEN if self._uses_give else PROVEN)
+            without, left = (math.hypot(*scatter[:2]) for scatter in self._scatters)
+            is_proven = left < PROVEN * without and without - left > LEAST_CUT * self._robot.leg_length
+            self._uses_give = left < DISPROVEN * without if self._uses_give else is_proven
 
     def _findings(self) -> Findings:
         fit, names = self._fit, self._robot.joint_names

@@ -1,0 +1,83 @@
+"""The heading over long walks, and against a report that is wrong."""
+
+import dataclasses
+import math
+
+import faults
+import numpy as np
+import pytest
+import walker
+from odometry_runs import noisy
+from scipy.spatial.transform import Rotation
+from situations import outcome, with_reported_yaw
+
+from focus_odometry.estimation.focus.estimator import FocusEstimator
+from focus_odometry.estimation.framing.frame import FRAME_PERIOD, FRAME_PERIOD_NS
+from focus_odometry.estimation.rotations import from_quaternion, from_rotation_vector, yaw_of
+from focus_odometry.estimation.samples import ImuSample
+from focus_odometry.recordings.episodes.frames import episode_frames
+
+RATES = {"imu_rate": 200, "joint_rate": 50}
+
+
+@pytest.mark.parametrize("has_report", [True, False])
+def test_legs_that_err_unequally_do_not_turn_a_long_walk(has_report):
+    """The left hip reads 2 % too much, so that leg strides further. The gyro's bias is learnt at rest, or warms up."""
+    robot = walker.A3.build()
+    frames = episode_frames(walker.walk(10.0, curvature=0.0, start_at=5.0, **RATES), robot)
+    frames = frames[:450] + frames[400:450] * 110
+    gains = np.where(np.array(robot.joint_names) == "left_hip_pitch_joint", 1.02, 1.0)
+    rng, estimator = np.random.default_rng(0), FocusEstimator(robot)
+    for count, frame in enumerate(frames):
+        error = rng.normal((0.0, 0.0, 0.002 + has_report * 1e-5 * count * FRAME_PERIOD), 6e-4)
+        estimate = estimator.step(
+            dataclasses.replace(
+                frame,
+                stamp_ns=frames[0].stamp_ns + count * FRAME_PERIOD_NS,
+                rotation_delta=frame.rotation_delta @ from_rotation_vector(*error * FRAME_PERIOD),
+                angular_velocity=frame.angular_velocity + error,
+                velocity_delta=frame.velocity_delta + rng.normal(0, 2e-4, 3),
+                orientation=frame.orientation if has_report else None,
+                joint_positions=frame.joint_positions * gains + rng.normal(0, 1e-4, len(gains)),
+            )
+        )
+    error = yaw_of(from_quaternion(*estimate.orientation_xyzw) @ frames[-1].orientation.T)
+    assert abs(math.degrees(error)) < (0.3 if has_report else 1.0)
+    assert abs(error) < 2 * math.sqrt(estimate.pose_covariance[5, 5])
+    assert abs(estimate.position[1]) < 0.01 * estimate.position[0]
+
+
+def winding_walk():
+    return noisy(walker.walk(20.0, start_at=2.0, **RATES))
+
+
+@pytest.mark.parametrize(
+    "pull",
+    [lambda t: np.clip(t - 5, 0, 25) / 25, lambda t: np.sin(np.pi / 2 * np.clip(t - 5, 0, 12) / 25) ** 2],
+    ids=["steadily", "gently at first"],
+)
+def test_a_report_that_steel_pulls_by_20_degrees_in_25_seconds_is_let_go(pull):
+    result = outcome(with_reported_yaw(winding_walk(), lambda seconds: math.radians(20) * pull(seconds)))
+    assert np.abs(result.heading_degrees).max() < 0.7
+    assert result.worst < 0.04
+    assert len(result.warnings) == 1
+    assert "near steel" in result.warnings[0]
+
+
+def test_a_report_whose_heading_is_always_zero_is_let_go():
+    episode = winding_walk()
+    yaws = Rotation.from_quat(episode.imu_orientations_xyzw).as_euler("ZYX")[:, 0]
+    result = outcome(with_reported_yaw(episode, lambda _: -yaws))
+    assert np.abs(result.heading_degrees).max() < 0.7
+    assert len(result.warnings) == 1
+
+
+@pytest.mark.parametrize("use_orientation", [True, False])
+def test_a_gyro_whose_scale_is_off_follows_the_report_or_is_covered(use_orientation):
+    turning = noisy(walker.walk(20.0, speed=0.02, curvature=25.0, start_at=1.0, **RATES))
+    result = outcome(turning, faults.scaled(ImuSample, 1.01, "angular_velocity"), use_orientation=use_orientation)
+    assert result.deviations(5).max() < 2.0
+    assert not result.warnings
+    if use_orientation:
+        assert np.abs(result.heading_degrees).max() < 0.4
+        assert result.calibration.gyro_scale_error == pytest.approx(-0.01, abs=0.001)
