@@ -122,6 +122,8 @@ class FocusEstimator:
         self._support.step(frame, motion, contact)
 
         leg_steps = (poses.foot_positions - before.foot_positions).dot(imu.rotation.T)
+        if self._legs.bends or ekf.process.is_aliased:
+            leg_steps[:] = 0.0  # Then they do not show the filter the lag.
         ekf.step(frame, imu, poses, motion, leg_steps, contact, self._support)
 
         findings = sample = None
@@ -143,6 +145,8 @@ class FocusEstimator:
         """The one way by which what has been learnt reaches the kinematics and the user."""
         old, old_poses = self.calibration, self._poses
         if findings:
+            if self._self_calibration and findings.fields["joint_compliance"]:
+                ekf.state.values[block.JOINT_LAG] += self._self_calibration.take_lag()
             ekf.process.judge_strides(ekf.state, findings.turn_scatter)
         fields, sigmas = start.calibrated_states(ekf.state)
         if findings:

@@ -78,9 +78,7 @@ class Ekf:
             and min(support.weights) > PLANTED_WEIGHT
         ):
             standing_on = 0
-        soles = self.sole_positions.observe(
-            state, motion.foot_offsets, 0.0 * leg_steps if self.process.is_aliased else leg_steps
-        )
+        soles = self.sole_positions.observe(state, motion.foot_offsets, leg_steps)
         self.sole_positions.inflate(state, soles.residual, (contact.noises.item(0), contact.noises.item(3)))
         update(state, soles)
         if support.speed_bound:

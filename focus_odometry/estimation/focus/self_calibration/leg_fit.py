@@ -16,11 +16,13 @@ GIVE, STIFFENING_SHARE, PLAY = 0.05, 0.3, 1e-3
 VARIANCE_SHARES = ((0.6, 0.25, 0.15), (0.8, 0.1, 0.1), (0.8, 0.1, 0.1))
 ZERO = 0.01
 # Of the mount, of the lag that the filter leaves (s), and of the sinking (m).
-OTHER_DEVIATIONS = np.array((0.02, 0.02, 0.02, 0.005, 0.003))
+OTHER_DEVIATIONS = np.array((0.02, 0.02, 0.02, 0.015, 0.003))
 # Spans overlap and errors repeat with every step, so this many count as one.
 CORRELATED_SPANS = 10.0
 # For the same reason, and since hardware changes, no more than so many spans are remembered: about three minutes.
 REMEMBERED_SPANS = 4000
+# A lag that drifts is followed over this many.
+LAG_SPANS = 500
 # A span whose squared residuals sum to this, in units of their scatter, has half the weight: the sole rolls or slips.
 HALF_WEIGHT = 8.0
 # Soles really turn a little under load, so their turns count less.
@@ -37,9 +39,10 @@ class LegFit:
         self.give = slice(0, len(TERMS) * count)
         self.zeros = slice(self.give.stop, self.give.stop + count)
         self.mount = slice(self.zeros.stop, self.zeros.stop + 3)
+        self.lag = self.mount.stop
         size = self.zeros.stop + OTHERS
         self.peak_effort = peak_effort
-        self.spans = 0
+        self.spans, self._lag_drift = 0, 0.0
         self.values, self.sigmas = np.zeros(size), np.zeros(size)
         self.scatter = np.zeros(6)
         """Of the latest residuals, before they were fitted."""
@@ -69,6 +72,17 @@ class LegFit:
         columns, kept = columns.reshape(6 * count, -1), max(1.0 - count / REMEMBERED_SPANS, 0.0)
         self._products = kept * self._products + columns[:, : len(self.values)].T.dot(columns)
         self._given_information *= kept
+        # Clocks drift faster than spans are forgotten, so the latest ones have a say of their own in the lag.
+        by_lag, unexplained = columns[:, self.lag], columns[:, len(self.values) :].dot(np.append(self.values, 1.0))
+        lag = -by_lag.dot(unexplained) / (by_lag.dot(by_lag) + OTHER_DEVIATIONS[3] ** -2)
+        self._lag_drift = float(lag) * min(count / LAG_SPANS, 1.0)
+
+    def take_lag(self) -> float:
+        """By how many seconds to read the joints later from now on. The spans so far are moved alike."""
+        found, drifted, self._lag_drift = float(self.values[self.lag]), self._lag_drift, 0.0
+        self._products[:, -1] += self._products[:, len(self.values) + self.lag] * found
+        self.values[self.lag] = 0.0
+        return found + drifted
 
     def solve(self) -> None:
         size = len(self.values)

@@ -59,7 +59,7 @@ def planted_residuals(
     """Of consecutive frames, with a row of `efforts` for each. None where the legs show nothing."""
     angles, encoders, rotations, velocity_steps, position_steps, errors = map(np.array, zip(*samples, strict=True))
     used = np.arange(STRIDE, len(samples) - STRIDE, STRIDE)
-    speeds = (encoders[used + 1] - encoders[used - 1]) / (2.0 * FRAME_PERIOD)
+    speeds = (angles[used + 1] - angles[used - 1]) / (2.0 * FRAME_PERIOD)
     is_excited = np.abs(speeds[SPAN:-SPAN]).max(axis=1, initial=0.0) > EXCITED_SPEED
     if not is_excited.any():
         return None

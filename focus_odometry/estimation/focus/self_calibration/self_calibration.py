@@ -70,6 +70,10 @@ class SelfCalibration:
         self._fit.solve()
         return self._findings()
 
+    def take_lag(self) -> float:
+        """As `LegFit.take_lag`. Call it after findings that have the give: the filter would take its rest for a lag."""
+        return self._fit.take_lag()
+
     def restart(self, calibration: Calibration) -> None:
         """What has been fitted so far was of joints that were not at the IMU's time."""
         self._begin(self._fit.peak_effort, calibration)
