@@ -19,6 +19,8 @@ SIZE = 12
 START_DRIFTS = np.array((0.02, 1e-3, 0.005, 0.02, 0.02, 0.02))
 # Random walks. The drifts change with the gait and the floor, so theirs are after one metre; the rest after a second.
 DRIFT_WALKS = np.array((2e-3, 1e-5, 3e-4, 5e-4, 5e-4, 1e-3))
+# A large error of scale comes from legs that bend or slip, and so changes with the gait: by this share of it in a metre.
+SCALE_CHANGE = 0.2
 POSITION_WALK, TILT_WALK, RESTING_YAW_WALK, MOVING_YAW_WALK = 1e-3, 3e-4, 3e-4, 5e-4
 
 
@@ -39,6 +41,8 @@ class Alignment(NamedTuple):
     rotation: Array
     drifts: Array
     covariance: Array
+    taught_scale: float = 0.0
+    """The part of the scale's error that the estimator has taken out."""
 
     @staticmethod
     def begin(fix: Fix, variances: Array, earlier: "Alignment | None") -> "Alignment":
@@ -51,7 +55,10 @@ class Alignment(NamedTuple):
         rotation = fix.rotation.dot(from_rotation_vector(*(-base.dot(drifts[-3:])).tolist()))
         spread = np.eye(SIZE)
         spread[ROTATION, MOUNT] = -base
-        return Alignment(fix.odometry, fix.position, rotation, drifts, spread.dot(covariance).dot(spread.T))
+        covariance = spread.dot(covariance).dot(spread.T)
+        return Alignment(
+            fix.odometry, fix.position, rotation, drifts, covariance, earlier.taught_scale if earlier else 0.0
+        )
 
     def carried(self, to: Waypoint) -> "Alignment":
         """By the odometry, less its drifts."""
@@ -78,8 +85,9 @@ class Alignment(NamedTuple):
             yaw_noise + RESTING_YAW_WALK**2 * seconds + MOVING_YAW_WALK**2 * moving_time,
             *(DRIFT_WALKS**2 * distance).tolist(),
         )
+        covariance[SCALE, SCALE] += (SCALE_CHANGE * (scale + self.taught_scale)) ** 2 * distance
         position = self.position + self.rotation.dot(step)
-        return Alignment(to, position, self.rotation.dot(about_z(turn)), self.drifts, covariance)
+        return Alignment(to, position, self.rotation.dot(about_z(turn)), self.drifts, covariance, self.taught_scale)
 
     def expected(self) -> Fix:
         """What the external pose would be at `at`."""
@@ -112,9 +120,11 @@ class Alignment(NamedTuple):
             before.rotation.dot(from_rotation_vector(*error[ROTATION].tolist())),
             before.drifts + error[DRIFTS],
             0.5 * (covariance + covariance.T),
+            self.taught_scale,
         )
         return after, float(innovation.dot(information).dot(innovation))
 
     def without(self, scale: float, heading_rate: float) -> "Alignment":
         """After the estimator has taken this much of the drifts out of the odometry itself."""
-        return self._replace(drifts=self.drifts - (scale, heading_rate, 0.0, 0.0, 0.0, 0.0))
+        drifts = self.drifts - (scale, heading_rate, 0.0, 0.0, 0.0, 0.0)
+        return self._replace(drifts=drifts, taught_scale=self.taught_scale + scale)
