@@ -19,7 +19,7 @@ SIZE = 12
 START_DRIFTS = np.array((0.02, 1e-3, 0.005, 0.02, 0.02, 0.02))
 # Random walks. The drifts change with the gait and the floor, so theirs are after one metre; the rest after a second.
 DRIFT_WALKS = np.array((2e-3, 1e-5, 3e-4, 5e-4, 5e-4, 1e-3))
-# A large error of scale comes from legs that bend or slip, and so changes with the gait: by this share of it in a metre.
+# A large scale error comes from legs that bend or slip, and so changes with the gait: by this share of it in a metre.
 SCALE_CHANGE = 0.2
 POSITION_WALK, TILT_WALK, RESTING_YAW_WALK, MOVING_YAW_WALK = 1e-3, 3e-4, 3e-4, 5e-4
 
