@@ -18,9 +18,9 @@ WIDENING = {
     "sole_tilts": (1.0, math.radians(0.3)),
     "joint_zeros": (2.0, math.radians(0.3)),
     "joint_compliance": (1.0, 0.0),
-    "joint_lag": (1.0, 0.002),
+    "joint_lag": (1.0, 0.005),
     "gyro_scale_error": (1.0, 0.001),
-    "leg_scale_error": (1.0, 0.0),
+    "leg_scale_error": (1.0, 0.006),
 }
 # The give's floor is this share of itself.
 GIVE_SHARE = 0.15

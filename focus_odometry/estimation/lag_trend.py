@@ -8,7 +8,7 @@ import numpy as np
 # Only legs that move faster than this show the lag, in rad/s. It takes them about so many seconds to find it.
 MOVING, SETTLING = 0.5, 8.0
 # In seconds: how far the learnt lag strays with the gait, and the least spread in time over which a trend shows.
-LAG_SCATTER, LEAST_SPREAD = 7e-4, 10.0
+LAG_SCATTER, LEAST_SPREAD = 1.2e-3, 10.0
 
 
 class LagDrift(NamedTuple):
