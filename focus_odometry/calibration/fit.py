@@ -1,7 +1,7 @@
 """The offline fit: three passes of the estimator over whole recordings.
 
-The first learns as the node does. The second runs on its legs, right from the first step, and fits them anew. The
-third runs on those, for what the filter learns. A pass hands on values and no certainty, so nothing counts twice.
+The first learns as the node does. The second starts from its legs, and feeds a fit of them that starts from nothing.
+The third starts from that fit, for what the filter learns. Each result thus has every step in it once.
 """
 
 import math
@@ -13,9 +13,10 @@ import numpy as np
 from focus_odometry.calibration.leg_length import Scale, path_scale
 from focus_odometry.calibration.reference_fit import FittedReference, fit_reference
 from focus_odometry.calibration.walks import Run, Runner, Walk
-from focus_odometry.calibration.whole_leg_fit import WholeLegFit
 from focus_odometry.errors import FocusError
+from focus_odometry.estimation.focus.estimator import Update
 from focus_odometry.estimation.focus.filter.start import CALIBRATED
+from focus_odometry.estimation.focus.self_calibration.self_calibration import SelfCalibration
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD
 from focus_odometry.estimation.kinematics.calibration import Calibration
 from focus_odometry.estimation.kinematics.joint_give import TERMS
@@ -57,38 +58,47 @@ def fit_calibration(runner: Runner, walks: list[Walk], given: Calibration | None
     # The legs' zeros would otherwise take up some of their length.
     calibration, _ = _scaled(calibration, *_at_base(walks, runs), runs)
 
-    legs = WholeLegFit(runner.robot, calibration.peak_effort)
-    calibration, runs = _fixed_pass(runner, walks, runs, calibration, legs)
+    legs = SelfCalibration(runner.robot, Calibration(peak_effort=calibration.peak_effort), remembered_spans=math.inf)
+    calibration, runs = _next_pass(runner, walks, runs, calibration, legs)
     has_efforts = any(frame.mean_efforts is not None and frame.mean_efforts.any() for w in walks for frame in w.frames)
-    if findings := legs.result():
+    if findings := legs.conclude():
         fields, sigmas = dict(findings.fields), {**calibration.sigmas, **findings.sigmas}
         if not has_efforts:
             fields |= {name: getattr(given, name) for name in (*TERMS, "peak_effort")}
             sigmas = {name: sigma for name, sigma in sigmas.items() if name not in TERMS}
         calibration = replace(calibration, **fields, sigmas=sigmas)
 
-    calibration, runs = _fixed_pass(runner, walks, runs, calibration)
+    calibration, runs = _next_pass(runner, walks, runs, calibration)
     walks_at_base, references = _at_base(walks, runs)
     calibration, scale = _scaled(calibration, walks_at_base, references, runs)
     return Fit(calibration, walks_at_base, runs, references, scale, has_efforts)
 
 
-def _fixed_pass(
-    runner: Runner, walks: list[Walk], earlier: list[Run], start: Calibration, legs: WholeLegFit | None = None
+def _next_pass(
+    runner: Runner, walks: list[Walk], earlier: list[Run], start: Calibration, legs: SelfCalibration | None = None
 ) -> tuple[Calibration, list[Run]]:
-    """With the legs as in `start`."""
+    """`start` with the filter's states found anew. What the estimator makes of the legs meanwhile is not kept."""
+
+    def listen(update: Update) -> None:
+        if legs and update.leg_sample:
+            legs.add(update.leg_sample, update.due.earlier_efforts, update.legs)
+        elif legs:
+            legs.interrupt()
+
     calibration, runs = replace(start, sigmas={**start.sigmas, **LASTING}), []
     for walk, last in zip(walks, earlier, strict=True):
         powered_up = _after_power_up(calibration, _first_lag(last))
-        runs.append(runner.run(walk, powered_up, calibrates_legs=False, on_update=legs.listen if legs else None))
-        calibration = runs[-1].calibration
+        runs.append(runner.run(walk, powered_up, on_update=listen))
+        found = runs[-1].calibration
+        sigmas = {**start.sigmas, **{name: found.sigmas.get(name, sigma) for name, sigma in LASTING.items()}}
+        calibration = replace(start, **{name: getattr(found, name) for name in LASTING}, sigmas=sigmas)
         if legs:
             legs.interrupt()
     lags, weights = np.array([_first_lag(run) for run in runs]), np.array([len(run.leg_misfits) + 1e-9 for run in runs])
     lag = float(np.average(lags, weights=weights))
     spread = math.sqrt(np.average((lags - lag) ** 2, weights=weights))
     sigma = np.hypot(min(float(run.calibration.sigmas.get("joint_lag", math.inf)) for run in runs), spread)
-    calibration = replace(_after_power_up(calibration, lag), leg_scale_error=start.leg_scale_error)
+    calibration = _after_power_up(calibration, lag)
     return replace(calibration, sigmas={**calibration.sigmas, "joint_lag": sigma}), runs
 
 

@@ -36,6 +36,8 @@ def uncertainty(calibration: Calibration, field: str) -> Array | None:
     factor, floor = WIDENING[field]
     if field == "gyro_scale_error" and abs(calibration.gyro_scale_error) < 2.0 * floor:
         floor = HIDDEN_GYRO_SCALE_ERROR
+    if field == "joint_lag" and calibration.joint_compliance and "joint_compliance" in calibration.sigmas:
+        factor = 0.0  # The fit of the legs has found it, and the filter's sigma is still its first.
     return np.atleast_1d(np.hypot(factor * calibration.sigmas[field], floor))
 
 

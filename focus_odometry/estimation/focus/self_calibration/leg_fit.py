@@ -34,7 +34,8 @@ LEAST_SCATTER, SCATTER_SPANS = 3e-4, 100
 class LegFit:
     """The unknowns are each term's weight for each joint, the joints' zeros, and `OTHERS`."""
 
-    def __init__(self, leg_joints: Array, peak_effort: float) -> None:
+    def __init__(self, leg_joints: Array, peak_effort: float, remembered_spans: float = REMEMBERED_SPANS) -> None:
+        self._remembered_spans = remembered_spans
         count = leg_joints.shape[1]
         self.give = slice(0, len(TERMS) * count)
         self.zeros = slice(self.give.stop, self.give.stop + count)
@@ -69,7 +70,7 @@ class LegFit:
         weights = 1.0 / (1.0 + ((left / self.scatter) ** 2).sum(axis=1) / HALF_WEIGHT)
         columns = np.concatenate((instruments, rows[..., self.give.stop :], rows, values[..., None]), axis=2)
         columns *= (np.sqrt(weights / CORRELATED_SPANS)[:, None] * (ROW_WEIGHTS / self.scatter))[..., None]
-        columns, kept = columns.reshape(6 * count, -1), max(1.0 - count / REMEMBERED_SPANS, 0.0)
+        columns, kept = columns.reshape(6 * count, -1), max(1.0 - count / self._remembered_spans, 0.0)
         self._products = kept * self._products + columns[:, : len(self.values)].T.dot(columns)
         self._given_information *= kept
         # Clocks drift faster than spans are forgotten, so the latest ones have a say of their own in the lag.

@@ -7,7 +7,7 @@ import numpy as np
 
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.focus.late_joints import EFFORT_DELAY
-from focus_odometry.estimation.focus.self_calibration.leg_fit import LegFit, follow_scatter
+from focus_odometry.estimation.focus.self_calibration.leg_fit import REMEMBERED_SPANS, LegFit, follow_scatter
 from focus_odometry.estimation.focus.self_calibration.residuals import OVERLAP, LegSample, Residuals, planted_residuals
 from focus_odometry.estimation.framing.frame import GRAVITY
 from focus_odometry.estimation.kinematics.calibrated_legs import CalibratedLegs
@@ -40,8 +40,8 @@ class Findings(NamedTuple):
 
 
 class SelfCalibration:
-    def __init__(self, robot: Robot, calibration: Calibration) -> None:
-        self._robot = robot
+    def __init__(self, robot: Robot, calibration: Calibration, remembered_spans: float = REMEMBERED_SPANS) -> None:
+        self._robot, self._remembered_spans = robot, remembered_spans
         self._begin(calibration.peak_effort or PEAK_LEVER * robot.mass * GRAVITY * robot.leg_length or 1.0, calibration)
         self._uses_zeros, self._uses_yaw = bool(calibration.joint_zeros), bool(calibration.imu_yaw)
         self._no_efforts = np.zeros(len(robot.joint_names))
@@ -66,8 +66,16 @@ class SelfCalibration:
         if residuals is None or self._is_in_another_unit(loads, len(residuals.values)):
             return None
         self._judge_give(residuals, has_efforts=bool(loads.any()))
+        self._proven_spans += self._uses_give * len(residuals.values)
         self._fit.add(residuals)
         self._fit.solve()
+        return self._findings()
+
+    def conclude(self) -> Findings | None:
+        """At the end of a recording: by all of it, not its latest spans. Legs that give get their zeros too."""
+        if not self._fit.spans:
+            return None
+        self._uses_give = self._uses_zeros = self._uses_yaw = 2 * self._proven_spans > self._fit.spans
         return self._findings()
 
     def take_lag(self) -> float:
@@ -81,10 +89,10 @@ class SelfCalibration:
 
     def _begin(self, peak_effort: float, calibration: Calibration) -> None:
         names, sigmas = self._robot.joint_names, calibration.sigmas
-        self._fit = fit = LegFit(self._robot.leg_joints, peak_effort)
+        self._fit = fit = LegFit(self._robot.leg_joints, peak_effort, self._remembered_spans)
         self._uses_give = bool(calibration.joint_compliance)
         self._scatters = [np.zeros(6), np.zeros(6)]
-        self._odd_spans = 0
+        self._odd_spans = self._proven_spans = 0
         for term, name in enumerate((*TERMS, "joint_zeros")):
             if getattr(calibration, name):
                 given = np.full(len(names), GIVEN_SIGMA / (peak_effort if term < 2 else 1.0))
