@@ -1,6 +1,7 @@
 """The commands replay and check."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -182,7 +183,8 @@ def test_check_gives_the_true_rate_and_the_lag(tmp_path):
     result = invoke("check", write_bag(tmp_path / "bag", stream))
     assert result.exit_code == 0
     assert "joint_state: 100 Hz" in result.output
-    assert "readings are +0.060 s older" in result.output
+    (lag_ms,) = re.findall(r"joint lag: the readings are (\S+)", result.output)
+    assert float(lag_ms) == pytest.approx(60, abs=3)
 
 
 def test_check_says_that_standing_proves_little(tmp_path):
