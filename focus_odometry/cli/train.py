@@ -22,6 +22,7 @@ PATH = click.Path(path_type=Path)
 @config_option
 @assignments_option
 @click.option("--network", type=click.Choice(list(SCHEDULES)), default="focus", help="What to train from scratch.")
+@click.option("--start", type=click.Path(exists=True, path_type=Path), help="A model to go on from, on episodes.")
 @click.option("--validation", type=PATH, help="Simulated episodes to report the loss on.")
 @click.option("--steps", type=click.IntRange(min=1), help="Another number of training steps.")
 @click.option("--seed", type=click.IntRange(min=0), default=0)
@@ -34,6 +35,7 @@ def command(
     config: str | None,
     assignments: tuple[str, ...],
     network: str,
+    start: Path | None,
     validation: Path | None,
     steps: int | None,
     seed: int,
@@ -46,7 +48,7 @@ def command(
     """
     from focus_odometry.recordings.atomic import require_apart
 
-    require_apart([output], [*data, *references])
+    require_apart([output], [*data, *references, *filter(None, [start])])
     if output.suffix != ".onnx":
         raise FocusError(f"--output must end in .onnx, and '{output}' does not.")
     on_bags = bool(references or reading.name_a_part_of_a_bag)
@@ -55,6 +57,8 @@ def command(
     if on_bags:
         if network != "focus":
             raise FocusError("Only the network of method focus can be fine-tuned. Leave out --network.")
+        if start:
+            raise FocusError("Fine-tuning on bags starts from the parameter model. Give -p model:=FILE, not --start.")
         if references and len(references) != len(data):
             raise FocusError(f"There are {len(data)} bags and {len(references)} references. Give one for each bag.")
         _fine_tune(data, references or data, reading, config, assignments, output, schedule)
@@ -65,7 +69,7 @@ def command(
     else:
         from focus_odometry.training.from_simulation import train_from_simulation
 
-        record = train_from_simulation(network, data[0], validation, output, schedule, device)
+        record = train_from_simulation(network, data[0], validation, output, schedule, device, start)
         click.echo(f"Wrote {output}: {json.dumps(record)}")
 
 

@@ -10,6 +10,7 @@ from focus_odometry.cli.benchmark import CACHE_OPTION, CONTACT_MODEL_OPTION, JOB
 NAMES = (
     "gtsam_load",
     "gtsam_height",
+    "pronto",
     "paper",
     "binary_contact",
     "cut_weights",
@@ -44,7 +45,7 @@ def command(
 ) -> None:
     """Find one setting for paper, each of its ablations and each baseline, on simulated validation episodes.
 
-    It prints the lines for estimation/paper_settings.py and evaluation/benchmark/settings.py.
+    It prints the lines for estimation/paper/settings.py and evaluation/benchmark/settings.py.
     """
     from focus_odometry.evaluation.benchmark.episodes import Sources
     from focus_odometry.evaluation.benchmark.learned import Models

@@ -40,12 +40,16 @@ def export_paper(module: PaperModule, path: Path, joint_names: list[str], proven
 
 def import_focus(path: Path) -> FocusModule:
     streaming = StreamingModule(FocusModule())
+    import_weights(streaming, path)
+    return streaming.network
+
+
+def import_weights(module: nn.Module, path: Path) -> None:
     stored = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in onnx.load(path).graph.initializer}
     try:
-        streaming.load_state_dict({name: torch.tensor(stored[name]) for name in streaming.state_dict()})
+        module.load_state_dict({name: torch.tensor(stored[name]) for name in module.state_dict()})
     except (KeyError, RuntimeError):
         raise FocusError(f"{path} does not hold the weights of a network that `train` made.") from None
-    return streaming.network
 
 
 def _export(

@@ -1,34 +1,60 @@
-"""Training a network from scratch on simulated episodes."""
+"""Training a network on simulated episodes, from scratch or on from a model."""
 
+import json
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
+from torch import Tensor
 
+from focus_odometry.estimation.focus import features
+from focus_odometry.estimation.model_file import PROVENANCE_KEY, metadata, open_model
 from focus_odometry.estimation.paper import joint_features
 from focus_odometry.training.chunks import Chunks
 from focus_odometry.training.data_set import load_examples, paper_joint_names
 from focus_odometry.training.examples import Example
-from focus_odometry.training.export import export_focus, export_paper
+from focus_odometry.training.export import export_focus, export_paper, import_weights
 from focus_odometry.training.focus_loss import CHUNK_FRAMES, focus_loss
-from focus_odometry.training.focus_network import FocusModule
+from focus_odometry.training.focus_network import FocusModule, StreamingModule
 from focus_odometry.training.loop import fit, validate
 from focus_odometry.training.paper_network import PaperModule, contact_loss, paper_loss
 from focus_odometry.training.recipes import Schedule
 
-LOSSES: dict[str, Any] = {"focus": focus_loss, "paper": paper_loss, "contact": contact_loss}
+Module = FocusModule | PaperModule
+
+
+class Network(NamedTuple):
+    build: Callable[[], Module]
+    loss: Callable[..., dict[str, Tensor]]
+    chunk_frames: int
+    layout: str
+
+
+NETWORKS = {
+    "focus": Network(FocusModule, focus_loss, CHUNK_FRAMES, features.LAYOUT),
+    "paper": Network(PaperModule, paper_loss, joint_features.WINDOW, joint_features.LAYOUT),
+    "contact": Network(PaperModule, contact_loss, joint_features.WINDOW, joint_features.LAYOUT),
+}
 
 
 def train_from_simulation(
-    network: str, data: Path, validation: Path | None, output: Path, schedule: Schedule, device: str
+    network: str,
+    data: Path,
+    validation: Path | None,
+    output: Path,
+    schedule: Schedule,
+    device: str,
+    start: Path | None = None,
 ) -> dict[str, Any]:
     """Writes the ONNX file, and returns the record that it carries of how it was made."""
-    for_paper, checkpoint = network != "focus", output.with_suffix(".checkpoint")
-    training = load_examples(data, for_paper)
-    held_out = load_examples(validation, for_paper) if validation else []
-    module, provenance = train_network(network, training, held_out, schedule, checkpoint, device)
+    if start:  # Refuse another network's file now, not after minutes of loading.
+        open_model(start, NETWORKS[network].layout)
+    checkpoint, training = output.with_suffix(".checkpoint"), load_examples(data, network)
+    held_out = load_examples(validation, network) if validation else []
+    module, provenance = train_network(network, training, held_out, schedule, checkpoint, device, start)
     if isinstance(module, FocusModule):
         export_focus(module, output, provenance)
     else:
@@ -38,16 +64,19 @@ def train_from_simulation(
 
 
 def train_network(
-    network: str, training: list[Example], validation: list[Example], schedule: Schedule, checkpoint: Path, device: str
-) -> tuple[FocusModule | PaperModule, dict[str, Any]]:
-    """The trained module, and a record of how it was made."""
+    network: str,
+    training: list[Example],
+    validation: list[Example],
+    schedule: Schedule,
+    checkpoint: Path | None,
+    device: str,
+    start: Path | None = None,
+) -> tuple[Module, dict[str, Any]]:
+    """The trained module, and a record of how it was made. It goes on from `start`, with that model's normalisation."""
     torch.manual_seed(schedule.seed)
-    module = (FocusModule() if network == "focus" else PaperModule()).to(device)
-    length = CHUNK_FRAMES if network == "focus" else joint_features.WINDOW
-    chunks, loss = Chunks(training, length, device), partial(LOSSES[network], module)
-    module.normalisation.fit(chunks.rows["inputs"])
-    fit(module, loss, chunks, schedule, checkpoint)
-    provenance = {
+    module, length = NETWORKS[network].build().to(device), NETWORKS[network].chunk_frames
+    chunks, loss = Chunks(training, length, device), partial(NETWORKS[network].loss, module)
+    provenance: dict[str, Any] = {
         "network": network,
         "data": "simulated",
         "hours": round(chunks.hours, 2),
@@ -56,6 +85,13 @@ def train_network(
         "torch": str(torch.__version__),
         "device": device,
     }
+    if start:
+        record = metadata(open_model(start, NETWORKS[network].layout)).get(PROVENANCE_KEY, "{}")
+        provenance["continued_from"] = json.loads(record)
+        import_weights(StreamingModule(module) if isinstance(module, FocusModule) else module, start)
+    else:
+        module.normalisation.fit(chunks.rows["inputs"])
+    fit(module, loss, chunks, schedule, checkpoint)
     if validation:
         provenance["validation_loss"] = validate(loss, Chunks(validation, length, device), schedule.batch)
     return module, provenance

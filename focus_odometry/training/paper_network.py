@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from focus_odometry.estimation.paper.joint_features import FEATURE_COUNT, WINDOW
+from focus_odometry.training.joint_mirror import mirror_some
 from focus_odometry.training.transformer import Layer, Normalisation
 
 WIDTH, LAYERS, HEADS = 128, 4, 4
@@ -54,7 +55,9 @@ def contact_loss(module: PaperModule, batch: dict[str, Tensor]) -> dict[str, Ten
 
 
 def _logits(module: PaperModule, batch: dict[str, Tensor]) -> Tensor:
-    return torch.as_tensor(module.head(module.encode(batch["inputs"])[:, SHORTEST_PAST:]))
+    inputs, mirrored = mirror_some(batch["inputs"], module.training)
+    logits = module.head(module.encode(inputs)[:, SHORTEST_PAST:])
+    return torch.where(mirrored, logits.flip(-1), logits)
 
 
 def _contact_error(logits: Tensor, batch: dict[str, Tensor]) -> Tensor:

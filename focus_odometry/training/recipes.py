@@ -18,7 +18,7 @@ EPISODE_SECONDS = 30
 # `contact` is the paper's network trained on contact alone, for the benchmark's ablation.
 SCHEDULES = {
     "focus": Schedule(steps=28_000, batch=24, learning_rate=2.5e-3),
-    "paper": Schedule(steps=5_000, batch=64, learning_rate=1.5e-3),
+    "paper": Schedule(steps=6_200, batch=64, learning_rate=1.5e-3),
     "contact": Schedule(steps=5_000, batch=64, learning_rate=1.5e-3),
 }
 FINE_TUNING = Schedule(steps=300, batch=16, learning_rate=2e-4)

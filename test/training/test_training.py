@@ -14,7 +14,7 @@ from focus_odometry.estimation.focus import features
 from focus_odometry.estimation.focus.network import SHIPPED_FOCUS, FocusNetwork
 from focus_odometry.estimation.model_file import PROVENANCE_KEY, metadata, open_model
 from focus_odometry.estimation.paper import joint_features
-from focus_odometry.estimation.paper.network import PaperNetwork
+from focus_odometry.estimation.paper.network import SHIPPED_PAPER, PaperNetwork
 from focus_odometry.recordings.episodes.bag import write_episode_bag
 from focus_odometry.recordings.episodes.file import save_episode
 from focus_odometry.recordings.episodes.frames import episode_frames
@@ -23,6 +23,7 @@ from focus_odometry.training.chunks import Chunks
 from focus_odometry.training.examples import TruePath, advanced_poses, focus_example, paper_example
 from focus_odometry.training.export import export_paper, import_focus
 from focus_odometry.training.focus_network import LAYERS, REACH
+from focus_odometry.training.from_simulation import train_network
 from focus_odometry.training.paper_network import PaperModule
 from focus_odometry.training.recipes import SCHEDULES, Schedule
 from focus_odometry.training.reflection import reflect
@@ -158,7 +159,20 @@ def test_train_makes_a_model_that_says_how_it_was_made(tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["data", "focus.onnx"]
 
 
-def test_rebuild_goes_from_nothing_to_three_networks_and_resumes(tmp_path, monkeypatch):
+def test_training_goes_on_from_a_model_of_the_same_network():
+    robot, schedule = A3.build(), Schedule(1, 2, 1e-9)
+    frames = episode_frames(walk(), robot)[:70]
+    example = paper_example(robot, frames, walk().truth)
+    with pytest.raises(FocusError, match="input layout"):
+        train_network("paper", [example], [], schedule, None, "cpu", SHIPPED_FOCUS)
+    module, provenance = train_network("paper", [example], [], schedule, None, "cpu", SHIPPED_PAPER)
+    network = PaperNetwork(robot)
+    weights = [network.weights(frame, np.eye(3)) for frame in frames][-1]
+    assert module(torch.from_numpy(example["inputs"])[None, -50:])[0].tolist() == pytest.approx(weights, abs=1e-3)
+    assert provenance["continued_from"]["network"] == "paper"
+
+
+def test_rebuild_goes_from_nothing_to_every_network_and_resumes(tmp_path, monkeypatch):
     monkeypatch.setattr(rebuild, "EPISODE_SECONDS", 6)
     monkeypatch.setattr(rebuild, "TRAINING_HOURS", 24 / 3600)
     monkeypatch.setattr(rebuild, "VALIDATION_HOURS", 12 / 3600)
@@ -166,7 +180,7 @@ def test_rebuild_goes_from_nothing_to_three_networks_and_resumes(tmp_path, monke
         monkeypatch.setitem(SCHEDULES, network, Schedule(2, 2, 1e-3))
     CliRunner().invoke(rebuild.command, ["--output", str(tmp_path)], catch_exceptions=False)
     written = {path.name: path.stat().st_mtime_ns for path in tmp_path.glob("*.onnx")}
-    assert sorted(written) == ["contact.onnx", "focus.onnx", "paper.onnx"]
+    assert sorted(written) == sorted(path.name for path in SHIPPED_FOCUS.parent.glob("*.onnx"))
     assert json.loads(metadata(open_model(tmp_path / "focus.onnx", features.LAYOUT))[PROVENANCE_KEY])["episodes"] == 4
     CliRunner().invoke(rebuild.command, ["--output", str(tmp_path)], catch_exceptions=False)
     assert {path.name: path.stat().st_mtime_ns for path in tmp_path.glob("*.onnx")} == written

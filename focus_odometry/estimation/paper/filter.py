@@ -31,6 +31,10 @@ BLEND_SLOPE = 2.5
 VELOCITY_DRIFT_VARIANCE = (0.5 * FRAME_PERIOD) ** 2
 # Nor is this, which cannot change the horizontal estimate: a floor that is flat to a centimetre.
 FOOT_HEIGHT_VARIANCE = 0.01**2
+# The paper's S is too small to free a swinging foot, so a walk needs a large `foot_drift`. Then the position is only
+# the sum of the velocities, and creeps with their bias. A foot trusted more than this for longer than a step, in
+# seconds, is at rest, and drifts by this many metres a frame instead.
+RESTING_WEIGHT, RESTING_TIME, RESTING_FOOT_DRIFT = 0.5, 1.5, 1e-5
 # What a walking robot does unseen while the IMU is silent, in m/s^2.
 UNSEEN_ACCELERATION = 3.0
 # In m^2 or (m/s)^2: far more than a leg's length or a walker's speed leave open.
@@ -56,6 +60,7 @@ class PaperFilter:
         self._least_trust = np.where(blend, 0.0, 1.0)
         self._state = np.zeros((4, 3, variants))
         self._covariance = np.zeros((4, 4, 3, variants))
+        self._trusted_time = np.zeros((2, variants))
         self._started = False
 
     @property
@@ -81,8 +86,10 @@ class PaperFilter:
         # Joint angles drawn across a gap say nothing, and the feet may have gone anywhere.
         unknown = UNKNOWN_VARIANCE if inputs.frame.longest_joint_gap > JOINT_GAP else 0.0
         noise = self._noise
+        self._trusted_time = (self._trusted_time + FRAME_PERIOD) * (weights > RESTING_WEIGHT)
         if self._started and not inputs.frame.skipped:
-            self._predict(inputs, noise.foot_drift**2 * (1.0 + doubt * FOOT_DRIFT_SCALE) + unknown)
+            foot_drift = np.where(self._trusted_time > RESTING_TIME, RESTING_FOOT_DRIFT, noise.foot_drift)
+            self._predict(inputs, foot_drift**2 * (1.0 + doubt * FOOT_DRIFT_SCALE) + unknown)
         else:
             self._start(inputs)
 
@@ -101,7 +108,7 @@ class PaperFilter:
         """Stand on the floor at an unknown speed. After a long gap, do so where the robot was last seen."""
         state, covariance = self._state, self._covariance
         if not self._started:
-            state[POSITION] = -inputs.rotation.dot(inputs.poses.base_position)[:, None]
+            state[POSITION] = inputs.starting_position()[:, None]
         state[POSITION, 2] = -inputs.foot_offsets[:, 2].min()
         state[VELOCITY] = 0.0
         state[FEET, :] = state[POSITION] + inputs.foot_offsets[..., None]

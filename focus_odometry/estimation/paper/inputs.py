@@ -30,6 +30,11 @@ class PaperInputs:
     kinematic_velocities: Array
     """The IMU's velocity if each foot stands still, 2 x 3: -R (w x p_f + v_f)."""
 
+    def starting_position(self) -> Array:
+        """The IMU's, if this is the first frame: the base is above the origin, and the lower sole is on the floor."""
+        x, y, _ = -self.rotation.dot(self.poses.base_position)
+        return np.array((x, y, -self.foot_offsets[:, 2].min()))
+
 
 class PaperInputMaker:
     def __init__(self, robot: Robot) -> None:

@@ -1,4 +1,4 @@
-"""Whole episodes through the paper's filter and GTSAM's, for the benchmark and for tuning alike."""
+"""Whole episodes through the baselines' filters, for the benchmark and for tuning alike."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from focus_odometry.arrays import Array
 from focus_odometry.estimation.framing.frame import JOINT_GAP
 from focus_odometry.estimation.paper.baselines import HeightGate, LoadGate
 from focus_odometry.estimation.paper.filter import NominalNoise, PaperFilter
+from focus_odometry.evaluation.baselines.pronto import ProntoNoise, pronto_poses
 from focus_odometry.evaluation.benchmark.case import Case
 from focus_odometry.evaluation.benchmark.settings import ErrorGate, GtsamNoise
 from focus_odometry.recordings.trajectories.trajectory import Trajectory
@@ -33,6 +34,11 @@ def run_paper_filter(case: Case, weights: Array, noise: NominalNoise, blend: boo
         paper_filter.step(inputs, now * (inputs.frame.longest_joint_gap <= JOINT_GAP))
         positions.append(paper_filter.position)
     return [case.base_trajectory(variant) for variant in np.transpose(positions, (2, 0, 1))]
+
+
+def run_pronto(case: Case, gate: LoadGate, noise: ProntoNoise) -> list[Trajectory]:
+    assert case.foot_loads is not None
+    return list(map(case.base_trajectory, *pronto_poses(case.inputs, case.foot_loads, noise, gate)))
 
 
 def run_gtsam(case: Case, gate: Gate, noise: GtsamNoise) -> Trajectory:

@@ -16,7 +16,13 @@ from focus_odometry.estimation.paper.filter import NominalNoise
 from focus_odometry.estimation.samples import ImuSample, JointSample
 from focus_odometry.evaluation.benchmark import settings
 from focus_odometry.evaluation.benchmark.case import Case
-from focus_odometry.evaluation.benchmark.filters import Gate, gate_weights, run_gtsam, run_paper_filter
+from focus_odometry.evaluation.benchmark.filters import (
+    Gate,
+    gate_weights,
+    run_gtsam,
+    run_paper_filter,
+    run_pronto,
+)
 from focus_odometry.evaluation.benchmark.learned import LearnedWeights, Models, blends
 from focus_odometry.evaluation.benchmark.suites import FOCUS_METHODS
 from focus_odometry.recordings.playback import play
@@ -70,6 +76,8 @@ def run_focus(case: Case, method: str, model: Path | None = None) -> Run:
 def run_methods(case: Case, methods: Collection[str], models: Models) -> dict[str, Run]:
     runs = _run_paper_variants(case, [method for method in methods if method in NOISES], models)
     runs |= {method: run_focus(case, method, models.focus) for method in methods if method in FOCUS_METHODS}
+    if "pronto" in methods:
+        runs["pronto"] = Run(run_pronto(case, settings.PRONTO_GATE, settings.PRONTO_NOISE)[0])
     if "gtsam" in methods:
         if case.foot_loads is None:
             runs["gtsam"] = Run(run_gtsam(case, settings.GTSAM_HEIGHT_GATE, settings.GTSAM_HEIGHT_NOISE))

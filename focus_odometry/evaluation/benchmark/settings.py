@@ -7,6 +7,7 @@ import numpy as np
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.paper.baselines import HeightGate, LoadGate
 from focus_odometry.estimation.paper.filter import NominalNoise
+from focus_odometry.evaluation.baselines.pronto import ProntoNoise
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,11 @@ GTSAM_LOAD_NOISE = GtsamNoise(gyro=0.00126, accelerometer=0.702, foot_drift=0.00
 GTSAM_LOAD_GATE = LoadGate(touchdown_load=0.724, release_ratio=0.433)
 GTSAM_HEIGHT_NOISE = GtsamNoise(gyro=0.00805, accelerometer=0.0355, foot_drift=0.00174, foot_position=0.0205)
 GTSAM_HEIGHT_GATE = HeightGate(height_margin=0.00216)
+
+PRONTO_NOISE = ProntoNoise(
+    gyro=0.00141, imu_gain=0.653, leg_velocity=0.0177, break_gain=6.1, break_time=0.244, strike_time=0.176
+)
+PRONTO_GATE = LoadGate(touchdown_load=0.341, release_ratio=0.368)
 
 BINARY_CONTACT_NOISE = NominalNoise(position_drift=1.7e-05, foot_drift=0.188, foot_position=0.0027, foot_velocity=0.003)
 CUT_WEIGHTS_NOISE = NominalNoise(position_drift=0.00027, foot_drift=0.0665, foot_position=0.0001, foot_velocity=0.00817)

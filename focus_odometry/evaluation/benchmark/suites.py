@@ -62,6 +62,7 @@ BASELINES = {
     "torque_threshold": "`torque_threshold`",
     "lowest_foot": "`lowest_foot`",
     "gtsam": "GTSAM invariant EKF",
+    "pronto": "after Pronto",
 }
 ABLATIONS = {
     "binary_contact": "`paper`, learned binary contact",
@@ -84,4 +85,4 @@ def applies(method: str, suite: Suite) -> bool:
         return suite.group == "worn"
     if method == "focus_no_orientation":
         return suite.source != "icub" and suite.group != "worn"
-    return suite.source != "icub" or method != "torque_threshold"
+    return suite.source != "icub" or method not in ("torque_threshold", "pronto")

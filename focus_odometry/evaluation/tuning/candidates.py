@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 
 from focus_odometry.estimation.paper.baselines import HeightGate, LoadGate, SetDownGate
 from focus_odometry.estimation.paper.filter import NominalNoise
+from focus_odometry.evaluation.baselines.pronto import ProntoNoise
 from focus_odometry.evaluation.benchmark.settings import ErrorGate, GtsamNoise
 
 RANGES = {
@@ -13,6 +14,11 @@ RANGES = {
     "foot_velocity": (3e-3, 10.0),
     "gyro": (1e-5, 1e-2),
     "accelerometer": (3e-3, 1.0),
+    "imu_gain": (0.3, 100.0),
+    "leg_velocity": (3e-3, 1.0),
+    "break_gain": (1.0, 30.0),
+    "break_time": (0.02, 0.8),
+    "strike_time": (0.01, 0.2),
     "touchdown_load": (0.15, 1.2),
     "release_ratio": (0.1, 1.0),
     "height_margin": (1e-4, 0.03),
@@ -22,7 +28,7 @@ RANGES = {
 
 @dataclass(frozen=True)
 class Candidate:
-    noise: type[NominalNoise] | type[GtsamNoise]
+    noise: type[NominalNoise | GtsamNoise | ProntoNoise]
     gate: type[LoadGate] | type[HeightGate] | type[ErrorGate] | None
     """None where a network gives the weights."""
 
@@ -35,6 +41,7 @@ class Candidate:
 CANDIDATES = {
     "gtsam_load": Candidate(GtsamNoise, LoadGate),
     "gtsam_height": Candidate(GtsamNoise, HeightGate),
+    "pronto": Candidate(ProntoNoise, LoadGate),
     "paper": Candidate(NominalNoise, None),
     "binary_contact": Candidate(NominalNoise, None),
     "cut_weights": Candidate(NominalNoise, None),

@@ -8,10 +8,12 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from focus_odometry.arrays import Array
+from focus_odometry.estimation.paper.baselines import LoadGate
 from focus_odometry.estimation.paper.filter import NominalNoise
+from focus_odometry.evaluation.baselines.pronto import ProntoNoise
 from focus_odometry.evaluation.benchmark.case import Case
 from focus_odometry.evaluation.benchmark.episodes import Sources, simulated_episode
-from focus_odometry.evaluation.benchmark.filters import gate_weights, run_gtsam, run_paper_filter
+from focus_odometry.evaluation.benchmark.filters import gate_weights, run_gtsam, run_paper_filter, run_pronto
 from focus_odometry.evaluation.benchmark.learned import LearnedWeights, Models, blends
 from focus_odometry.evaluation.benchmark.settings import GtsamNoise
 from focus_odometry.evaluation.benchmark.suites import TUNING_SUITES
@@ -88,6 +90,8 @@ class _Trial:
     def _runs(self, settings: Array) -> list[Trajectory]:
         case, candidate = self._case, CANDIDATES[self._name]
         noises, gates = np.hsplit(settings, [len(fields(candidate.noise))])
+        if candidate.noise is ProntoNoise:
+            return run_pronto(case, LoadGate(*gates.T), ProntoNoise(*noises.T))
         gate = candidate.gate
         if gate is None:
             weights = self._learned.of(self._name).repeat(len(settings), axis=2)

@@ -61,7 +61,8 @@ def without(episode, stream, start, end):
 
 def assert_sound(estimates):
     for estimate in estimates:
-        assert all(np.isfinite(getattr(estimate, name)).all() for name in estimate.__slots__)
+        values = (getattr(estimate, name) for name in estimate.__slots__)
+        assert all(np.isfinite(value).all() for value in values if isinstance(value, np.ndarray))
         for covariance in (estimate.pose_covariance, estimate.twist_covariance):
             np.testing.assert_allclose(covariance, covariance.T, atol=1e-9)
             np.linalg.cholesky(covariance)
@@ -135,6 +136,19 @@ def test_follows_the_base_from_mid_walk_wherever_the_imu_is(method, robot, exact
     np.testing.assert_allclose([e.angular_velocity_base for e in estimates], angular, atol=1e-3)
 
 
+@pytest.mark.parametrize("method", ["paper", "torque_threshold"])
+def test_stands_still_with_a_biased_imu(method):
+    episode = walk(12.0, start_at=30.0, imu_rate=100)
+    biased = replace(
+        episode,
+        imu_accelerations=episode.imu_accelerations + 0.05,
+        imu_angular_velocities=episode.imu_angular_velocities + 0.003,
+    )
+    estimates = run(method, biased, [replace(frame, orientation=np.eye(3)) for frame in frames_of(biased)])
+    # The gyro's bias alone would move it by 2 cm in this time.
+    assert np.linalg.norm(estimates[-1].position - estimates[300].position) < 1e-3
+
+
 def test_works_without_an_orientation():
     episode = replace(walk(start_at=1.0), imu_orientations_xyzw=None)
     assert largest_error(episode, run("lowest_foot", episode)) < 0.05
@@ -196,7 +210,7 @@ def test_a_robot_that_is_set_down_on_both_feet_stands_whatever_the_touchdown_loa
 def test_a_robot_that_starts_at_rest_stands_on_both_feet_whatever_the_touchdown_load():
     gate = TorqueThreshold(A3.build(), LoadGate(touchdown_load=0.9, release_ratio=0.3))
     frame = frames_of(walk(1.0, start_at=10.0))[0]
-    assert gate.weights(frame, frame.orientation).tolist() == [1.0, 1.0]
+    assert gate.weights(frame, np.eye(3)).tolist() == [1.0, 1.0]
 
 
 @pytest.mark.parametrize("efforts", [None, np.zeros(12)])

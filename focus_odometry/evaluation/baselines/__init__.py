@@ -1,0 +1,1 @@
+"""Our versions of the methods that the paper compares with. Only the benchmark runs them."""

@@ -1,0 +1,61 @@
+"""Our version of Pronto's leg odometry."""
+
+import functools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from walker import A3, A3_ODD_FRAMES, walk
+
+from focus_odometry.estimation.paper.baselines import LoadGate
+from focus_odometry.evaluation.baselines.pronto import PrimaryFoot, ProntoNoise
+from focus_odometry.evaluation.benchmark.case import Case
+from focus_odometry.evaluation.benchmark.filters import run_pronto
+from focus_odometry.evaluation.benchmark.learned import Models
+from focus_odometry.evaluation.benchmark.methods import run_methods
+from focus_odometry.evaluation.metrics import accuracy
+from focus_odometry.simulation.dataset import Order, simulate_episode
+
+GATE = LoadGate(touchdown_load=0.6, release_ratio=0.5)
+PRONTO = ProntoNoise(gyro=1e-4, imu_gain=3.0, leg_velocity=0.02, break_gain=2.0, break_time=0.1, strike_time=0.05)
+
+
+def ate(case, trajectory):
+    return accuracy.absolute_error(accuracy.compare(trajectory, case.reference))
+
+
+@functools.cache
+def simulated():
+    return Case.from_episode(simulate_episode(Order("walking", "validation", 0, 12)))
+
+
+@pytest.mark.parametrize("robot", [A3, A3_ODD_FRAMES], ids=["pelvis", "odd"])
+@pytest.mark.parametrize("reports", [True, False])
+def test_it_follows_an_exact_walk_with_a_biased_accelerometer(robot, reports):
+    episode = walk(6.0, robot=robot)
+    episode = replace(episode, imu_accelerations=episode.imu_accelerations + np.array((0.05, -0.05, 0.08)))
+    case = Case.from_episode(episode if reports else replace(episode, imu_orientations_xyzw=None))
+    assert ate(case, run_pronto(case, GATE, PRONTO)[0]) < 0.01
+
+
+def test_variants_of_the_invariant_filter_do_not_mix():
+    case, loads, gains = simulated(), np.array([0.4, 0.8]), np.array([1.0, 20.0])
+    together = run_pronto(case, LoadGate(loads, 0.5), replace(PRONTO, imu_gain=gains))
+    alone = run_pronto(case, LoadGate(loads[1], 0.5), replace(PRONTO, imu_gain=gains[1]))
+    np.testing.assert_allclose(together[1].positions, alone[0].positions, atol=1e-9)
+    assert np.abs(together[0].positions - alone[0].positions).max() > 1e-3
+
+
+def test_the_primary_foot_is_the_one_loaded_last_until_it_is_unloaded():
+    primary, seen = PrimaryFoot(GATE, 1), []
+    for loads in ((0.5, 0.5), (0.1, 0.9), (0.5, 0.5), (0.65, 0.35), (0.2, 0.8), (0.0, 1.0)):
+        primary.step(np.array(loads))
+        seen.append(int(primary.foot[0]))
+    assert seen == [0, 1, 1, 0, 1, 1]
+    assert (primary.since_strike[0], primary.since_break[0]) == pytest.approx((0.06, 0.04))
+
+
+def test_as_tuned_it_follows_a_simulated_walk():
+    case = simulated()
+    distance = np.linalg.norm(np.diff(case.reference.positions[:, :2], axis=0), axis=1).sum()
+    assert ate(case, run_methods(case, ["pronto"], Models())["pronto"].trajectory) < 0.02 * distance
