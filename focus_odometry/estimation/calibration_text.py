@@ -18,7 +18,7 @@ WIDENING = {
     "sole_tilts": (1.0, math.radians(0.3)),
     "joint_zeros": (2.0, math.radians(0.3)),
     "joint_compliance": (1.0, 0.0),
-    "joint_lag": (1.0, 0.005),
+    "joint_lag": (1.0, 0.003),
     "gyro_scale_error": (1.0, 0.001),
     "leg_scale_error": (1.0, 0.006),
 }

@@ -111,7 +111,7 @@ def test_the_words_give_a_round_load_and_widen_what_the_filter_claims():
         trend.add(second * 10**9, 0.04 + 1e-4 * second, leg_speed=2.0)
     words = describe_calibration(calibration, ["knee"], trend.drift(), clock_shift=0.012)
     assert words["knee"] == "gives 2.0 ± 0.3° at 50 N m"
-    assert "+40.0 ± 5.0 ms older" in words["joint lag"]
+    assert "+40.0 ± 3.0 ms older" in words["joint lag"]
     assert "moved by -12 ms" in words["joint lag"]
     assert "± 0.60 %" in words["gyro scale"]
     assert words["lag drift"].endswith("a minute (+100 ppm)")
