@@ -147,7 +147,7 @@ class FocusEstimator:
         if findings:
             if self._self_calibration and findings.fields["joint_compliance"]:
                 ekf.state.values[block.JOINT_LAG] += self._self_calibration.take_lag()
-            ekf.process.judge_strides(ekf.state, findings.turn_scatter)
+            ekf.process.judge_strides(ekf.state, findings.turn_scatter, self._legs.bends)
         fields, sigmas = start.calibrated_states(ekf.state)
         if findings:
             fields, sigmas = fields | findings.fields, sigmas | findings.sigmas

@@ -15,9 +15,11 @@ from focus_odometry.estimation.focus.support.moving_ground import MovingGround
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD, Frame
 
 # The shares of the way by which a sound robot's steps err along, across and above it, step after step.
-STRIDE_ERRORS = (0.0015, 0.002, 0.003)
+STRIDE_ERRORS = (0.002, 0.003, 0.004)
 # They err further by this share for each radian by which the scatter of the self-calibration exceeds a sound one.
 STRIDE_ERROR_PER_RADIAN, SOUND_TURN_SCATTER = 1.2, 3e-3
+# Calibration leaves at least this much of legs that bend.
+BENT_STRIDE_ERROR = 0.008
 # A moving robot twists its legs. So the soles' yaw noises have a floor (rad), and a factor that rises with the
 # recent top speed over that of a robot at rest, in m/s.
 LEAST_YAW_SLIP = 3e-5
@@ -25,7 +27,7 @@ RESTING_YAW_SLIP, MOVING_YAW_SLIP = 0.7, 12.0
 RESTING_SPEED, SPEED_MEMORY = 0.01, 0.9
 # The lag's random walk follows clocks that drift apart. It is larger at first, and fades with each frame that shows
 # the lag, since a lag that is far off looks smaller than it is.
-FIRST_LAG_WALK, LAG_WALK_FADING, LAG_WALK = 3e-3, 0.996, 2e-4
+FIRST_LAG_WALK, LAG_WALK_FADING, LAG_WALK = 1.5e-3, 0.996, 1e-4
 # A robot that is carried may go this fast, level and vertically, in m/s, and keep that up for this many seconds.
 CARRIED_SPEEDS, CARRIED_TIME = (0.5, 0.2), 5.0
 # The surer foot slips at this share of its kinematics' mean error over these frames, for this many seconds.
@@ -45,6 +47,8 @@ ALIASED = 10.0
 class ProcessModel:
     def __init__(self) -> None:
         self.stride_errors = STRIDE_ERRORS
+        self.wear = 0.0
+        """The share by which worn legs err beyond sound ones."""
         self.moving_ground = MovingGround()
         self._top_speed = self._foot_error = 0.0
         self._aliasing = 1.0
@@ -57,9 +61,9 @@ class ProcessModel:
     def loosen_lag(self) -> None:
         self._lag_walk = FIRST_LAG_WALK
 
-    def judge_strides(self, state: State, turn_scatter: float) -> None:
+    def judge_strides(self, state: State, turn_scatter: float, bends: bool) -> None:
         """Legs that still seem to turn their planted soles also misjudge their strides."""
-        worn = STRIDE_ERROR_PER_RADIAN * max(turn_scatter - SOUND_TURN_SCATTER, 0.0)
+        self.wear = worn = max(STRIDE_ERROR_PER_RADIAN * (turn_scatter - SOUND_TURN_SCATTER), bends * BENT_STRIDE_ERROR)
         along, across, above = (math.hypot(sound, worn) for sound in STRIDE_ERRORS)
         self.stride_errors = along, across, above
         state.variances[block.STRIDE] = np.maximum(state.variances[block.STRIDE], np.square(self.stride_errors) / 2.0)

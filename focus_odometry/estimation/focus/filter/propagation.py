@@ -14,7 +14,7 @@ from focus_odometry.estimation.rotations import from_rotation_vector, skew
 
 # Random walks, in SI units after one second.
 GYRO_BIAS_WALK = 1e-5
-ACCELEROMETER_BIAS_WALK = 1e-3
+ACCELEROMETER_BIAS_WALK = 6e-4
 AHRS_YAW_WALK = 5e-5
 # An IMU learns its own bias at rest, so its heading may drift at another rate after each rest.
 RESTING_AHRS_DRIFT_WALK = 5e-6

@@ -18,7 +18,7 @@ START_POSITION, START_YAW = 3e-3, 1e-3
 START_VELOCITY = 1.0
 START_TILT, START_REPORTED_TILT, START_STILL_TILT = 0.15, 0.03, 0.008
 START_ACCELEROMETER_BIAS = 0.07
-START_AHRS_SCALE = 1e-3
+START_AHRS_SCALE = 8e-4
 # The fields of `Calibration` that are states: the block, and the deviation where none is given.
 CALIBRATED: dict[str, tuple[slice | int, float]] = {
     "gyro_bias": (block.GYRO_BIAS, 0.004),

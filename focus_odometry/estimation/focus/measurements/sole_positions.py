@@ -10,7 +10,7 @@ from focus_odometry.estimation.focus.filter.state import State
 from focus_odometry.estimation.focus.filter.update import GATE, Observation, selecting
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD
 
-NOISE = 2e-4
+NOISE = 3e-4
 # A slower leg shows no lag, only its encoders' noise, which would pass for lag. In m/s.
 LAG_SPEED = 0.1
 # A sole that is off on one axis may be sliding or turning on all, and may go on doing so. For each deviation
