@@ -14,6 +14,8 @@ from focus_odometry.estimation.rotations import skew, to_rotation_vector
 # A frame is too coarse to show how the twist changes at its end. So these shares of its linear and its angular
 # change, averaged over these frames, may be in any direction.
 UNRESOLVED_SHARES, CHANGE_FRAMES = np.array((0.42, 0.65)), 10
+# The share by which a worn robot's turn rate errs: its gyro's scale, and its IMU's yaw.
+LARGEST_RATE_ERROR = 0.01
 
 
 def pose_covariance(ekf: Ekf) -> Array:
@@ -45,7 +47,7 @@ class TwistCovariance:
         twist = jacobian.dot(state.covariance).dot(jacobian.T)
         self._imu.step(frame)
         variances = twist.ravel()[::7]
-        variances[3:] += self._imu.angular_noise**2 + (rate * ekf.process.wear) ** 2
+        variances[3:] += self._imu.angular_noise**2 + (rate * min(ekf.process.wear, LARGEST_RATE_ERROR)) ** 2
         if self._imu.delay:
             # A late IMU gives the twist of a moment ago.
             linear = frame.velocity_delta - state.rotation[2] * (GRAVITY * FRAME_PERIOD)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.estimate import Estimate, ImuState
+from focus_odometry.estimation.estimate import Estimate, ImuState, Support
 from focus_odometry.estimation.focus.covariance import TwistCovariance, pose_covariance
 from focus_odometry.estimation.focus.features import Features
 from focus_odometry.estimation.focus.filter import start
@@ -119,7 +119,11 @@ class FocusEstimator:
         contact = self._network.step(inputs)
         if due.longest_joint_gap > JOINT_GAP:
             contact.errors[:], contact.noises[:] = math.inf, block.UNKNOWN
+        was_carried = self._support.support is Support.CARRIED
         self._support.step(frame, motion, contact)
+        if was_carried and self._support.support is not Support.CARRIED and self._self_calibration:
+            # What dangling legs have shown is void.
+            self._self_calibration.restart(self.calibration)
 
         leg_steps = (poses.foot_positions - before.foot_positions).dot(imu.rotation.T)
         if self._legs.bends or ekf.process.is_aliased:
@@ -127,7 +131,7 @@ class FocusEstimator:
         ekf.step(frame, imu, poses, motion, leg_steps, contact, self._support)
 
         findings = sample = None
-        if due.longest_joint_gap <= JOINT_GAP and frame.imu_is_whole and not self._support.support.is_lacking:
+        if due.longest_joint_gap <= JOINT_GAP and frame.imu_is_whole and not self._support.is_surely_off_its_feet:
             steps = imu.rotation, imu.velocity_step, imu.position_step
             sample = LegSample(angles, due.joint_positions, *steps, contact.errors[:, 0])
         if self.on_update:
@@ -147,7 +151,7 @@ class FocusEstimator:
         if findings:
             if self._self_calibration and findings.fields["joint_compliance"]:
                 ekf.state.values[block.JOINT_LAG] += self._self_calibration.take_lag()
-            ekf.process.judge_strides(ekf.state, findings.turn_scatter, self._legs.bends)
+            ekf.process.judge_strides(ekf.state, findings.turn_scatter, self._legs.bends, findings.has_efforts)
         fields, sigmas = start.calibrated_states(ekf.state)
         if findings:
             fields, sigmas = fields | findings.fields, sigmas | findings.sigmas

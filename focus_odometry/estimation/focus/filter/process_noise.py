@@ -20,6 +20,8 @@ STRIDE_ERRORS = (0.002, 0.003, 0.004)
 STRIDE_ERROR_PER_RADIAN, SOUND_TURN_SCATTER = 1.2, 3e-3
 # Calibration leaves at least this much of legs that bend.
 BENT_STRIDE_ERROR = 0.008
+# Without efforts, give cannot be told from soles that roll, and all of it stays. This is per radian squared.
+UNSEEN_GIVE, LARGEST_TURN_SCATTER = 1400.0, 0.011
 # A moving robot twists its legs. So the soles' yaw noises have a floor (rad), and a factor that rises with the
 # recent top speed over that of a robot at rest, in m/s.
 LEAST_YAW_SLIP = 3e-5
@@ -61,9 +63,12 @@ class ProcessModel:
     def loosen_lag(self) -> None:
         self._lag_walk = FIRST_LAG_WALK
 
-    def judge_strides(self, state: State, turn_scatter: float, bends: bool) -> None:
+    def judge_strides(self, state: State, turn_scatter: float, bends: bool, has_efforts: bool) -> None:
         """Legs that still seem to turn their planted soles also misjudge their strides."""
-        self.wear = worn = max(STRIDE_ERROR_PER_RADIAN * (turn_scatter - SOUND_TURN_SCATTER), bends * BENT_STRIDE_ERROR)
+        worn = max(STRIDE_ERROR_PER_RADIAN * (turn_scatter - SOUND_TURN_SCATTER), bends * BENT_STRIDE_ERROR)
+        if not has_efforts:
+            worn = max(worn, UNSEEN_GIVE * max(min(turn_scatter, LARGEST_TURN_SCATTER) - SOUND_TURN_SCATTER, 0.0) ** 2)
+        self.wear = worn
         along, across, above = (math.hypot(sound, worn) for sound in STRIDE_ERRORS)
         self.stride_errors = along, across, above
         state.variances[block.STRIDE] = np.maximum(state.variances[block.STRIDE], np.square(self.stride_errors) / 2.0)

@@ -25,7 +25,8 @@ OTHER_UNIT, OTHER_UNIT_SPANS = 3.0, 50
 PROVEN, DISPROVEN, FEWEST_SPANS = 0.75, 0.95, 15
 # A stiff robot on a soft floor passes that test too, but the cut is less than this share of its leg.
 LEAST_CUT = 0.002
-# A zero or the IMU's yaw is used once it is this many sigmas off, beyond what a sound robot's gait mimics.
+# A zero or the IMU's yaw is used once it is this many sigmas off, beyond what a sound robot's gait
+# mimics, or the soles' scatter does.
 SIGNIFICANT, MIMICKED_ANGLE = 2.5, math.radians(0.3)
 # What a value without a sigma, as from a configuration, is taken to be good to: radians, at the peak effort.
 GIVEN_SIGMA = 0.003
@@ -35,6 +36,7 @@ class Findings(NamedTuple):
     fields: dict[str, Any]
     """Of `Calibration`."""
     sigmas: dict[str, Array]
+    has_efforts: bool
     turn_scatter: float
     """How far planted soles still seem to turn in a span, in radians."""
 
@@ -44,6 +46,7 @@ class SelfCalibration:
         self._robot, self._remembered_spans = robot, remembered_spans
         self._begin(calibration.peak_effort or PEAK_LEVER * robot.mass * GRAVITY * robot.leg_length or 1.0, calibration)
         self._uses_zeros, self._uses_yaw = bool(calibration.joint_zeros), bool(calibration.imu_yaw)
+        self._has_efforts = False
         self._no_efforts = np.zeros(len(robot.joint_names))
         self.interrupt()
 
@@ -65,7 +68,8 @@ class SelfCalibration:
         del samples[: len(loads) - OVERLAP], efforts[:-OVERLAP]
         if residuals is None or self._is_in_another_unit(loads, len(residuals.values)):
             return None
-        self._judge_give(residuals, has_efforts=bool(loads.any()))
+        self._has_efforts = bool(loads.any())
+        self._judge_give(residuals)
         self._proven_spans += self._uses_give * len(residuals.values)
         self._fit.add(residuals)
         self._fit.solve()
@@ -110,19 +114,20 @@ class SelfCalibration:
             self._begin(peak, Calibration())
         return self._odd_spans > OTHER_UNIT_SPANS
 
-    def _judge_give(self, residuals: Residuals, has_efforts: bool) -> None:
+    def _judge_give(self, residuals: Residuals) -> None:
         """On spans that the fit has not seen yet."""
         fit, give = self._fit, self._fit.give
         both = residuals.values, residuals.values + residuals.rows[..., give].dot(fit.values[give])
         self._scatters = [follow_scatter(*each, fit.spans) for each in zip(self._scatters, both, strict=True)]
-        if has_efforts and fit.spans >= FEWEST_SPANS:
+        if self._has_efforts and fit.spans >= FEWEST_SPANS:
             without, left = (math.hypot(*scatter[:2]) for scatter in self._scatters)
             is_proven = left < PROVEN * without and without - left > LEAST_CUT * self._robot.leg_length
             self._uses_give = left < DISPROVEN * without if self._uses_give else is_proven
 
     def _findings(self) -> Findings:
         fit, names = self._fit, self._robot.joint_names
-        shown = np.abs(fit.values) > SIGNIFICANT * np.hypot(fit.sigmas, MIMICKED_ANGLE)
+        turn_scatter = float(self._scatters[self._uses_give][3:5].mean())
+        shown = np.abs(fit.values) > SIGNIFICANT * np.hypot(fit.sigmas, max(MIMICKED_ANGLE, turn_scatter))
         yaw = fit.mount.stop - 1
         self._uses_zeros |= bool(shown[fit.zeros].any())
         self._uses_yaw |= bool(shown[yaw])
@@ -133,4 +138,4 @@ class SelfCalibration:
             is_used = self._uses_zeros if name == "joint_zeros" else is_used
             fields[name] = dict(zip(names, fit.values[where].tolist(), strict=True)) if is_used else {}
             sigmas[name] = fit.sigmas[where]
-        return Findings(fields, sigmas, float(self._scatters[self._uses_give][3:5].mean()))
+        return Findings(fields, sigmas, self._has_efforts, turn_scatter)

@@ -17,7 +17,7 @@ HALF_TRUST_ERROR = 1e-3
 PLANTED_WEIGHT, STANDING_FRAMES = 0.5, 50
 # Dangling feet earn some trust by chance. So support is lost when the better weight, averaged over these frames,
 # falls to the first, and is back at the second.
-SUPPORT_FRAMES, LOST_WEIGHT, REGAINED_WEIGHT = 25, 0.13, 0.4
+SUPPORT_FRAMES, LOST_WEIGHT, REGAINED_WEIGHT = 20, 0.07, 0.25
 # Legs are quiet once the soles have been slower than this, in m/s and seen from the IMU, for so many frames.
 QUIET_SPEED, QUIET_FRAMES = 0.25, 15
 # A robot has fallen when its trunk is further from upright than this, and its IMU this share of a leg above a sole.
@@ -47,6 +47,11 @@ class SupportDetector:
     @property
     def stands_on_both(self) -> bool:
         return self._planted_frames >= STANDING_FRAMES and self.support is Support.FEET
+
+    @property
+    def is_surely_off_its_feet(self) -> bool:
+        """Not just by the network, which also distrusts legs that are far from calibrated."""
+        return self._rest.legs_move_alone or self._load.is_free or self.support is Support.FALLEN
 
     def step(self, frame: Frame, motion: Motion, contact: ContactPrediction) -> None:
         """Soles that bear nothing are let go of in `contact`."""
