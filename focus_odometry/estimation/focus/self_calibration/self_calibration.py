@@ -96,7 +96,8 @@ class SelfCalibration:
         self._fit = fit = LegFit(self._robot.leg_joints, peak_effort, self._remembered_spans)
         self._uses_give = bool(calibration.joint_compliance)
         self._scatters = [np.zeros(6), np.zeros(6)]
-        self._odd_spans = self._proven_spans = 0
+        self._odd_spans = 0
+        self._proven_spans: int = 0
         for term, name in enumerate((*TERMS, "joint_zeros")):
             if getattr(calibration, name):
                 given = np.full(len(names), GIVEN_SIGMA / (peak_effort if term < 2 else 1.0))
