@@ -42,6 +42,8 @@ FEWEST_FOOTFALLS = 3
 # Squared Mahalanobis distances that chance exceeds one time in 20, and one in about 3,000 with two and six values.
 PLAUSIBLE, IMPLAUSIBLE_SLOPE, IMPLAUSIBLE_TILTS = 6.0, 16.0, 25.0
 
+_BLAMED = [*range(block.TILTS.start, block.TILTS.stop), block.STRIDE.stop - 1]
+
 
 class Floor:
     def __init__(self, state: State, robot: Robot, tilts_are_known: bool) -> None:
@@ -65,6 +67,7 @@ class Floor:
         self.forget_heights(state)
         state.reinitialise(block.FLOOR_SLOPE, ANY_SLOPE)
         self._footfalls, self._change = 0, np.zeros(2)
+        self._before_change = state.values[_BLAMED]
         self._foot, self._frames = 0, 0
         self._stillest: tuple[float, Motion, list[float]] | None = None
 
@@ -117,6 +120,8 @@ class Floor:
         variances = innovation_covariance(state, observation).diagonal()
         deviations = np.clip(observation.residual / np.sqrt(variances), -CLIPPED_DEVIATIONS, CLIPPED_DEVIATIONS)
         self._change += CHANGE_SHARE * (deviations[1:].dot(footfall.axes[:2, 1::-1].T * [[1], [-1]]) - self._change)
+        if math.hypot(*self._change) < CHANGE_DEVIATIONS / 2.0:
+            self._before_change = state.values[_BLAMED]
         is_outlier = np.abs(deviations) == CLIPPED_DEVIATIONS
         if math.hypot(*self._change) > CHANGE_DEVIATIONS:
             footfall = footfall._replace(believed=state.copy())
@@ -145,6 +150,8 @@ class Floor:
                 assumption.retract(state)
                 self._change[:] = 0.0
                 return
+        # The footfalls that first reached it were still blamed on the robot.
+        state.values[_BLAMED] = self._before_change
         self.begin_anew(state)
 
     def _review(self, state: State) -> None:

@@ -12,6 +12,7 @@ from situations import outcome, seconds_of, tilted
 
 from focus_odometry.estimation.focus.filter import start
 from focus_odometry.estimation.focus.filter import state as block
+from focus_odometry.estimation.focus.filter.process_noise import STRIDE_ERRORS
 from focus_odometry.estimation.focus.floor import Floor
 from focus_odometry.estimation.focus.motion import Motion
 from focus_odometry.estimation.kinematics.calibration import Calibration
@@ -25,14 +26,16 @@ def straight():
 
 def height_after(rises, slope=0.0, weight=1.0, offset=0.0):
     """Walk with 0.4 m steps, each of which the legs take to rise by the next of `rises`. The first 16 are level."""
-    state, robot = start.first_state(np.zeros(3), np.eye(3), Calibration(), (0.0, 0.0, 0.003)), walker.A3.build()
+    state, robot = start.first_state(np.zeros(3), np.eye(3), Calibration(), STRIDE_ERRORS), walker.A3.build()
     floor, transition = Floor(state, robot, tilts_are_known=False), np.eye(block.SIZE)
     transition[block.FLOOR_HEIGHTS, block.FLOOR_SLOPE.start] = 0.4
+    transition[block.HEIGHT, block.STRIDE.stop - 1] = 0.4
     for step, rise in enumerate([0.0] * 16 + list(rises)):
         state.values[:] = transition @ state.values
         state.covariance[:] = transition @ state.covariance @ transition.T
         state.covariance[:] = (state.covariance + state.covariance.T) / 2
         state.position += (0.4, 0.0, rise)
+        state.variances[block.STRIDE] += 2 * 0.4 / 100 * np.square(STRIDE_ERRORS)
         state.variances[block.HEIGHT] += 0.0015**2
         offsets = np.array([(0, 0.1, -0.8), (0, -0.1, -0.8)])
         offsets[1 - step % 2, 2] += 0.05
