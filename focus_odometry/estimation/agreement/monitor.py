@@ -23,6 +23,8 @@ MOVING_LEG, MOVING_BODY = 0.6, 0.1
 FITS_PER_FRAME = 14
 # Of `Verdict.certainty`: what needs no second stretch, and what counts once the input has agreed.
 BEYOND_DOUBT, AFTER_AGREEING = 3.0, 2.0
+# In seconds between samples.
+SLOW_IMU = 0.015
 # In m/s: the error of a foot's kinematics that a weight of 0.5 stands for, and the most that one frame counts for.
 HALF_TRUST_SPEED, LARGEST_MISFIT = 0.05, 1.0
 # In m/s. The first is worth a search, if it is also twice what agreed before. Slip and wear stay under the second.
@@ -106,6 +108,9 @@ class AgreementMonitor:
         self._search, suspect = None, self._suspect
         # Wiring seldom changes in a run, so input that has agreed gets the benefit of the doubt.
         is_doubtful = self.joint_lag is not None and verdict.culprit is not None and verdict.certainty < AFTER_AGREEING
+        # A slowly sampled IMU misses the footfalls, and some number is always found to make up for them.
+        if isinstance(verdict.culprit, Family) and min(each.longest_imu_gap for each in self._frames) > SLOW_IMU:
+            is_doubtful |= verdict.certainty < BEYOND_DOUBT
         if fault := (None if is_doubtful else verdict.fault) or self._unexplained(verdict):
             self._suspect = fault, verdict.culprit
             is_repeated = suspect and (suspect[0].cause, suspect[1]) == (fault.cause, verdict.culprit)
