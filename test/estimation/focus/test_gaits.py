@@ -20,7 +20,7 @@ def walking():
 
 @pytest.mark.parametrize(
     ("suite", "seed", "level_cm", "height_cm"),
-    [("slipping", 1, 0, 0), ("hop", 0, 0, 0), ("stairs", 0, 0, 0), ("long_a3", 1, 0, 0)],
+    [("slipping", 1, 9.0, 0.6), ("hop", 0, 1.5, 0.6), ("stairs", 0, 1.7, 1.0), ("long_a3", 1, 3.0, 0.6)],
     ids=["slip", "flight", "stairs", "a limp, from mid-walk"],
 )
 def test_the_worst_error_of_a_gait(suite, seed, level_cm, height_cm):
@@ -52,9 +52,10 @@ def test_joints_that_are_60_ms_off_give_the_same_walk(lag):
 
 def test_topics_sampled_at_50_hz_are_no_worse_than_the_lowest_foot_and_are_covered():
     slow = faults.together(faults.thinned(ImuSample, 10), faults.thinned(JointSample, 2))
-    result = outcome(walking(), slow)
-    assert result.worst < outcome(walking(), slow, method="lowest_foot").worst
-    assert max(result.deviations(axis)[-1] for axis in (0, 1, 2, 5)) < 2.0
+    walks = [simulated("walking", 12, seed) for seed in (3, 4, 5)]
+    results = [outcome(walk, slow) for walk in walks]
+    assert sum(each.worst for each in results) < sum(outcome(walk, slow, method="lowest_foot").worst for walk in walks)
+    assert max(each.deviations(axis)[-1] for each in results for axis in (0, 1, 2, 5)) < 2.0
 
 
 def test_an_imu_that_is_low_passed_at_40_hz_is_covered():
@@ -77,7 +78,7 @@ def test_marching_on_the_ropes_is_no_walk(suite):
     result = outcome(simulated(suite, 10))
     assert result.estimates[-1].support is Support.CARRIED
     assert "hanging or carried" in result.status.reason
-    assert result.worst < 0.4
+    assert result.worst < 0.15
     assert result.tilt_degrees[-1] < 1.0
 
 

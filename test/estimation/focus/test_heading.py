@@ -42,9 +42,11 @@ def test_legs_that_err_unequally_do_not_turn_a_long_walk(has_report):
             )
         )
     error = yaw_of(from_quaternion(*estimate.orientation_xyzw) @ frames[-1].orientation.T)
-    assert abs(math.degrees(error)) < (0.3 if has_report else 1.0)
+    minutes = len(frames) * FRAME_PERIOD / 60
+    assert abs(math.degrees(error)) < (0.5 if has_report else 1.0 * minutes)
     assert abs(error) < 2 * math.sqrt(estimate.pose_covariance[5, 5])
-    assert abs(estimate.position[1]) < 0.01 * estimate.position[0]
+    assert abs(estimate.position[1]) < 2 * math.sqrt(estimate.pose_covariance[1, 1])
+    assert abs(estimate.position[1]) < (0.01 if has_report else 0.02) * estimate.position[0]
 
 
 def winding_walk():

@@ -18,6 +18,8 @@ PLANTED_WEIGHT, STANDING_FRAMES = 0.5, 50
 # Dangling feet earn some trust by chance. So support is lost when the better weight, averaged over these frames,
 # falls to the first, and is back at the second.
 SUPPORT_FRAMES, LOST_WEIGHT, REGAINED_WEIGHT = 20, 0.07, 0.25
+# Feet that begin to march on the ropes earn more. So once the efforts have shown free legs, it takes this.
+REGAINED_AFTER_HANGING = 0.75
 # Legs are quiet once the soles have been slower than this, in m/s and seen from the IMU, for so many frames.
 QUIET_SPEED, QUIET_FRAMES = 0.25, 15
 # A robot has fallen when its trunk is further from upright than this, and its IMU this share of a leg above a sole.
@@ -31,7 +33,7 @@ class SupportDetector:
         self._robot = robot
         self._up = robot.upright_axes[:, 2].copy()
         self._load, self._rest = LegLoad(robot), ImuRest()
-        self._mean_weight, self._has_no_foot = 0.5, False
+        self._mean_weight, self._weight_needed = 0.5, LOST_WEIGHT
         self._quiet_frames = self._planted_frames = 0
         self.sole_speed = 0.0
         """Of the faster one, seen from the IMU."""
@@ -59,16 +61,19 @@ class SupportDetector:
         self.weights = [1.0 / (1.0 + (error / HALF_TRUST_ERROR) ** 2) for error in errors]
         self.least_error, best = min(errors), max(self.weights)
         self._mean_weight += (best - self._mean_weight) / SUPPORT_FRAMES
-        self._has_no_foot = self._mean_weight < (REGAINED_WEIGHT if self._has_no_foot else LOST_WEIGHT)
+        has_no_foot = self._mean_weight < self._weight_needed
+        self._weight_needed = max(self._weight_needed, REGAINED_WEIGHT) if has_no_foot else LOST_WEIGHT
         left, right = motion.foot_steps.tolist()
         self.sole_speed = max(math.hypot(*left), math.hypot(*right)) / FRAME_PERIOD
         self._quiet_frames = self._quiet_frames + 1 if self.sole_speed < QUIET_SPEED else 0
         self._planted_frames = self._planted_frames + 1 if min(self.weights) > PLANTED_WEIGHT else 0
         self._load.step(frame, self.legs_are_quiet)
         self._rest.step(frame, motion)
+        if self._load.is_free:
+            self._mean_weight, self._weight_needed = 0.0, REGAINED_AFTER_HANGING
 
         self.support = Support.FEET if best >= USELESS_WEIGHT else Support.FLIGHT
-        if self._rest.legs_move_alone or self._has_no_foot or self._load.is_free:
+        if self._rest.legs_move_alone or has_no_foot or self._load.is_free:
             self.support = Support.SEATED if self._rest.legs_move_alone else Support.CARRIED
             contact.noises[:], self.weights = UNKNOWN, [0.0, 0.0]
         self.speed_bound = SPEED_BOUNDS.get(self.support)
