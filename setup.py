@@ -42,7 +42,7 @@ setup(
         # ROS binaries are built against NumPy 1, and newer Pinocchio wheels would replace it.
         "numpy1": ["numpy<2", "pin<3"],
         "test": ["pytest"],
-        "dev": ["import-linter", "mypy", "pytest", "ruff", "types-PyYAML", "types-tqdm", "xacro"],
+        "dev": ["import-linter>=2.18", "mypy", "pytest", "ruff", "types-PyYAML", "types-tqdm", "xacro"],
     },
     entry_points={
         "console_scripts": [

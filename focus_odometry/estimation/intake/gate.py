@@ -7,7 +7,7 @@ from focus_odometry.estimation.agreement.search import fits_better_than_with_lag
 from focus_odometry.estimation.agreement.stance_fit import StanceFit
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD_NS, Frame
 from focus_odometry.estimation.intake.checks.accelerometer import GravityCheck, UprightCheck
-from focus_odometry.estimation.intake.checks.check import Verdict
+from focus_odometry.estimation.intake.checks.check import Check, Verdict
 from focus_odometry.estimation.intake.checks.frozen import FrozenCheck
 from focus_odometry.estimation.intake.checks.gyro import GyroCheck
 from focus_odometry.estimation.intake.checks.joints import JointLimitCheck, JointVelocityCheck
@@ -49,7 +49,7 @@ class Gate:
     def _begin(self) -> None:
         # A check may take for granted what those before it have passed.
         kinds = RateCheck, FrozenCheck, JointLimitCheck, GravityCheck, GyroCheck, OrientationCheck
-        self._checks = [kind(*self._setting) for kind in kinds]
+        self._checks: list[Check] = [kind(*self._setting) for kind in kinds]
         self._checks += (UprightCheck(*self._setting, may_lie=self._has_passed), JointVelocityCheck(*self._setting))
         self._seen: deque[Seen] = deque(maxlen=WINDOW_FRAMES)
         self._held: list[Frame] = []

@@ -1,11 +1,12 @@
 """Dropping a reading that a driver sends again under a new stamp."""
 
+from collections.abc import Sequence
 from operator import ne
 from typing import Generic
 
 from focus_odometry.estimation.framing.framer import LONGEST_BRIDGED_GAP_NS
 from focus_odometry.estimation.intake.readings import Drop, Reading
-from focus_odometry.estimation.samples import ImuSample
+from focus_odometry.estimation.samples import ImuSample, JointReading
 
 # A coarse sensor at rest changes a value now and then. One that is in motion, or shows its noise, changes more.
 LIVELY_SHARE = 1 / 3
@@ -59,5 +60,11 @@ class Repeats(Generic[Reading]):
 def _is_lively(reading: Reading, earlier: Reading | None) -> bool:
     if earlier is None:
         return True
-    now, before = ((*each[1], *each[2]) if isinstance(each, ImuSample) else each[1] for each in (reading, earlier))
+    now, before = _measured(reading), _measured(earlier)
     return bool(sum(map(ne, now, before)) > LIVELY_SHARE * len(now))
+
+
+def _measured(reading: ImuSample | JointReading) -> Sequence[float]:
+    if isinstance(reading, ImuSample):
+        return (*reading.acceleration, *reading.angular_velocity)
+    return reading[1]

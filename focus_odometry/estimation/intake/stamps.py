@@ -58,7 +58,9 @@ class Stamps(Generic[Sample]):
         self._previous, self._received_ns, self._beat_ns = sample, received_ns, beat_ns
         if not (self._zeros or self._offset_ns):
             return [sample]
-        samples, self._zeros = [*(zero for zero, _ in self._zeros), sample], []
+        samples: list[Sample] = [zero for zero, _ in self._zeros]
+        samples.append(sample)
+        self._zeros = []
         return [each._replace(stamp_ns=each[0] + self._offset_ns) for each in samples]
 
     def note_misplaced(self, count: int) -> None:

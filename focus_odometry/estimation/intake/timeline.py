@@ -32,15 +32,16 @@ class Timeline(Generic[Reading]):
     def add(self, samples: list[Reading]) -> list[Reading]:
         placed = []
         for sample in samples:
-            spacing, strays = self._spacing, self._strays
+            spacing = self._spacing
             if spacing and spacing.last_ns <= sample[0] <= spacing.newest_ns + LONGEST_BRIDGED_GAP_NS:
-                if strays and _catch_up([stray[0] for stray in (*strays, sample)], spacing):
-                    placed += self._begin([*strays, sample])
+                if self._strays and _catch_up([stray[0] for stray in self._strays] + [sample[0]], spacing):
+                    self._strays.append(sample)
+                    placed += self._begin(self._strays.copy())
                     continue
-                if strays:
+                if self._strays:
                     self._drop_strays(spacing)
                 placed += spacing.add(sample)
-            elif strays and sample == strays[-1]:
+            elif self._strays and sample == self._strays[-1]:
                 self._drop("repeated", 1)
             else:
                 placed += self._add_stray(sample)

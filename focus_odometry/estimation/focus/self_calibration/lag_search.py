@@ -3,7 +3,8 @@
 import math
 from collections import deque
 
-from focus_odometry.estimation.agreement.search import TOLERATED_LAG, Steps, settled
+from focus_odometry.estimation.agreement.hypotheses import TOLERATED_LAG
+from focus_odometry.estimation.agreement.search import Steps, settled
 from focus_odometry.estimation.agreement.stance_fit import StanceFit
 from focus_odometry.estimation.framing.frame import Frame
 from focus_odometry.estimation.kinematics.robot import Robot

@@ -82,7 +82,8 @@ class SupportDetector:
 
     def _has_fallen(self, motion: Motion) -> bool:
         height = -min(motion.foot_offsets.item(2), motion.foot_offsets.item(5))
-        return height < FALLEN_HEIGHT * self._robot.leg_length and motion.rotation[2].dot(self._up) < _FALLEN_COSINE
+        is_low = height < FALLEN_HEIGHT * self._robot.leg_length
+        return is_low and float(motion.rotation[2].dot(self._up)) < _FALLEN_COSINE
 
 
 _FALLEN_COSINE = math.cos(FALLEN_LEAN)

@@ -29,7 +29,7 @@ class ImuRest:
         self._frames += 1
         now = (*frame.velocity_delta.tolist(),)
         self._short, self._long = (
-            tuple(mean + (value - mean) / min(self._frames, frames) for mean, value in zip(means, now, strict=True))  # type: ignore[misc]
+            tuple(mean + (value - mean) / min(self._frames, frames) for mean, value in zip(means, now, strict=True))
             for means, frames in ((self._short, SHORT_MEAN), (self._long, LONG_MEAN))
         )
         is_quiet = math.dist(self._short, self._long) < ACCELERATION * FRAME_PERIOD
