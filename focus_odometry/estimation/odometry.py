@@ -193,7 +193,7 @@ class Odometry:
             self.events.report("estimator", Fault("estimator", str(error), lasting=False))
             self.events.refuse_frames(1, had_passed=True)
             return None
-        except (np.linalg.LinAlgError, ArithmeticError):
+        except (ValueError, ArithmeticError):  # A singular matrix, a negative variance or an overflow.
             estimate = None
         self.events.report("estimator", None)
         if estimate is None or not _is_finite(estimate):

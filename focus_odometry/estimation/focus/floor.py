@@ -38,6 +38,9 @@ LEVEL, LEAST_SLOPE = 2e-4, math.radians(0.4)
 MOST_ASKEW = math.radians(3.7)
 # A sound robot's mount and soles are true to this. A worn one's change by the second with each footfall.
 TRUE_TO_URDF, TILT_WALK = math.radians(0.25), 2e-4
+# Legs that bend unseen tilt their soles otherwise in each gait, which passes for a slope. In radians: the tilts' change
+# with each footfall, for the wear squared, and the gradient that they can mimic, for the wear.
+WALK_PER_WEAR, SLOPE_PER_WEAR = 2.0, 1.0
 FEWEST_FOOTFALLS = 3
 # Squared Mahalanobis distances that chance exceeds one time in 20, and one in about 3,000 with two and six values.
 PLAUSIBLE, IMPLAUSIBLE_SLOPE, IMPLAUSIBLE_TILTS = 6.0, 16.0, 25.0
@@ -54,6 +57,8 @@ class Floor:
             self._true_to_urdf.impose(state)
         self.hidden_height_variance = 0.0
         """How much less sure the height would be, were the floor not assumed to be level."""
+        self.wear = 0.0
+        """As `ProcessModel.wear`."""
         self._is_first_floor = True
         # The soles of point feet turn with the shanks.
         self._least_scatter = np.where((False, True, True), block.UNKNOWN * robot.has_point_feet, 0.0) + LEAST_SCATTER
@@ -114,8 +119,11 @@ class Floor:
     def _observe(self, state: State, footfall: Footfall) -> None:
         if not self._level.holds:
             state.variances[block.FLOOR_SLOPE] += SLOPE_WALK**2
+        if self._true_to_urdf.holds and SLOPE_PER_WEAR * self.wear > LEAST_SLOPE:
+            self._true_to_urdf.retract(state)
         if not self._true_to_urdf.holds:
             state.variances[block.TILTS] += TILT_WALK**2
+            state.variances[block.SOLE_TILTS] += (WALK_PER_WEAR * self.wear**2) ** 2
         observation = footfall.observe(state, self._scatter)
         variances = innovation_covariance(state, observation).diagonal()
         deviations = np.clip(observation.residual / np.sqrt(variances), -CLIPPED_DEVIATIONS, CLIPPED_DEVIATIONS)
@@ -161,11 +169,12 @@ class Floor:
         if true_to_urdf.holds and true_to_urdf.conflict(state) > IMPLAUSIBLE_TILTS:
             true_to_urdf.retract(state)
         conflict, slope = level.conflict(state), math.hypot(*level.without(state).values[block.FLOOR_SLOPE])
+        least = max(LEAST_SLOPE, SLOPE_PER_WEAR * self.wear)
         if conflict > PLAUSIBLE and self._is_first_floor and true_to_urdf.holds and slope < MOST_ASKEW:
             true_to_urdf.retract(state)
             conflict = level.conflict(state)
-        if level.holds and conflict > IMPLAUSIBLE_SLOPE and slope > LEAST_SLOPE:
+        if level.holds and conflict > IMPLAUSIBLE_SLOPE and slope > least:
             level.retract(state)
             self._is_first_floor = False
-        elif not level.holds and (conflict < PLAUSIBLE or slope < LEAST_SLOPE / 2.0):
+        elif not level.holds and (conflict < PLAUSIBLE or slope < least / 2.0):
             level.impose(state)

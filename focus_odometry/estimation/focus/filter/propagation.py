@@ -134,7 +134,7 @@ class Propagation:
         (forward_x, left_x), (forward_y, left_y), _ = state.rotation.dot(self._tilt_axes).tolist()
         transition[block.HEIGHT, block.MOUNT_TILT] = x * forward_y - y * forward_x, x * left_y - y * left_x
         transition[block.POSITION, block.LEG_SCALE] = step
-        transition[block.POSITION, block.STRIDE] = (x, -y, 0.0), (y, x, 0.0), (z, 0.0, way)
+        transition[block.POSITION, block.STRIDE] = (x, -y, 0.0), (y, x, 0.0), (0.0, 0.0, way)
         renewed, slip_kept = way / STRIDE_LENGTH, math.exp(-FRAME_PERIOD / noise.slip_time)
         transition.ravel()[:: SIZE + 1][_FADING] = (1.0 - renewed,) * 3 + (slip_kept,) * 3
 

@@ -121,3 +121,11 @@ def test_the_errors_of_seeded_runs_are_as_large_as_the_covariance_says():
     for name, where in judged.items():
         low, high = chi2.interval(0.999, runs * (where.stop - where.start))
         assert low < totals[name] < high, name
+
+
+def test_a_sole_that_is_far_off_on_one_axis_may_slide_on_the_others():
+    state = State(np.eye(3), np.zeros(SIZE), np.eye(SIZE) * 1e-8)
+    SolePositions().inflate(state, np.array((0.005, 0, 0, 0, 0, 0)), (1e-4, 1e-4))
+    left, right = state.variances[block.SOLES].reshape(2, 3)
+    assert left.min() > 0.001**2
+    assert right == pytest.approx(1e-8)
