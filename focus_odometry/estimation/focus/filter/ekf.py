@@ -33,6 +33,8 @@ from focus_odometry.estimation.rotations import about_z, levelling
 YAW_FRAMES = 5
 # Over a long gap the robot may have walked and turned this fast.
 UNSEEN_SPEED, UNSEEN_TURN_RATE = 1.0, 0.5
+# Moving legs have nothing to add to a vertical gyro bias that is known this well, in rad/s.
+KNOWN_BIAS = 1.5e-3
 
 
 class Ekf:
@@ -94,6 +96,8 @@ class Ekf:
         if self.process.moving_ground.speeds[1]:
             self.floor.forget_heights(state)
         self.has_stepped = self.floor.step(state, motion, support.weights)
+        if not noise.is_stationary:
+            self._hold_heading_rate(before)
         correction = np.subtract(state.values, before)
         self.process.moving_ground.step(correction, state.rotation, support)
         self._limit_rate(correction, standing_on)
@@ -143,6 +147,25 @@ class Ekf:
             observation = travel.heading_rate(state, heading_rate_error, heading_rate_sigma)
             rate_change = float(observation.jacobian[0].dot(update(state, observation, block.POSE)))
         return scale_change, rate_change
+
+    def _hold_heading_rate(self, before: Array) -> None:
+        """A gait's errors keep time with the filter's gains, so even a tiny gain sums to a false turn.
+
+        So what the frame has taught of the heading's drift is taken back, with all that follows from it.
+        """
+        state = self.state
+        if self.ahrs_yaw.is_followed:
+            reach, variance = state.covariance[block.AHRS_DRIFT], state.variances.item(block.AHRS_DRIFT)
+            taught = state.values.item(block.AHRS_DRIFT) - before.item(block.AHRS_DRIFT)
+        else:
+            up = state.rotation[2]
+            reach = up.dot(state.covariance[block.GYRO_BIAS])
+            variance = float(up.dot(reach[block.GYRO_BIAS]))
+            if variance > KNOWN_BIAS**2:
+                return
+            taught = float(up.dot(state.values[block.GYRO_BIAS] - before[block.GYRO_BIAS]))
+        if variance:
+            state.inject(reach * (-taught / variance))
 
     def _limit_rate(self, correction: Array, standing_on: int | None) -> None:
         shift = correction[block.POSITION]

@@ -46,6 +46,10 @@ class AhrsYaw:
     def is_rejected(self) -> bool:
         return self._failures >= FAILURES_TO_REJECT
 
+    @property
+    def is_followed(self) -> bool:
+        return self._anchored_ns is not None and not self._failures
+
     def forget(self) -> None:
         self._anchored_ns = None
 
