@@ -9,7 +9,7 @@ import pytest
 import walker
 from odometry_runs import noisy
 from scipy.spatial.transform import Rotation
-from situations import outcome, with_reported_yaw
+from situations import outcome, simulated, with_reported_yaw
 
 from focus_odometry.estimation.focus.estimator import FocusEstimator
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD, FRAME_PERIOD_NS
@@ -83,3 +83,8 @@ def test_a_gyro_whose_scale_is_off_follows_the_report_or_is_covered(use_orientat
     if use_orientation:
         assert np.abs(result.heading_degrees).max() < 0.4
         assert result.calibration.gyro_scale_error == pytest.approx(-0.01, abs=0.001)
+
+
+def test_a_walk_teaches_nothing_of_the_reported_headings_drift():
+    estimates = outcome(simulated("long_a3", 12, 1)).estimates
+    assert estimates[-1].calibration.reported_yaw_drift == pytest.approx(0.0, abs=1e-7)
