@@ -9,7 +9,9 @@ from scipy import signal
 from situations import outcome, simulated
 
 from focus_odometry.estimation.estimate import Support
+from focus_odometry.estimation.focus.estimator import FocusEstimator
 from focus_odometry.estimation.samples import ImuSample, JointSample
+from focus_odometry.recordings.episodes.frames import episode_frames
 
 LINEAR, ANGULAR = slice(0, 3), slice(3, 6)
 
@@ -113,3 +115,10 @@ def test_a_fall_is_named():
     assert result.estimates[-1].support is Support.FALLEN
     assert "fallen" in result.status.reason
     assert result.worst < 0.15
+
+
+def test_an_imu_that_misses_samples_now_and_then_is_not_taken_for_a_slow_one():
+    estimator = FocusEstimator(robot := walking().robot.build())
+    for count, frame in enumerate(episode_frames(walking(), robot)[:100]):
+        estimator.step(dataclasses.replace(frame, longest_imu_gap=0.01 if count % 3 == 0 else 0.03))
+    assert not estimator._ekf.process.is_aliased

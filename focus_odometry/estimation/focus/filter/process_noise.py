@@ -44,6 +44,8 @@ CLIPPED_SLIP = 0.8
 ALIASING_PERIOD = 0.009
 # Where that makes its noise this many times larger, at about 65 Hz, it shows neither the tilt nor the lag well.
 ALIASED = 10.0
+# The period is that of the best recent frame. It rises by at most this factor in a frame.
+PERIOD_RISE = 1.01
 
 
 class ProcessModel:
@@ -53,7 +55,7 @@ class ProcessModel:
         """The share by which worn legs err beyond sound ones."""
         self.moving_ground = MovingGround()
         self._top_speed = self._foot_error = 0.0
-        self._aliasing = 1.0
+        self._aliasing, self._imu_period = 1.0, 0.0
         self.loosen_lag()
 
     @property
@@ -109,7 +111,9 @@ class ProcessModel:
             self._lag_walk = max(self._lag_walk * LAG_WALK_FADING, LAG_WALK)
         velocity_noise, rotation_noise = imu_noise(frame)
         if frame.imu_is_whole:
-            self._aliasing += 0.1 * (1.0 + (frame.longest_imu_gap / ALIASING_PERIOD) ** 4 - self._aliasing)
+            # A sample that is missing now and then makes no slow IMU.
+            self._imu_period = min(frame.longest_imu_gap, PERIOD_RISE * self._imu_period or math.inf)
+            self._aliasing += 0.1 * (1.0 + (self._imu_period / ALIASING_PERIOD) ** 4 - self._aliasing)
             velocity_noise *= NOISE_SCALE * contact.imu_gain * self._aliasing
             rotation_noise *= math.sqrt(self._aliasing)
         elif frame.clipped[0]:
