@@ -61,6 +61,7 @@ class Target:
         # A mean that leaves out a refused episode would flatter.
         if refused := [name for name in values if _has_refusal(results[name])]:
             verdict = f"**not met**: input was refused in {', '.join(refused)}"
+            verdict += f"; missed by {self._listed(missed)}" if missed else ""
         elif missed:
             verdict = "**not met**" + f": {self._listed(missed)}" * (len(values) > 1)
         elif absent:
