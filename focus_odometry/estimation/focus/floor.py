@@ -58,7 +58,7 @@ class Floor:
         self.hidden_height_variance = 0.0
         """How much less sure the height would be, were the floor not assumed to be level."""
         self.wear = 0.0
-        """As `ProcessModel.wear`."""
+        """`ProcessModel.wear` where no efforts show the give; else zero."""
         self._is_first_floor = True
         # The soles of point feet turn with the shanks.
         self._least_scatter = np.where((False, True, True), block.UNKNOWN * robot.has_point_feet, 0.0) + LEAST_SCATTER
