@@ -25,6 +25,8 @@ FITS_PER_FRAME = 14
 BEYOND_DOUBT, AFTER_AGREEING = 3.0, 2.0
 # In seconds between samples.
 SLOW_IMU = 0.015
+# Of `StanceFit.cost`: legs that bend unseen leave more than this, whatever the hypothesis.
+BENDING_COST = 4.5
 # In m/s: the error of a foot's kinematics that a weight of 0.5 stands for, and the most that one frame counts for.
 HALF_TRUST_SPEED, LARGEST_MISFIT = 0.05, 1.0
 # In m/s. The first is worth a search, if it is also twice what agreed before. Slip and wear stay under the second.
@@ -108,8 +110,7 @@ class AgreementMonitor:
         self._search, suspect = None, self._suspect
         # Wiring seldom changes in a run, so input that has agreed gets the benefit of the doubt.
         is_doubtful = self.joint_lag is not None and verdict.culprit is not None and verdict.certainty < AFTER_AGREEING
-        # A slowly sampled IMU misses the footfalls, and some number is always found to make up for them.
-        if isinstance(verdict.culprit, Family) and min(each.longest_imu_gap for each in self._frames) > SLOW_IMU:
+        if verdict.culprit and self._may_stand_in(verdict):
             is_doubtful |= verdict.certainty < BEYOND_DOUBT
         if fault := (None if is_doubtful else verdict.fault) or self._unexplained(verdict):
             self._suspect = fault, verdict.culprit
@@ -129,6 +130,12 @@ class AgreementMonitor:
         elif verdict.lag is not None and not (suspect and suspect[1] in verdict.unrefuted):
             self.fault = self._suspect = None
             self._reopen()
+
+    def _may_stand_in(self, verdict: Verdict) -> bool:
+        """A slow IMU misses the footfalls, and legs without efforts their give. A false cause can make up for that."""
+        if isinstance(verdict.culprit, Family) and min(each.longest_imu_gap for each in self._frames) > SLOW_IMU:
+            return True
+        return verdict.cost > BENDING_COST and not verdict.as_set.legs.joint_loads.any()
 
     def _unexplained(self, verdict: Verdict) -> Fault | None:
         """Legs that bear the robot, and yet no foot is at rest. In the air, none would be."""

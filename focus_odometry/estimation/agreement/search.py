@@ -55,6 +55,8 @@ class Verdict:
     certainty: float = 0.0
     """The fault's gain, over what is needed to count."""
     culprit: Candidate | None = None
+    cost: float = 0.0
+    """What the culprit still leaves unexplained."""
 
 
 class _Trial(NamedTuple):
@@ -115,7 +117,7 @@ def search(given: StanceFit, candidates: Sequence[Candidate]) -> Steps[Verdict]:
         fault = best.candidate.fault(best.value)
     else:
         fault = best.candidate.fault(robot) if isinstance(best.candidate, Wiring) else best.candidate.fault
-    return Verdict(lag, unrefuted, as_set, fault, certainty, best.candidate)
+    return Verdict(lag, unrefuted, as_set, fault, certainty, best.candidate, best.fit.cost)
 
 
 def fits_better_than_with_lag(given: StanceFit, lag: float) -> bool:

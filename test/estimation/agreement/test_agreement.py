@@ -1,5 +1,6 @@
 """Lasting disagreement between the legs and the IMU is named, and sound robots set nothing off."""
 
+import dataclasses
 import functools
 import random
 import re
@@ -41,8 +42,8 @@ def stuck_left_leg(sample):
     return sample._replace(positions=angles, velocities=())
 
 
-def bent_left_knee(sample):
-    angles = [angle + 0.8 * ("left_knee" in name) for name, angle in zip(sample.names, sample.positions, strict=True)]
+def bent_left_knee(sample, by=0.8):
+    angles = [angle + by * ("left_knee" in name) for name, angle in zip(sample.names, sample.positions, strict=True)]
     return sample._replace(positions=angles)
 
 
@@ -153,3 +154,23 @@ def test_a_sound_robot_loses_no_pose_whatever_bears_it(suite, seconds):
     result = run(faults.stream_of(episode), episode.robot)
     assert "frames: refused" not in result.status.dropped
     assert len(result.estimates) >= 50 * seconds - 2
+
+
+@pytest.mark.parametrize(("seed", "seconds"), [(28, 12.0), (139, 10.0)], ids=["as a swap", "as a scale"])
+def test_springs_that_no_efforts_show_do_not_pass_for_a_fault(seed, seconds):
+    episode = simulated("worn_springs", seed, seconds)
+    without = dataclasses.replace(episode, joint_efforts=episode.joint_efforts[:, :0])
+    assert len(run(faults.stream_of(without), episode.robot).estimates) >= 50 * seconds - 2
+
+
+@pytest.mark.parametrize("words", ["the left and the right leg are swapped", "the gyro reads 0.5"])
+def test_a_sound_robots_fault_is_named_without_efforts_too(words):
+    without = faults.changed(JointSample, lambda sample: sample._replace(efforts=()))
+    with pytest.raises(Refusal, match=words):
+        run(without(NAMED[words](bundled_walk())))
+
+
+def test_a_sound_robots_small_zero_is_named_without_efforts_too():
+    bent = faults.changed(JointSample, lambda sample: bent_left_knee(sample, 0.25)._replace(efforts=()))
+    with pytest.raises(Refusal, match="the zero of 'left_knee_joint'"):
+        run(bent([(sample, sample.stamp_ns + faults.MILLISECOND) for sample in demo_samples()]))
