@@ -19,9 +19,11 @@ LARGEST_RATE_ERROR = 0.01
 
 
 def pose_covariance(ekf: Ekf) -> Array:
-    """As `ImuState.pose_covariance`."""
+    """As `ImuState.pose_covariance`. The base's tilt also errs as the mount's does."""
     covariance = ekf.state.covariance[block.POSE, block.POSE].copy()
     covariance[block.HEIGHT, block.HEIGHT] += ekf.floor.hidden_height_variance
+    mount = max(ekf.state.variances[block.MOUNT_TILT].tolist()) + ekf.floor.hidden_mount_variance
+    covariance.ravel()[::7][block.TILT] += mount
     return covariance
 
 
@@ -47,7 +49,8 @@ class TwistCovariance:
         twist = jacobian.dot(state.covariance).dot(jacobian.T)
         self._imu.step(frame)
         variances = twist.ravel()[::7]
-        variances[3:] += self._imu.angular_noise**2 + (rate * min(ekf.process.wear, LARGEST_RATE_ERROR)) ** 2
+        share = min(ekf.process.wear, LARGEST_RATE_ERROR) ** 2 + ekf.floor.hidden_mount_variance
+        variances[3:] += self._imu.angular_noise**2 + rate**2 * share
         if self._imu.delay:
             # A late IMU gives the twist of a moment ago.
             linear = frame.velocity_delta - state.rotation[2] * (GRAVITY * FRAME_PERIOD)

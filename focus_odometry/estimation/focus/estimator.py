@@ -152,7 +152,7 @@ class FocusEstimator:
             if self._self_calibration and findings.fields["joint_compliance"]:
                 ekf.state.values[block.JOINT_LAG] += self._self_calibration.take_lag()
             ekf.process.judge_strides(ekf.state, findings.turn_scatter, self._legs.bends, findings.has_efforts)
-            ekf.floor.wear = 0.0 if findings.has_efforts else ekf.process.wear
+            ekf.floor.wear = ekf.process.wear
         fields, sigmas = start.calibrated_states(ekf.state)
         if findings:
             fields, sigmas = fields | findings.fields, sigmas | findings.sigmas

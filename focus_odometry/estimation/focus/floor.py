@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from focus_odometry.arrays import Array
 from focus_odometry.estimation.focus.filter import state as block
 from focus_odometry.estimation.focus.filter.assumption import Assumption
 from focus_odometry.estimation.focus.filter.state import State
@@ -42,6 +43,10 @@ TRUE_TO_URDF, TILT_WALK = math.radians(0.25), 2e-4
 # with each footfall, for the wear squared, and the gradient that they can mimic, for the wear.
 WALK_PER_WEAR, SLOPE_PER_WEAR = 2.0, 1.0
 FEWEST_FOOTFALLS = 3
+# A sole lands otherwise in another gait, by about this. So footfalls that change need not be on another slope.
+GAIT_TILT, GAIT_TILT_PER_WEAR = math.radians(0.4), 2.0
+# A sole that lands askew this often in a row, on a floor that has not changed, has a new tilt of its own.
+ASKEW_FOOTFALLS = 3
 # Squared Mahalanobis distances that chance exceeds one time in 20, and one in about 3,000 with two and six values.
 PLAUSIBLE, IMPLAUSIBLE_SLOPE, IMPLAUSIBLE_TILTS = 6.0, 16.0, 25.0
 
@@ -58,23 +63,30 @@ class Floor:
         self.hidden_height_variance = 0.0
         """How much less sure the height would be, were the floor not assumed to be level."""
         self.wear = 0.0
-        """`ProcessModel.wear` where no efforts show the give; else zero."""
+        """As `ProcessModel.wear`."""
         self._is_first_floor = True
         # The soles of point feet turn with the shanks.
         self._least_scatter = np.where((False, True, True), block.UNKNOWN * robot.has_point_feet, 0.0) + LEAST_SCATTER
         self._scatter = np.maximum(FIRST_SCATTER, self._least_scatter)
         self._footholds = np.full((2, 3), math.inf)
+        self.corrections = np.zeros(3)
+        """The sum of those of the position. They are no steps, or one stance would teach again and again."""
         self.begin_anew(state)
+
+    @property
+    def hidden_mount_variance(self) -> float:
+        """A gait's lasting errors pass for a tilt of the mount, however many footfalls the filter has seen."""
+        return 0.0 if self._true_to_urdf.holds else GAIT_TILT**2
 
     def begin_anew(self, state: State) -> None:
         """What has been assumed of the floor so far stays in the other states."""
         self._level.holds = False
         self.forget_heights(state)
         state.reinitialise(block.FLOOR_SLOPE, ANY_SLOPE)
-        self._footfalls, self._change = 0, np.zeros(2)
+        self._footfalls, self._change, self._askew = 0, np.zeros(2), [0, 0]
         self._before_change = state.values[_BLAMED]
         self._foot, self._frames = 0, 0
-        self._stillest: tuple[float, Motion, list[float]] | None = None
+        self._stillest: tuple[float, Motion, Array, Array] | None = None
 
     def forget_heights(self, state: State) -> None:
         state.reinitialise(block.FLOOR_HEIGHTS, ANY_HEIGHT)
@@ -99,7 +111,7 @@ class Floor:
             self._frames += 1
             unrest = math.hypot(*motion.foot_rotation_steps[foot, 2].tolist()) + 1e-3 * (1.0 - weights[foot])
             if self._stillest is None or unrest < self._stillest[0]:
-                self._stillest = unrest, motion, state.position.tolist()
+                self._stillest = unrest, motion, state.position.copy(), self.corrections.copy()
         if ended:
             self._observe(state, ended)
             self._review(state)
@@ -108,11 +120,12 @@ class Floor:
 
     def _footfall(self, state: State) -> Footfall | None:
         assert self._stillest is not None
-        (_, motion, position), foot = self._stillest, self._foot
+        (_, motion, position, corrections), foot = self._stillest, self._foot
         offset = motion.foot_offsets[foot]
-        if math.dist(position + offset, self._footholds[foot]) < SHORTEST_STEP:
+        foothold = position - corrections + offset
+        if math.dist(foothold, self._footholds[foot]) < SHORTEST_STEP:
             return None
-        self._footholds[foot] = position + offset
+        self._footholds[foot] = foothold
         tilt_axes = motion.rotation.dot(self._tilt_axes)
         return Footfall(foot, offset, state.position - position, motion.foot_rotations[foot], tilt_axes, state)
 
@@ -130,12 +143,21 @@ class Floor:
         self._change += CHANGE_SHARE * (deviations[1:].dot(footfall.axes[:2, 1::-1].T * [[1], [-1]]) - self._change)
         if math.hypot(*self._change) < CHANGE_DEVIATIONS / 2.0:
             self._before_change = state.values[_BLAMED]
+        if self._askew[footfall.foot] and not self._askew[1 - footfall.foot]:
+            self._change[:] = 0.0  # The other sole has found the floor unchanged.
         is_outlier = np.abs(deviations) == CLIPPED_DEVIATIONS
         if math.hypot(*self._change) > CHANGE_DEVIATIONS:
             footfall = footfall._replace(believed=state.copy())
             self._explain_change(state, footfall)
         elif is_outlier[1:].any():
-            return  # On its toes, or the first on another slope.
+            # On its toes, or the first on another slope.
+            self._askew[footfall.foot] += 1
+            if self._askew[footfall.foot] >= ASKEW_FOOTFALLS:
+                if self._true_to_urdf.holds:
+                    self._true_to_urdf.retract(state)
+                first = block.SOLE_TILTS.start + 2 * footfall.foot
+                state.variances[first : first + 2] += observation.residual[1:] ** 2
+            return
         else:
             if is_outlier[0] and abs(observation.residual[0]) > LOWEST_STAIR:
                 state.reinitialise(block.FLOOR_HEIGHTS.start + footfall.foot, ANY_HEIGHT)  # A stair.
@@ -144,6 +166,7 @@ class Floor:
             np.maximum(self._scatter, self._least_scatter, out=self._scatter)
         update(state, footfall.observe(state, self._scatter))
         self._footfalls += 1
+        self._askew[footfall.foot] = 0
 
     def _explain_change(self, state: State, footfall: Footfall) -> None:
         """Either an assumption was wrong all along, or this is another floor."""
@@ -160,6 +183,8 @@ class Floor:
                 return
         # The footfalls that first reached it were still blamed on the robot.
         state.values[_BLAMED] = self._before_change
+        if not self._true_to_urdf.holds:
+            state.variances[block.SOLE_TILTS] += GAIT_TILT**2 + (GAIT_TILT_PER_WEAR * self.wear) ** 2
         self.begin_anew(state)
 
     def _review(self, state: State) -> None:

@@ -8,7 +8,7 @@ import pytest
 import walker
 from odometry_runs import noisy
 from scipy.spatial.transform import Rotation
-from situations import outcome, seconds_of, tilted
+from situations import outcome, seconds_of, simulated, tilted
 
 from focus_odometry.estimation.focus.filter import start
 from focus_odometry.estimation.focus.filter import state as block
@@ -24,8 +24,11 @@ def straight():
     return noisy(walker.walk(14.0, curvature=0.0, start_at=1.0, **RATES))
 
 
-def height_after(rises, slope=0.0, weight=1.0, offset=0.0):
-    """Walk with 0.4 m steps, each of which the legs take to rise by the next of `rises`. The first 16 are level."""
+def height_after(rises, slope=0.0, weight=1.0, offset=0.0, askew=(0.0, 0.0)):
+    """Walk with 0.4 m steps, each of which the legs take to rise by the next of `rises`. The first 16 are level.
+
+    After those, the left and the right sole also pitch by `askew`.
+    """
     state, robot = start.first_state(np.zeros(3), np.eye(3), Calibration(), STRIDE_ERRORS), walker.A3.build()
     floor, transition = Floor(state, robot, tilts_are_known=False), np.eye(block.SIZE)
     transition[block.FLOOR_HEIGHTS, block.FLOOR_SLOPE.start] = 0.4
@@ -39,7 +42,8 @@ def height_after(rises, slope=0.0, weight=1.0, offset=0.0):
         state.variances[block.HEIGHT] += 0.0015**2
         offsets = np.array([(0, 0.1, -0.8), (0, -0.1, -0.8)])
         offsets[1 - step % 2, 2] += 0.05
-        soles = np.tile(Rotation.from_rotvec((0, offset - slope * (step >= 16), 0)).as_matrix(), (2, 1, 1))
+        pitches = offset + (step >= 16) * (np.array(askew) - slope)
+        soles = Rotation.from_rotvec(np.outer(pitches, (0, 1, 0))).as_matrix()
         motion = Motion(np.eye(3), np.zeros(3), np.zeros(3), offsets, 0 * offsets, soles, 0 * soles)
         for _ in range(27):
             floor.step(state, motion, [weight * (step % 2 == foot) for foot in (0, 1)])
@@ -49,6 +53,11 @@ def height_after(rises, slope=0.0, weight=1.0, offset=0.0):
 @pytest.mark.parametrize("offset_degrees", [0.0, 2.0])
 def test_creep_on_a_flat_floor_is_taken_out(offset_degrees):
     assert height_after([0.004] * 100, offset=np.radians(offset_degrees)) == pytest.approx(0.0, abs=0.004)
+
+
+@pytest.mark.parametrize("degrees", [(2.0, -2.0), (3.0, 0.0), (0.0, -3.0)])
+def test_soles_that_begin_to_land_askew_still_hold_the_height(degrees):
+    assert height_after([0.004] * 100, askew=np.radians(degrees)) == pytest.approx(0.0, abs=0.03)
 
 
 @pytest.mark.parametrize("rise", [0.02, 0.05, 0.17, -0.17])
@@ -73,6 +82,12 @@ def test_an_imu_mounted_askew_does_not_make_a_level_floor_climb(axis):
     assert abs(result.position_errors[-1, 2]) < 0.015
     if axis != "x":
         assert result.tilt_degrees[-1] < 0.5
+
+
+def test_the_tilts_covariance_allows_for_a_mount_that_is_slightly_askew():
+    result = outcome(simulated("long_a3", 20, 4), faults.remounted(Rotation.from_euler("x", 0.4, degrees=True)))
+    sigmas = np.degrees([np.trace(each.pose_covariance[3:5, 3:5]) ** 0.5 for each in result.estimates])
+    assert (result.tilt_degrees < 2 * sigmas).all()
 
 
 def test_a_ramp_of_5_degrees_that_the_robot_starts_on_is_followed():

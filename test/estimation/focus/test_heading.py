@@ -1,6 +1,7 @@
 """The heading over long walks, and against a report that is wrong."""
 
 import dataclasses
+import json
 import math
 
 import faults
@@ -10,6 +11,7 @@ import walker
 from odometry_runs import noisy
 from scipy.spatial.transform import Rotation
 from situations import outcome, simulated, with_reported_yaw
+from worn_walker import worn_walk
 
 from focus_odometry.estimation.focus.estimator import FocusEstimator
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD, FRAME_PERIOD_NS
@@ -88,3 +90,20 @@ def test_a_gyro_whose_scale_is_off_follows_the_report_or_is_covered(use_orientat
 def test_a_walk_teaches_nothing_of_the_reported_headings_drift():
     estimates = outcome(simulated("long_a3", 12, 1)).estimates
     assert estimates[-1].calibration.reported_yaw_drift == pytest.approx(0.0, abs=1e-7)
+
+
+def test_a_start_in_mid_walk_with_no_report_learns_no_false_bias_from_the_gait():
+    episode = simulated("worn_a3", 30, 1)
+    result = outcome(episode, use_orientation=False)
+    error = result.calibration.gyro_bias[2] - json.loads(episode.labels["gyro_bias"])[2]
+    assert abs(error) < 0.003
+    assert result.deviations(5)[250:].max() < 2.0
+
+
+def test_a_scale_error_that_a_worn_robots_gyro_and_report_share_is_covered():
+    episode = worn_walk(20.0)
+    turned = np.unwrap(Rotation.from_quat(episode.imu_orientations_xyzw).as_euler("ZYX")[:, 0])
+    shared = with_reported_yaw(episode, lambda _: 0.01 * (turned - turned[0]))
+    result = outcome(shared, faults.scaled(ImuSample, 1.01, "angular_velocity"))
+    assert abs(result.heading_degrees[-1]) > 0.008 * math.degrees(abs(turned[-1] - turned[0]))
+    assert result.deviations(5)[-1] < 2.5

@@ -58,3 +58,9 @@ def test_standing_teaches_nothing_of_the_legs():
     for name in ("joint_lag", "imu_tilt", "sole_tilts", "leg_scale_error", "gyro_scale_error"):
         assert getattr(last, name) == pytest.approx(getattr(first, name), abs=3e-4), name
     assert not (last.joint_compliance or last.joint_zeros)
+
+
+@pytest.mark.parametrize("seed", [1, 4, 10])
+def test_a_worn_robots_start_in_mid_walk_is_covered(seed):
+    result = outcome(simulated("worn_a3", 5, seed))
+    assert max(result.deviations(axis)[50:].max() for axis in (0, 1, 2)) < 3.0

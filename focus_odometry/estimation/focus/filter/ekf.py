@@ -8,6 +8,7 @@ from focus_odometry.arrays import Array
 from focus_odometry.estimation.estimate import Support
 from focus_odometry.estimation.focus.filter import start
 from focus_odometry.estimation.focus.filter import state as block
+from focus_odometry.estimation.focus.filter.heading_rate import HeadingRate
 from focus_odometry.estimation.focus.filter.process_noise import ProcessModel
 from focus_odometry.estimation.focus.filter.propagation import ImuStep, Propagation, imu_step
 from focus_odometry.estimation.focus.filter.rollback import Rollback
@@ -33,8 +34,6 @@ from focus_odometry.estimation.rotations import about_z, levelling
 YAW_FRAMES = 5
 # Over a long gap the robot may have walked and turned this fast.
 UNSEEN_SPEED, UNSEEN_TURN_RATE = 1.0, 0.5
-# Moving legs have nothing to add to a vertical gyro bias that is known this well, in rad/s.
-KNOWN_BIAS = 1.5e-3
 
 
 class Ekf:
@@ -65,9 +64,7 @@ class Ekf:
     ) -> None:
         state, stationary = self.state, self._stationary
         stationary.steady(contact, motion.foot_rotation_steps)
-        noise = self.process.noise(
-            state, frame, motion, contact, support, self._sole_yaws.slip, self.sole_positions.shows_lag
-        )
+        noise = self.process.noise(state, frame, motion, contact, support, self._sole_yaws.slip, self.sole_positions)
         self.propagation.step(state, imu, noise)
 
         self._rollback.step(state, frame, support.support is Support.CARRIED)
@@ -80,25 +77,31 @@ class Ekf:
             and min(support.weights) > PLANTED_WEIGHT
         ):
             standing_on = 0
+        held = None if noise.is_stationary else HeadingRate(state, self.ahrs_yaw.is_followed)
         soles = self.sole_positions.observe(state, motion.foot_offsets, leg_steps)
         self.sole_positions.inflate(state, soles.residual, (contact.noises.item(0), contact.noises.item(3)))
         update(state, soles)
         if support.speed_bound:
             update(state, self._zero_velocity.observe(state, support.speed_bound))
         self._frames += 1
-        if self._frames % YAW_FRAMES == 1:
-            self._sole_yaws.judge_slip(state, poses.foot_rotations, noise.is_stationary, YAW_FRAMES * FRAME_PERIOD)
-            update(state, self._sole_yaws.observe(state, poses.foot_rotations))
-        elif self._frames % YAW_FRAMES == 2 and (reported := self.ahrs_yaw.observe(state, frame)):
+        if self._frames % YAW_FRAMES == 2 and (reported := self.ahrs_yaw.observe(state, frame)):
             self.ahrs_yaw.note(update(state, reported), frame.stamp_ns)
         if frame.orientation is not None and (self.process.is_aliased or support.support is Support.CARRIED):
             update(state, self._ahrs_tilt.observe(state, frame.orientation))
         if self.process.moving_ground.speeds[1]:
             self.floor.forget_heights(state)
         self.has_stepped = self.floor.step(state, motion, support.weights)
-        if not noise.is_stationary:
-            self._hold_heading_rate(before)
+        # Only the soles' yaws, whose lasting error is a state, may teach a rate that is not yet known.
+        if held and not held.is_known:
+            held.restore(state)
+        if self._frames % YAW_FRAMES == 1:
+            period, wear = YAW_FRAMES * FRAME_PERIOD, self.process.wear
+            self._sole_yaws.judge_slip(state, poses.foot_rotations, noise.is_stationary, wear, period)
+            update(state, self._sole_yaws.observe(state, poses.foot_rotations))
+        if held and held.is_known:
+            held.restore(state)
         correction = np.subtract(state.values, before)
+        self.floor.corrections += correction[block.POSITION]
         self.process.moving_ground.step(correction, state.rotation, support)
         self._limit_rate(correction, standing_on)
 
@@ -147,25 +150,6 @@ class Ekf:
             observation = travel.heading_rate(state, heading_rate_error, heading_rate_sigma)
             rate_change = float(observation.jacobian[0].dot(update(state, observation, block.POSE)))
         return scale_change, rate_change
-
-    def _hold_heading_rate(self, before: Array) -> None:
-        """A gait's errors keep time with the filter's gains, so even a tiny gain sums to a false turn.
-
-        So what the frame has taught of the heading's drift is taken back, with all that follows from it.
-        """
-        state = self.state
-        if self.ahrs_yaw.is_followed:
-            reach, variance = state.covariance[block.AHRS_DRIFT], state.variances.item(block.AHRS_DRIFT)
-            taught = state.values.item(block.AHRS_DRIFT) - before.item(block.AHRS_DRIFT)
-        else:
-            up = state.rotation[2]
-            reach = up.dot(state.covariance[block.GYRO_BIAS])
-            variance = float(up.dot(reach[block.GYRO_BIAS]))
-            if variance > KNOWN_BIAS**2:
-                return
-            taught = float(up.dot(state.values[block.GYRO_BIAS] - before[block.GYRO_BIAS]))
-        if variance:
-            state.inject(reach * (-taught / variance))
 
     def _limit_rate(self, correction: Array, standing_on: int | None) -> None:
         shift = correction[block.POSITION]

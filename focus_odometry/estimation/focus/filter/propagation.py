@@ -20,6 +20,8 @@ AHRS_YAW_WALK = 5e-5
 RESTING_AHRS_DRIFT_WALK = 5e-6
 # Errors that repeat with every step last as long as the gait and the floor do: in metres, and in seconds.
 STRIDE_LENGTH, YAW_SLIP_TIME = 100.0, 50.0
+# Those cancel on the way back. Each step's own error does not, and sums to this many metres after one metre.
+STEP_WALK = 2.5e-3
 # A floor's height strays from a plane by this after one metre.
 FLOOR_WALK = 3e-4
 # Only a lasting turn tells the accelerometer's bias from a tilt. The sway of a gait seems to as well, but the
@@ -139,6 +141,7 @@ class Propagation:
         transition.ravel()[:: SIZE + 1][_FADING] = (1.0 - renewed,) * 3 + (slip_kept,) * 3
 
         variances[block.SOLES.start : block.SOLE_YAWS.stop] = noise.sole_variances
+        variances[block.POSITION.start : block.HEIGHT] = STEP_WALK**2 * way
         variances[block.FLOOR_HEIGHTS] = FLOOR_WALK**2 * way
         variances[block.AHRS_DRIFT] = noise.is_stationary * RESTING_AHRS_DRIFT_WALK**2 * FRAME_PERIOD
         variances[block.JOINT_LAG] = noise.lag_walk**2 * FRAME_PERIOD

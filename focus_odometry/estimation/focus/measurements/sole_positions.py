@@ -18,7 +18,7 @@ LAG_SPEED = 0.1
 USUAL_DEVIATIONS, SLIDE_SHARE, SLIDE_MEMORY = 2.5, 0.09, 0.5
 SOLE_RADIUS = 0.2
 # The filter itself is astray when the surer sole has been off by this many deviations, on average over these frames.
-ASTRAY_DEVIATIONS, ASTRAY_FRAMES = 3.2, 25
+ASTRAY_DEVIATIONS, ASTRAY_FRAMES = 3.2, 10
 # A sole that may move further than this in a frame, in metres, cannot show that.
 LARGEST_WITNESS_NOISE = 2e-3
 # The variances that are then added in a frame, for each (m/s)^2 by which the filter is off.
@@ -39,6 +39,8 @@ class SolePositions:
         self.shows_lag = False
         self.misfit = 0.0
         """The surer sole's innovation, in m/s."""
+        self.surprise = (0.0, 0.0)
+        """Its recent mean, level and vertical, counting only what the covariance did not allow for."""
 
     def observe(self, state: State, offsets: Array, leg_steps: Array) -> Observation:
         """`leg_steps` is how far the joints moved each sole over the frame. Both are in the world's axes."""
@@ -60,6 +62,7 @@ class SolePositions:
             offset, deviations, slide = math.hypot(x, y, z), math.hypot(*scaled), SLIDE_MEMORY * self._slides[foot]
             if foot == surer:
                 self.misfit = offset / FRAME_PERIOD
+                self._follow_surprise((math.hypot(x, y), abs(z)) if deviations > USUAL_DEVIATIONS else (0.0, 0.0))
             if foot == surer and step_noises[foot] < LARGEST_WITNESS_NOISE and self._is_astray(scaled, deviations):
                 state.variances += INFLATION * self.misfit**2
                 up = state.rotation[2] * self.misfit
@@ -74,6 +77,13 @@ class SolePositions:
         if left + right > 0.01 * NOISE**2:
             turns = left / SOLE_RADIUS**2, right / SOLE_RADIUS**2
             state.variances[block.SOLES.start : block.SOLE_YAWS.stop] += (left, left, left, right, right, right, *turns)
+
+    def _follow_surprise(self, offsets: tuple[float, float]) -> None:
+        level, vertical = (
+            mean + (offset / FRAME_PERIOD - mean) / ASTRAY_FRAMES
+            for mean, offset in zip(self.surprise, offsets, strict=True)
+        )
+        self.surprise = level, vertical
 
     def _is_astray(self, scaled: tuple[float, float, float], deviations: float) -> bool:
         (x, y, z), (mean_x, mean_y, mean_z) = scaled, self._mean_deviations

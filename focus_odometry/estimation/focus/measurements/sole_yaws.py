@@ -16,6 +16,8 @@ CREEP_SHARE = 0.35
 # In rad/s: what the encoders' noise hides, what a standing start is taken to have, and what a gait gives.
 # The rate is taken between means of so many yaws.
 LEAST_SLIP, FIRST_SLIP, WALKING_SLIP, MEAN_OF = 2e-5, 7e-4, 3e-3, 8
+# A worn robot's gait gives this many rad/s more, for its wear.
+SLIP_PER_WEAR = 1.5
 # Those are up to this many apart, so that a sway to and fro does not count.
 LONGEST_SPAN = 100
 
@@ -30,9 +32,9 @@ class SoleYaws:
         self._jacobian = selecting(block.SOLE_YAWS)
         self._noise = np.full(2, NOISE**2)
 
-    def judge_slip(self, state: State, sole_rotations: Array, is_stationary: bool, period: float) -> None:
-        """Call it before each observation, every `period` seconds."""
-        twists, slip = self._twists, WALKING_SLIP
+    def judge_slip(self, state: State, sole_rotations: Array, is_stationary: bool, wear: float, period: float) -> None:
+        """Call it before each observation, every `period` seconds. `wear` is as `ProcessModel.wear`."""
+        twists, slip = self._twists, WALKING_SLIP + SLIP_PER_WEAR * wear
         if is_stationary:
             twists.append(sole_rotations[:, :, 1].dot(self._level_axes[:, 0]))
             self._count += 1

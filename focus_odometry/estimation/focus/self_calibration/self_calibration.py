@@ -28,6 +28,8 @@ LEAST_CUT = 0.002
 # A zero or the IMU's yaw is used once it is this many sigmas off, beyond what a sound robot's gait
 # mimics, or the soles' scatter does.
 SIGNIFICANT, MIMICKED_ANGLE = 2.5, math.radians(0.3)
+# Where no give is in use, a limp or a rolling foot mimics a zero of up to this. Using that would tilt the base.
+MIMICKED_ZERO = math.radians(2.0)
 # What a value without a sigma, as from a configuration, is taken to be good to: radians, at the peak effort.
 GIVEN_SIGMA = 0.003
 
@@ -130,7 +132,8 @@ class SelfCalibration:
         turn_scatter = float(self._scatters[self._uses_give][3:5].mean())
         shown = np.abs(fit.values) > SIGNIFICANT * np.hypot(fit.sigmas, max(MIMICKED_ANGLE, turn_scatter))
         yaw = fit.mount.stop - 1
-        self._uses_zeros |= bool(shown[fit.zeros].any())
+        largest_zero = np.abs(fit.values[fit.zeros] * shown[fit.zeros]).max()
+        self._uses_zeros |= bool(largest_zero > (0.0 if self._uses_give else MIMICKED_ZERO))
         self._uses_yaw |= bool(shown[yaw])
         fields: dict[str, Any] = {"peak_effort": fit.peak_effort, "imu_yaw": self._uses_yaw * float(fit.values[yaw])}
         sigmas = {"imu_yaw": fit.sigmas[yaw]}
