@@ -15,7 +15,7 @@ from focus_odometry.training.recipes import EPISODE_SECONDS, SCHEDULES, TRAINING
 @click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu")
 @click.pass_context
 def command(context: click.Context, output: Path, device: str) -> None:
-    """Simulate the training data and train all three networks, as the shipped ones were."""
+    """Simulate the training data and train every network, as the shipped ones were."""
     for split, hours in (("train", TRAINING_HOURS), ("validation", VALIDATION_HOURS)):
         context.invoke(simulate.command, output=output / split, split=split, hours=hours, seconds=EPISODE_SECONDS)
     for network in SCHEDULES:

@@ -10,6 +10,7 @@ from focus_odometry.cli.benchmark import CACHE_OPTION, CONTACT_MODEL_OPTION, JOB
 NAMES = (
     "gtsam_load",
     "gtsam_height",
+    "coco",
     "pronto",
     "paper",
     "binary_contact",

@@ -16,11 +16,13 @@ from focus_odometry.recordings.episodes.episode import Episode, Truth
 from focus_odometry.recordings.episodes.file import load_episode
 from focus_odometry.recordings.episodes.frames import episode_frames
 from focus_odometry.recordings.playback import Refusal
+from focus_odometry.training.baseline_examples import coco_example, legolas_example
 from focus_odometry.training.bending import with_bending
 from focus_odometry.training.examples import Example, paper_example, simulated_focus_example
 
 # These networks read one robot's joints, so they see only that robot.
-JOINT_SPACE_NETWORKS, PAPER_BODY = ("paper", "contact"), "a3"
+JOINT_SPACE_NETWORKS, PAPER_BODY = ("paper", "contact", "legolas"), "a3"
+EXAMPLES = {"paper": paper_example, "contact": paper_example, "legolas": legolas_example, "coco": coco_example}
 
 
 def load_examples(folder: Path, network: str) -> list[Example]:
@@ -56,8 +58,8 @@ def _example(path: Path, network: str) -> Example | None:
         frames = episode_frames(episode, robot)
     except Refusal:  # In use, no network would be shown it either.
         return None
-    if network in JOINT_SPACE_NETWORKS:
-        return paper_example(robot, frames, truth)
+    if network in EXAMPLES:
+        return EXAMPLES[network](robot, frames, truth)
     rng = np.random.default_rng(zlib.crc32(path.name.encode()))
     frames = with_bending(episode, robot, frames, rng)
     return simulated_focus_example(robot, frames, truth, json.loads(episode.labels["joint_lag"]), rng)

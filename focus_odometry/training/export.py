@@ -14,7 +14,9 @@ from focus_odometry.errors import FocusError
 from focus_odometry.estimation.focus import features
 from focus_odometry.estimation.model_file import JOINTS_KEY, LAYOUT_KEY, PROVENANCE_KEY
 from focus_odometry.estimation.paper import joint_features
+from focus_odometry.evaluation.baselines.network import BLOCK_FRAMES
 from focus_odometry.recordings.atomic import atomic_file
+from focus_odometry.training.convolution import CausalConvolution
 from focus_odometry.training.focus_network import FocusModule, StreamingModule
 from focus_odometry.training.paper_network import PaperModule
 
@@ -36,6 +38,11 @@ def export_paper(module: PaperModule, path: Path, joint_names: list[str], proven
         PROVENANCE_KEY: json.dumps(provenance),
     }
     _export(module, inputs, ["weights"], metadata, path)
+
+
+def export_baseline(module: CausalConvolution, path: Path, layout: str, provenance: dict[str, Any]) -> None:
+    inputs = {"frames": torch.zeros(1, module.past + BLOCK_FRAMES, module.embedding.in_features)}
+    _export(module, inputs, ["outputs"], {LAYOUT_KEY: layout, PROVENANCE_KEY: json.dumps(provenance)}, path)
 
 
 def import_focus(path: Path) -> FocusModule:

@@ -13,17 +13,22 @@ from torch import Tensor
 from focus_odometry.estimation.focus import features
 from focus_odometry.estimation.model_file import PROVENANCE_KEY, metadata, open_model
 from focus_odometry.estimation.paper import joint_features
+from focus_odometry.evaluation.baselines import coco, legolas
+from focus_odometry.training import coco_network, legolas_network
 from focus_odometry.training.chunks import Chunks
+from focus_odometry.training.coco_network import CocoModule, coco_loss
+from focus_odometry.training.convolution import CausalConvolution
 from focus_odometry.training.data_set import load_examples, paper_joint_names
 from focus_odometry.training.examples import Example
-from focus_odometry.training.export import export_focus, export_paper, import_weights
+from focus_odometry.training.export import export_baseline, export_focus, export_paper, import_weights
 from focus_odometry.training.focus_loss import CHUNK_FRAMES, focus_loss
 from focus_odometry.training.focus_network import FocusModule, StreamingModule
+from focus_odometry.training.legolas_network import LegolasModule, legolas_loss
 from focus_odometry.training.loop import fit, validate
 from focus_odometry.training.paper_network import PaperModule, contact_loss, paper_loss
 from focus_odometry.training.recipes import Schedule
 
-Module = FocusModule | PaperModule
+Module = FocusModule | PaperModule | CausalConvolution
 
 
 class Network(NamedTuple):
@@ -37,6 +42,8 @@ NETWORKS = {
     "focus": Network(FocusModule, focus_loss, CHUNK_FRAMES, features.LAYOUT),
     "paper": Network(PaperModule, paper_loss, joint_features.WINDOW, joint_features.LAYOUT),
     "contact": Network(PaperModule, contact_loss, joint_features.WINDOW, joint_features.LAYOUT),
+    "legolas": Network(LegolasModule, legolas_loss, legolas_network.CHUNK_FRAMES, legolas.LAYOUT),
+    "coco": Network(CocoModule, coco_loss, coco_network.CHUNK_FRAMES, coco.LAYOUT),
 }
 
 
@@ -57,8 +64,10 @@ def train_from_simulation(
     module, provenance = train_network(network, training, held_out, schedule, checkpoint, device, start)
     if isinstance(module, FocusModule):
         export_focus(module, output, provenance)
-    else:
+    elif isinstance(module, PaperModule):
         export_paper(module, output, paper_joint_names(data), provenance)
+    else:
+        export_baseline(module, output, NETWORKS[network].layout, provenance)
     checkpoint.unlink()
     return provenance
 
@@ -68,7 +77,7 @@ def train_network(
     training: list[Example],
     validation: list[Example],
     schedule: Schedule,
-    checkpoint: Path | None,
+    checkpoint: Path,
     device: str,
     start: Path | None = None,
 ) -> tuple[Module, dict[str, Any]]:

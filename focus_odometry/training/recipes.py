@@ -12,13 +12,15 @@ class Schedule:
     seed: int = 0
 
 
-# Of the suite `mixed`, less what falls cut off. The paper's network sees only the A3 Ultra's share.
+# Of the suite `mixed`, less what falls cut off. The networks that read joints see only the A3 Ultra's share.
 TRAINING_HOURS, VALIDATION_HOURS = 12.0, 0.5
 EPISODE_SECONDS = 30
 # `contact` is the paper's network trained on contact alone, for the benchmark's ablation.
 SCHEDULES = {
     "focus": Schedule(steps=28_000, batch=24, learning_rate=2.5e-3),
-    "paper": Schedule(steps=6_200, batch=64, learning_rate=1.5e-3),
-    "contact": Schedule(steps=5_000, batch=64, learning_rate=1.5e-3),
+    "paper": Schedule(steps=9_000, batch=64, learning_rate=1.5e-3),
+    "contact": Schedule(steps=9_000, batch=64, learning_rate=1.5e-3),
+    "legolas": Schedule(steps=12_000, batch=32, learning_rate=2.5e-3),
+    "coco": Schedule(steps=12_000, batch=48, learning_rate=2.5e-3),
 }
 FINE_TUNING = Schedule(steps=300, batch=16, learning_rate=2e-4)

@@ -14,7 +14,9 @@ from focus_odometry.estimation.focus import features
 from focus_odometry.estimation.focus.network import SHIPPED_FOCUS, FocusNetwork
 from focus_odometry.estimation.model_file import PROVENANCE_KEY, metadata, open_model
 from focus_odometry.estimation.paper import joint_features
-from focus_odometry.estimation.paper.network import SHIPPED_PAPER, PaperNetwork
+from focus_odometry.estimation.paper.network import PaperNetwork
+from focus_odometry.evaluation.baselines import legolas
+from focus_odometry.evaluation.baselines.network import run_in_blocks
 from focus_odometry.recordings.episodes.bag import write_episode_bag
 from focus_odometry.recordings.episodes.file import save_episode
 from focus_odometry.recordings.episodes.frames import episode_frames
@@ -23,7 +25,6 @@ from focus_odometry.training.chunks import Chunks
 from focus_odometry.training.examples import TruePath, advanced_poses, focus_example, paper_example
 from focus_odometry.training.export import export_paper, import_focus
 from focus_odometry.training.focus_network import LAYERS, REACH
-from focus_odometry.training.from_simulation import train_network
 from focus_odometry.training.paper_network import PaperModule
 from focus_odometry.training.recipes import SCHEDULES, Schedule
 from focus_odometry.training.reflection import reflect
@@ -159,17 +160,19 @@ def test_train_makes_a_model_that_says_how_it_was_made(tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["data", "focus.onnx"]
 
 
-def test_training_goes_on_from_a_model_of_the_same_network():
-    robot, schedule = A3.build(), Schedule(1, 2, 1e-9)
-    frames = episode_frames(walk(), robot)[:70]
-    example = paper_example(robot, frames, walk().truth)
+def test_training_goes_on_from_a_model_of_the_same_network(tmp_path, monkeypatch):
+    monkeypatch.setitem(SCHEDULES, "legolas", Schedule(1, 2, 1e-9))
+    save_episode(tmp_path / "data/walk.npz", walk())
+    output = tmp_path / "more.onnx"
+    arguments = [str(tmp_path / "data"), "--output", str(output), "--network", "legolas", "--start"]
     with pytest.raises(FocusError, match="input layout"):
-        train_network("paper", [example], [], schedule, None, "cpu", SHIPPED_FOCUS)
-    module, provenance = train_network("paper", [example], [], schedule, None, "cpu", SHIPPED_PAPER)
-    network = PaperNetwork(robot)
-    weights = [network.weights(frame, np.eye(3)) for frame in frames][-1]
-    assert module(torch.from_numpy(example["inputs"])[None, -50:])[0].tolist() == pytest.approx(weights, abs=1e-3)
-    assert provenance["continued_from"]["network"] == "paper"
+        CliRunner().invoke(train.command, [*arguments, str(SHIPPED_FOCUS)], catch_exceptions=False)
+    CliRunner().invoke(train.command, [*arguments, str(legolas.SHIPPED_LEGOLAS)], catch_exceptions=False)
+    inputs, models = np.ones((5, legolas.FEATURE_COUNT)), (legolas.SHIPPED_LEGOLAS, output)
+    before, after = (run_in_blocks(model, legolas.LAYOUT, inputs) for model in models)
+    assert after == pytest.approx(before, abs=1e-4)
+    first, second = (json.loads(metadata(open_model(model, legolas.LAYOUT))[PROVENANCE_KEY]) for model in models)
+    assert second["continued_from"] == first
 
 
 def test_rebuild_goes_from_nothing_to_every_network_and_resumes(tmp_path, monkeypatch):

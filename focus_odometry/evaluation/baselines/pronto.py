@@ -59,7 +59,7 @@ class PrimaryFoot:
 def pronto_poses(inputs: list[PaperInputs], loads: Array, noise: ProntoNoise, gate: LoadGate) -> tuple[Array, Array]:
     """The IMU's positions and rotations, variants x frames x ... `loads` are shares of the weight, frames x 2."""
     gyro, imu_gain, leg_velocity, break_gain, break_time, strike_time = as_variants(*astuple(noise))
-    ekf, primary = InvariantFilter(inputs[0], gyro, imu_gain), PrimaryFoot(gate, len(gyro))
+    ekf, primary = InvariantFilter(inputs[0], np.empty((0, 3)), gyro, imu_gain), PrimaryFoot(gate, len(gyro))
     positions, rotations = [ekf.position], [ekf.rotation]
     for before, now, load in zip(inputs, inputs[1:], loads[1:], strict=False):
         primary.step(load)

@@ -6,6 +6,7 @@ from focus_odometry.arrays import Array
 from focus_odometry.estimation.framing.frame import JOINT_GAP
 from focus_odometry.estimation.paper.baselines import HeightGate, LoadGate
 from focus_odometry.estimation.paper.filter import NominalNoise, PaperFilter
+from focus_odometry.evaluation.baselines.coco import CocoNoise, coco_poses
 from focus_odometry.evaluation.baselines.pronto import ProntoNoise, pronto_poses
 from focus_odometry.evaluation.benchmark.case import Case
 from focus_odometry.evaluation.benchmark.settings import ErrorGate, GtsamNoise
@@ -39,6 +40,10 @@ def run_paper_filter(case: Case, weights: Array, noise: NominalNoise, blend: boo
 def run_pronto(case: Case, gate: LoadGate, noise: ProntoNoise) -> list[Trajectory]:
     assert case.foot_loads is not None
     return list(map(case.base_trajectory, *pronto_poses(case.inputs, case.foot_loads, noise, gate)))
+
+
+def run_coco(case: Case, covariances: Array, noise: CocoNoise) -> list[Trajectory]:
+    return list(map(case.base_trajectory, *coco_poses(case.inputs, covariances, noise)))
 
 
 def run_gtsam(case: Case, gate: Gate, noise: GtsamNoise) -> Trajectory:

@@ -14,11 +14,14 @@ from focus_odometry.estimation.odometry import Odometry
 from focus_odometry.estimation.paper import settings as paper_settings
 from focus_odometry.estimation.paper.filter import NominalNoise
 from focus_odometry.estimation.samples import ImuSample, JointSample
+from focus_odometry.evaluation.baselines.coco import velocity_covariances
+from focus_odometry.evaluation.baselines.legolas import legolas_positions
 from focus_odometry.evaluation.benchmark import settings
 from focus_odometry.evaluation.benchmark.case import Case
 from focus_odometry.evaluation.benchmark.filters import (
     Gate,
     gate_weights,
+    run_coco,
     run_gtsam,
     run_paper_filter,
     run_pronto,
@@ -78,6 +81,10 @@ def run_methods(case: Case, methods: Collection[str], models: Models) -> dict[st
     runs |= {method: run_focus(case, method, models.focus) for method in methods if method in FOCUS_METHODS}
     if "pronto" in methods:
         runs["pronto"] = Run(run_pronto(case, settings.PRONTO_GATE, settings.PRONTO_NOISE)[0])
+    if "coco" in methods:
+        runs["coco"] = Run(run_coco(case, velocity_covariances(case.robot, case.inputs), settings.COCO_NOISE)[0])
+    if "legolas" in methods:
+        runs["legolas"] = Run(case.base_trajectory(legolas_positions(case.robot, case.inputs)))
     if "gtsam" in methods:
         if case.foot_loads is None:
             runs["gtsam"] = Run(run_gtsam(case, settings.GTSAM_HEIGHT_GATE, settings.GTSAM_HEIGHT_NOISE))

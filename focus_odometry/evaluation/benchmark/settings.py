@@ -7,6 +7,7 @@ import numpy as np
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.paper.baselines import HeightGate, LoadGate
 from focus_odometry.estimation.paper.filter import NominalNoise
+from focus_odometry.evaluation.baselines.coco import CocoNoise
 from focus_odometry.evaluation.baselines.pronto import ProntoNoise
 
 
@@ -40,13 +41,17 @@ PRONTO_NOISE = ProntoNoise(
 )
 PRONTO_GATE = LoadGate(touchdown_load=0.341, release_ratio=0.368)
 
-BINARY_CONTACT_NOISE = NominalNoise(position_drift=1.7e-05, foot_drift=0.188, foot_position=0.0027, foot_velocity=0.003)
-CUT_WEIGHTS_NOISE = NominalNoise(position_drift=0.00027, foot_drift=0.0665, foot_position=0.0001, foot_velocity=0.00817)
+COCO_NOISE = CocoNoise(gyro=0.00988, imu_gain=0.682, contact_gain=4.18, point_position=0.000562)
+
+BINARY_CONTACT_NOISE = NominalNoise(
+    position_drift=0.000164, foot_drift=0.00659, foot_position=0.052, foot_velocity=0.003
+)
+CUT_WEIGHTS_NOISE = NominalNoise(
+    position_drift=1.29e-05, foot_drift=0.0334, foot_position=0.0001, foot_velocity=0.00973
+)
 COVARIANCE_ONLY_NOISE = NominalNoise(
-    position_drift=0.000104, foot_drift=0.027, foot_position=0.0001, foot_velocity=1.23
+    position_drift=6.95e-05, foot_drift=0.232, foot_position=0.00536, foot_velocity=0.483
 )
 
-TRUE_WEIGHTS_NOISE = NominalNoise(
-    position_drift=0.000125, foot_drift=0.0684, foot_position=0.0261, foot_velocity=0.0181
-)
+TRUE_WEIGHTS_NOISE = NominalNoise(position_drift=0.000161, foot_drift=0.0338, foot_position=0.076, foot_velocity=0.0184)
 TRUE_WEIGHTS_GATE = ErrorGate(error_scale=0.141)

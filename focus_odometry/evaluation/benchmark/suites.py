@@ -63,6 +63,8 @@ BASELINES = {
     "lowest_foot": "`lowest_foot`",
     "gtsam": "GTSAM invariant EKF",
     "pronto": "after Pronto",
+    "coco": "after CoCo-InEKF",
+    "legolas": "after Legolas",
 }
 ABLATIONS = {
     "binary_contact": "`paper`, learned binary contact",
@@ -74,10 +76,10 @@ METHODS = FOCUS_METHODS | BASELINES | ABLATIONS
 
 
 def applies(method: str, suite: Suite) -> bool:
-    """The paper's network knows the A3 Ultra alone, and the iCub reports neither torques nor an orientation."""
+    """Two networks know the A3 Ultra's joints alone, and the iCub reports neither torques nor an orientation."""
     if method in ABLATIONS:
         return suite.ablations
-    if method == "paper":
+    if method in ("paper", "legolas"):
         return suite.source == "a3"
     if method == "focus_no_calibration":
         return suite.group == "short" and (suite.travels or suite.shape)

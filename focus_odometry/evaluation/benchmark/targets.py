@@ -231,6 +231,15 @@ TARGETS = {
             _figure("final_position_error", "paper"),
             2,
         ),
+        *(
+            Target(
+                f"Long, worn and dynamic: ATE of `focus` over that {BASELINES[method]} below 1",
+                [name for name in (*LONG, *WORN, "dynamic") if applies(method, SUITES[name])],
+                _ate_ratio("focus", method),
+                1,
+            )
+            for method in ("pronto", "coco", "legolas")
+        ),
         Target(
             "Long, worn and dynamic: ATE of `focus` over the best baseline's below 1",
             [*LONG, *WORN, "dynamic"],

@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 
 from focus_odometry.estimation.paper.baselines import HeightGate, LoadGate, SetDownGate
 from focus_odometry.estimation.paper.filter import NominalNoise
+from focus_odometry.evaluation.baselines.coco import CocoNoise
 from focus_odometry.evaluation.baselines.pronto import ProntoNoise
 from focus_odometry.evaluation.benchmark.settings import ErrorGate, GtsamNoise
 
@@ -15,6 +16,8 @@ RANGES = {
     "gyro": (1e-5, 1e-2),
     "accelerometer": (3e-3, 1.0),
     "imu_gain": (0.3, 100.0),
+    "contact_gain": (0.1, 30.0),
+    "point_position": (1e-5, 1e-2),
     "leg_velocity": (3e-3, 1.0),
     "break_gain": (1.0, 30.0),
     "break_time": (0.02, 0.8),
@@ -28,7 +31,7 @@ RANGES = {
 
 @dataclass(frozen=True)
 class Candidate:
-    noise: type[NominalNoise | GtsamNoise | ProntoNoise]
+    noise: type[NominalNoise | GtsamNoise | ProntoNoise | CocoNoise]
     gate: type[LoadGate] | type[HeightGate] | type[ErrorGate] | None
     """None where a network gives the weights."""
 
@@ -41,6 +44,7 @@ class Candidate:
 CANDIDATES = {
     "gtsam_load": Candidate(GtsamNoise, LoadGate),
     "gtsam_height": Candidate(GtsamNoise, HeightGate),
+    "coco": Candidate(CocoNoise, None),
     "pronto": Candidate(ProntoNoise, LoadGate),
     "paper": Candidate(NominalNoise, None),
     "binary_contact": Candidate(NominalNoise, None),

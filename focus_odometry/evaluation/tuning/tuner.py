@@ -10,10 +10,11 @@ import numpy as np
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.paper.baselines import LoadGate
 from focus_odometry.estimation.paper.filter import NominalNoise
+from focus_odometry.evaluation.baselines.coco import CocoNoise, velocity_covariances
 from focus_odometry.evaluation.baselines.pronto import ProntoNoise
 from focus_odometry.evaluation.benchmark.case import Case
 from focus_odometry.evaluation.benchmark.episodes import Sources, simulated_episode
-from focus_odometry.evaluation.benchmark.filters import gate_weights, run_gtsam, run_paper_filter, run_pronto
+from focus_odometry.evaluation.benchmark.filters import gate_weights, run_coco, run_gtsam, run_paper_filter, run_pronto
 from focus_odometry.evaluation.benchmark.learned import LearnedWeights, Models, blends
 from focus_odometry.evaluation.benchmark.settings import GtsamNoise
 from focus_odometry.evaluation.benchmark.suites import TUNING_SUITES
@@ -87,9 +88,15 @@ class _Trial:
     def ates(self, settings: Array) -> list[float]:
         return [accuracy.absolute_error(accuracy.compare(run, self._case.reference)) for run in self._runs(settings)]
 
+    @functools.cached_property
+    def _contact_covariances(self) -> Array:
+        return velocity_covariances(self._case.robot, self._case.inputs)
+
     def _runs(self, settings: Array) -> list[Trajectory]:
         case, candidate = self._case, CANDIDATES[self._name]
         noises, gates = np.hsplit(settings, [len(fields(candidate.noise))])
+        if candidate.noise is CocoNoise:
+            return run_coco(case, self._contact_covariances, CocoNoise(*noises.T))
         if candidate.noise is ProntoNoise:
             return run_pronto(case, LoadGate(*gates.T), ProntoNoise(*noises.T))
         gate = candidate.gate

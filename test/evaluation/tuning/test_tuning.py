@@ -34,7 +34,7 @@ def test_standing_keeps_the_release_load_under_half_the_weight():
     assert values["touchdown_load"] * values["release_ratio"] < 0.5
 
 
-@pytest.mark.parametrize("name", ["lowest_foot", "gtsam_load", "pronto"])
+@pytest.mark.parametrize("name", ["lowest_foot", "gtsam_load", "pronto", "coco"])
 def test_the_command_prints_settings_from_validation_episodes_of_every_suite(monkeypatch, name):
     if name.startswith("gtsam"):
         pytest.importorskip("gtsam")
