@@ -15,7 +15,7 @@ CONTACT_LOSS_SHARE = 0.3
 DOUBLING_SPEED = 1.0
 # Ours: the weighted mean sets only the ratio of the weights, and leaves a lone foot that rolls or slips fully
 # trusted. So each foot's own weighted error counts too, times this.
-FOOT_GAIN = 5.0
+FOOT_GAIN = 2.5
 # Only the last frame's output is used, but every frame with some past can teach.
 SHORTEST_PAST = 10
 

@@ -3,7 +3,7 @@
 from focus_odometry.estimation.paper.baselines import HeightGate, SetDownGate
 from focus_odometry.estimation.paper.filter import NominalNoise
 
-PAPER_NOISE = NominalNoise(position_drift=1.27e-05, foot_drift=0.107, foot_position=0.0001, foot_velocity=0.00522)
+PAPER_NOISE = NominalNoise(position_drift=7.29e-05, foot_drift=0.038, foot_position=0.0001, foot_velocity=0.0082)
 
 TORQUE_THRESHOLD_NOISE = NominalNoise(
     position_drift=0.000552, foot_drift=0.0954, foot_position=0.000707, foot_velocity=0.158

@@ -46,11 +46,9 @@ COCO_NOISE = CocoNoise(gyro=0.00988, imu_gain=0.682, contact_gain=4.18, point_po
 BINARY_CONTACT_NOISE = NominalNoise(
     position_drift=0.000164, foot_drift=0.00659, foot_position=0.052, foot_velocity=0.003
 )
-CUT_WEIGHTS_NOISE = NominalNoise(
-    position_drift=1.29e-05, foot_drift=0.0334, foot_position=0.0001, foot_velocity=0.00973
-)
+CUT_WEIGHTS_NOISE = NominalNoise(position_drift=1.19e-05, foot_drift=0.002, foot_position=0.0001, foot_velocity=0.00788)
 COVARIANCE_ONLY_NOISE = NominalNoise(
-    position_drift=6.95e-05, foot_drift=0.232, foot_position=0.00536, foot_velocity=0.483
+    position_drift=4.5e-05, foot_drift=0.0362, foot_position=0.00194, foot_velocity=0.268
 )
 
 TRUE_WEIGHTS_NOISE = NominalNoise(position_drift=0.000161, foot_drift=0.0338, foot_position=0.076, foot_velocity=0.0184)
