@@ -14,7 +14,7 @@ from focus_odometry.estimation.focus import features
 from focus_odometry.estimation.focus.network import SHIPPED_FOCUS, FocusNetwork
 from focus_odometry.estimation.model_file import PROVENANCE_KEY, metadata, open_model
 from focus_odometry.estimation.paper import joint_features
-from focus_odometry.estimation.paper.network import PaperNetwork
+from focus_odometry.estimation.paper.network import SHIPPED_PAPER, PaperNetwork
 from focus_odometry.evaluation.baselines import legolas
 from focus_odometry.evaluation.baselines.network import run_in_blocks
 from focus_odometry.recordings.episodes.bag import write_episode_bag
@@ -25,6 +25,7 @@ from focus_odometry.training.chunks import Chunks
 from focus_odometry.training.examples import TruePath, advanced_poses, focus_example, paper_example
 from focus_odometry.training.export import export_paper, import_focus
 from focus_odometry.training.focus_network import LAYERS, REACH
+from focus_odometry.training.from_simulation import train_network
 from focus_odometry.training.paper_network import PaperModule
 from focus_odometry.training.recipes import SCHEDULES, Schedule
 from focus_odometry.training.reflection import reflect
@@ -158,6 +159,19 @@ def test_train_makes_a_model_that_says_how_it_was_made(tmp_path):
     provenance = json.loads(metadata(open_model(output, features.LAYOUT))[PROVENANCE_KEY])
     assert (provenance["episodes"], provenance["schedule"]["steps"]) == (1, 2)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["data", "focus.onnx"]
+
+
+def test_the_papers_network_goes_on_from_its_own_weights(tmp_path):
+    robot, schedule, checkpoint = A3.build(), Schedule(1, 2, 1e-9), tmp_path / "paper.checkpoint"
+    frames = episode_frames(walk(), robot)[:70]
+    example = paper_example(robot, frames, walk().truth)
+    with pytest.raises(FocusError, match="input layout"):
+        train_network("paper", [example], [], schedule, checkpoint, "cpu", SHIPPED_FOCUS)
+    module, provenance = train_network("paper", [example], [], schedule, checkpoint, "cpu", SHIPPED_PAPER)
+    network = PaperNetwork(robot)
+    weights = [network.weights(frame, np.eye(3)) for frame in frames][-1]
+    assert module(torch.from_numpy(example["inputs"])[None, -50:])[0].tolist() == pytest.approx(weights, abs=1e-3)
+    assert provenance["continued_from"]["network"] == "paper"
 
 
 def test_training_goes_on_from_a_model_of_the_same_network(tmp_path, monkeypatch):

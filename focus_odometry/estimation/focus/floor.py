@@ -39,7 +39,7 @@ LEVEL, LEAST_SLOPE = 2e-4, math.radians(0.4)
 MOST_ASKEW = math.radians(3.7)
 # A sound robot's mount and soles are true to this. A worn one's change by the second with each footfall.
 TRUE_TO_URDF, TILT_WALK = math.radians(0.25), 2e-4
-# Legs that bend unseen tilt their soles otherwise in each gait, which passes for a slope. In radians: the tilts' change
+# Legs that bend tilt their soles otherwise in each gait, which passes for a slope. In radians: the tilts' change
 # with each footfall, for the wear squared, and the gradient that they can mimic, for the wear.
 WALK_PER_WEAR, SLOPE_PER_WEAR = 2.0, 1.0
 FEWEST_FOOTFALLS = 3
@@ -95,8 +95,7 @@ class Floor:
         """The legs have been calibrated anew, which may have tilted them by this."""
         if deviation < TILT_WALK:
             return
-        if self._true_to_urdf.holds:
-            self._true_to_urdf.retract(state)
+        self._doubt_urdf(state)
         state.variances[block.TILTS] += deviation**2
 
     def step(self, state: State, motion: Motion, weights: list[float]) -> bool:
@@ -132,8 +131,8 @@ class Floor:
     def _observe(self, state: State, footfall: Footfall) -> None:
         if not self._level.holds:
             state.variances[block.FLOOR_SLOPE] += SLOPE_WALK**2
-        if self._true_to_urdf.holds and SLOPE_PER_WEAR * self.wear > LEAST_SLOPE:
-            self._true_to_urdf.retract(state)
+        if SLOPE_PER_WEAR * self.wear > LEAST_SLOPE:
+            self._doubt_urdf(state)
         if not self._true_to_urdf.holds:
             state.variances[block.TILTS] += TILT_WALK**2
             state.variances[block.SOLE_TILTS] += (WALK_PER_WEAR * self.wear**2) ** 2
@@ -150,14 +149,8 @@ class Floor:
             footfall = footfall._replace(believed=state.copy())
             self._explain_change(state, footfall)
         elif is_outlier[1:].any():
-            # On its toes, or the first on another slope.
-            self._askew[footfall.foot] += 1
-            if self._askew[footfall.foot] >= ASKEW_FOOTFALLS:
-                if self._true_to_urdf.holds:
-                    self._true_to_urdf.retract(state)
-                first = block.SOLE_TILTS.start + 2 * footfall.foot
-                state.variances[first : first + 2] += observation.residual[1:] ** 2
-            return
+            self._count_askew(state, footfall.foot, observation.residual[1:])
+            return  # On its toes, or the first on another slope.
         else:
             if is_outlier[0] and abs(observation.residual[0]) > LOWEST_STAIR:
                 state.reinitialise(block.FLOOR_HEIGHTS.start + footfall.foot, ANY_HEIGHT)  # A stair.
@@ -167,6 +160,18 @@ class Floor:
         update(state, footfall.observe(state, self._scatter))
         self._footfalls += 1
         self._askew[footfall.foot] = 0
+
+    def _count_askew(self, state: State, foot: int, tilts: Array) -> None:
+        self._askew[foot] += 1
+        if self._askew[foot] >= ASKEW_FOOTFALLS:
+            self._doubt_urdf(state)
+            first = block.SOLE_TILTS.start + 2 * foot
+            state.variances[first : first + 2] += tilts**2
+
+    def _doubt_urdf(self, state: State) -> None:
+        """Call it before the tilts' variances are raised: after that, the assumption cannot be taken back."""
+        if self._true_to_urdf.holds:
+            self._true_to_urdf.retract(state)
 
     def _explain_change(self, state: State, footfall: Footfall) -> None:
         """Either an assumption was wrong all along, or this is another floor."""

@@ -4,7 +4,6 @@ A network gives each point a full covariance of its velocity over the ground. No
 """
 
 from dataclasses import astuple, dataclass
-from pathlib import Path
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -62,9 +61,9 @@ def level_axes(robot: Robot, inputs: list[PaperInputs]) -> Array:
     return np.asarray(Rotation.from_rotvec(np.outer(np.arctan2(-left[:, 0], left[:, 1]), (0, 0, 1))).as_matrix())
 
 
-def velocity_covariances(robot: Robot, inputs: list[PaperInputs], model: Path | None = None) -> Array:
+def velocity_covariances(robot: Robot, inputs: list[PaperInputs]) -> Array:
     """Frames x points x 3 x 3, in the axes of `odom`."""
-    whitening = run_in_blocks(model or SHIPPED_COCO, LAYOUT, coco_features(robot, inputs))
+    whitening = run_in_blocks(SHIPPED_COCO, LAYOUT, coco_features(robot, inputs))
     factors = level_axes(robot, inputs)[:, None] @ np.linalg.inv(whitening)
     return np.asarray(factors @ factors.swapaxes(2, 3))
 

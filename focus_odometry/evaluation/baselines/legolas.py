@@ -1,7 +1,5 @@
 """After Legolas (Wasserman et al., CoRL 2024): a network regresses each step, with no filter and no kinematics."""
 
-from pathlib import Path
-
 import numpy as np
 
 from focus_odometry.arrays import Array
@@ -28,9 +26,9 @@ def legolas_features(robot: Robot, inputs: list[PaperInputs]) -> Array:
     return np.hstack([[features.step(now.frame) for now in inputs], upright_rotations(robot, inputs)[:, 2]])
 
 
-def legolas_positions(robot: Robot, inputs: list[PaperInputs], model: Path | None = None) -> Array:
+def legolas_positions(robot: Robot, inputs: list[PaperInputs]) -> Array:
     """The IMU's. The steps are chained with the attitude that every baseline gets."""
-    velocities_body = run_in_blocks(model or SHIPPED_LEGOLAS, LAYOUT, legolas_features(robot, inputs))
+    velocities_body = run_in_blocks(SHIPPED_LEGOLAS, LAYOUT, legolas_features(robot, inputs))
     steps = FRAME_PERIOD * np.einsum("nij,nj->ni", upright_rotations(robot, inputs), velocities_body)
     steps[0] = inputs[0].starting_position()
     return np.asarray(steps.cumsum(axis=0))

@@ -16,10 +16,10 @@ CREEP_SHARE = 0.35
 # In rad/s: what the encoders' noise hides, what a standing start is taken to have, and what a gait gives.
 # The rate is taken between means of so many yaws.
 LEAST_SLIP, FIRST_SLIP, WALKING_SLIP, MEAN_OF = 2e-5, 7e-4, 3e-3, 8
-# A worn robot's gait gives this many rad/s more, for its wear.
-SLIP_PER_WEAR = 1.5
 # Those are up to this many apart, so that a sway to and fro does not count.
 LONGEST_SPAN = 100
+# A worn robot's gait gives this many rad/s more, for its wear.
+SLIP_PER_WEAR = 1.5
 
 
 class SoleYaws:
