@@ -13,7 +13,7 @@ setup(
     description="Leg odometry for humanoids, from an IMU and the leg joints",
     license="Apache-2.0",
     packages=find_packages(include=[PACKAGE, f"{PACKAGE}.*"]),
-    package_data={PACKAGE: ["py.typed", "models/*", "demo/*/*", "simulation/controllers/*"]},
+    package_data={PACKAGE: ["py.typed", "models/*", "demo/*/*", "lab/simulation/controllers/*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
         (SHARE, ["package.xml", "resource/command_path.dsv"]),

@@ -10,7 +10,7 @@ from odometry_runs import run
 from scipy.spatial.transform import Rotation
 
 from focus_odometry.evaluation.metrics.association import interpolate
-from focus_odometry.simulation.dataset import Order, simulate_episode
+from focus_odometry.lab.simulation.dataset import Order, simulate_episode
 
 
 @functools.cache

@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from focus_odometry.errors import FocusError
-from focus_odometry.evaluation.benchmark.suites import METHODS, SPLITS, SUITES
+from focus_odometry.lab.benchmark.suites import METHODS, SPLITS, SUITES
+from focus_odometry.lab.simulation.policies.published_files import FOLDER_VARIABLE
 from focus_odometry.recordings.atomic import atomic_file, require_apart
-from focus_odometry.simulation.policies.published_files import FOLDER_VARIABLE
 
 TIMED_SUITES = ("speed", "soak", "scaling")
 OUTPUTS_SUITE = "outputs"
@@ -68,11 +68,11 @@ def command(
     if json_path and not accuracy_suites:
         raise FocusError("--json holds the suites of accuracy, and none is chosen.")
     if accuracy_suites:
-        from focus_odometry.evaluation.benchmark.episodes import Sources
-        from focus_odometry.evaluation.benchmark.learned import Models
-        from focus_odometry.evaluation.benchmark.runner import Plan, run_benchmark
-        from focus_odometry.evaluation.benchmark.score_files import ScoreFile
-        from focus_odometry.evaluation.benchmark.tables import render
+        from focus_odometry.lab.benchmark.episodes import Sources
+        from focus_odometry.lab.benchmark.learned import Models
+        from focus_odometry.lab.benchmark.runner import Plan, run_benchmark
+        from focus_odometry.lab.benchmark.score_files import ScoreFile
+        from focus_odometry.lab.benchmark.tables import render
 
         models, sources = Models(model, paper_model, contact_model), Sources(cache, holosoma, icub)
         plan = Plan(accuracy_suites, methods or tuple(METHODS), split, episodes, seconds, models, sources)
@@ -83,12 +83,12 @@ def command(
             if draft:
                 draft.write_text(ScoreFile(split, seconds, results).text())
     if OUTPUTS_SUITE in suites:
-        from focus_odometry.evaluation.benchmark.episodes import Sources
-        from focus_odometry.evaluation.outputs.suite import output_tables
+        from focus_odometry.lab.benchmark.episodes import Sources
+        from focus_odometry.lab.outputs.suite import output_tables
 
         click.echo(output_tables(split, episodes or OUTPUTS_EPISODES, seconds, Sources(cache, holosoma, icub), jobs))
     for name in TIMED_SUITES:
         if name in suites:
-            from focus_odometry.evaluation.speed.suites import run_timed_suite
+            from focus_odometry.lab.speed.suites import run_timed_suite
 
             click.echo(run_timed_suite(name, seconds))

@@ -2,9 +2,9 @@
 
 import click
 
+from focus_odometry.lab.simulation.motions.clips import LAST_DIGITS
+from focus_odometry.lab.simulation.suites import A3_SUITES, MOTION_SUITES
 from focus_odometry.parallel import core_count
-from focus_odometry.simulation.motions.clips import LAST_DIGITS
-from focus_odometry.simulation.suites import A3_SUITES, MOTION_SUITES
 
 
 @click.command(context_settings={"show_default": True})
@@ -15,6 +15,6 @@ from focus_odometry.simulation.suites import A3_SUITES, MOTION_SUITES
 @click.option("--jobs", default=core_count, show_default="all cores", type=click.IntRange(1, 256), help="Processes.")
 def command(suites: tuple[str, ...], split: str, episodes: int, seconds: int, jobs: int) -> None:
     """Measure the simulator's motions from their contacts: flight, heel and toe, slip, falls."""
-    from focus_odometry.simulation.survey import survey
+    from focus_odometry.lab.simulation.survey import survey
 
     click.echo(survey(suites or tuple(MOTION_SUITES), split, episodes, seconds, jobs))

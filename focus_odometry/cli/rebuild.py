@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from focus_odometry.cli import simulate, train
-from focus_odometry.training.recipes import EPISODE_SECONDS, SCHEDULES, TRAINING_HOURS, VALIDATION_HOURS
+from focus_odometry.lab.training.recipes import EPISODE_SECONDS, SCHEDULES, TRAINING_HOURS, VALIDATION_HOURS
 
 
 @click.command()

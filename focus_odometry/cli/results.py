@@ -15,8 +15,8 @@ def command(files: tuple[Path, ...], output: Path | None) -> None:
 
     Where several FILES hold a method on a suite, the last one counts.
     """
-    from focus_odometry.evaluation.benchmark.page import page
-    from focus_odometry.evaluation.benchmark.score_files import read_scores
+    from focus_odometry.lab.benchmark.page import page
+    from focus_odometry.lab.benchmark.score_files import read_scores
 
     text = page(read_scores(files))
     if output is None:

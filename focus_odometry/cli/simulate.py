@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 
 from focus_odometry.errors import FocusError
+from focus_odometry.lab.simulation.motions.clips import LAST_DIGITS
+from focus_odometry.lab.simulation.policies.published_files import FOLDER_VARIABLE
+from focus_odometry.lab.simulation.suites import MIXED, SUITE_NAMES
 from focus_odometry.parallel import core_count
-from focus_odometry.simulation.motions.clips import LAST_DIGITS
-from focus_odometry.simulation.policies.published_files import FOLDER_VARIABLE
-from focus_odometry.simulation.suites import MIXED, SUITE_NAMES
 
 MAX_EPISODES = 100_000
 
@@ -55,7 +55,7 @@ def command(
         raise FocusError(f"--hours {hours:g} does not fit into {MAX_EPISODES} episodes of {seconds} s.")
     if math.isnan(leg_scale):
         raise FocusError("--leg-scale must be a number, such as 1.02.")
-    from focus_odometry.simulation.dataset import Order, write_dataset
+    from focus_odometry.lab.simulation.dataset import Order, write_dataset
 
     seeds = range(seed, seed + max(math.ceil(round(episodes, 6)), 1))
     orders = [Order(suite, split, own, seconds, walk, leg_scale) for own in seeds]

@@ -9,7 +9,7 @@ import click
 from focus_odometry.cli.reference import ReferenceOptions, reference_options
 from focus_odometry.cli.settings import assignments_option, config_option
 from focus_odometry.errors import FocusError
-from focus_odometry.training.recipes import FINE_TUNING, SCHEDULES, Schedule
+from focus_odometry.lab.training.recipes import FINE_TUNING, SCHEDULES, Schedule
 
 PATH = click.Path(path_type=Path)
 
@@ -67,7 +67,7 @@ def command(
             f"'{data[-1]}' is not one folder of simulated episodes. With bags, give --reference or --reference-topic."
         )
     else:
-        from focus_odometry.training.from_simulation import train_from_simulation
+        from focus_odometry.lab.training.from_simulation import train_from_simulation
 
         record = train_from_simulation(network, data[0], validation, output, schedule, device, start)
         click.echo(f"Wrote {output}: {json.dumps(record)}")
@@ -85,9 +85,9 @@ def _fine_tune(
     from focus_odometry.calibration.from_bags import accepted_frames
     from focus_odometry.calibration.walks import Runner, Walk
     from focus_odometry.estimation.focus.network import SHIPPED_FOCUS
+    from focus_odometry.lab.training.fine_tuning import at_base, fine_tune, held_back_error, starting_calibration
     from focus_odometry.parameters_file import load_parameters
     from focus_odometry.recordings.atomic import atomic_file, require_apart
-    from focus_odometry.training.fine_tuning import at_base, fine_tune, held_back_error, starting_calibration
 
     parameters = load_parameters(config, assignments)
     start = parameters.model_path() or SHIPPED_FOCUS

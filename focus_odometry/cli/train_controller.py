@@ -24,7 +24,7 @@ def command(
     output: Path, steps: int, style_steps: int, unrelated_steps: int, robots: int, jobs: int, seed: int
 ) -> None:
     """Train the simulator's motion controllers with PPO. Trained ones ship with the package."""
-    from focus_odometry.simulation.policies.policy_training import train_controllers, train_unrelated_controller
+    from focus_odometry.lab.simulation.policies.policy_training import train_controllers, train_unrelated_controller
 
     train_controllers(output, steps, style_steps, robots, min(jobs, robots), seed)
     train_unrelated_controller(output, unrelated_steps, robots, min(jobs, robots), seed)

@@ -46,11 +46,11 @@ def command(
 ) -> None:
     """Find one setting for paper, each of its ablations and each baseline, on simulated validation episodes.
 
-    It prints the lines for estimation/paper/settings.py and evaluation/benchmark/settings.py.
+    It prints the lines for estimation/paper/settings.py and lab/benchmark/settings.py.
     """
-    from focus_odometry.evaluation.benchmark.episodes import Sources
-    from focus_odometry.evaluation.benchmark.learned import Models
-    from focus_odometry.evaluation.tuning.tuner import Budget, tune
+    from focus_odometry.lab.benchmark.episodes import Sources
+    from focus_odometry.lab.benchmark.learned import Models
+    from focus_odometry.lab.tuning.tuner import Budget, tune
 
     chosen = [name for name in NAMES if name in names or not names]
     budget, models = Budget(episodes, seconds, rounds, population), Models(paper=paper_model, contact=contact_model)

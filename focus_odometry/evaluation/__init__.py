@@ -1,1 +1,1 @@
-"""Metrics, baselines, benchmarks and reports."""
+"""Metrics and the report."""

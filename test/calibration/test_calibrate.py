@@ -18,11 +18,11 @@ from focus_odometry.calibration.walks import Runner, Walk
 from focus_odometry.cli import calibrate
 from focus_odometry.errors import FocusError
 from focus_odometry.estimation.kinematics.calibration import Calibration
+from focus_odometry.lab.simulation.sensors.leg_length import understate_legs
 from focus_odometry.parameters import SPECS
 from focus_odometry.parameters_file import load_parameters, read_parameter_file
 from focus_odometry.recordings.episodes.frames import episode_frames
 from focus_odometry.recordings.trajectories.trajectory import Trajectory
-from focus_odometry.simulation.sensors.leg_length import understate_legs
 
 
 def run(*arguments):
@@ -35,7 +35,7 @@ def bag(tmp_path_factory):
 
 
 def test_calibrate_finds_a_worn_robot_and_its_references_offsets_as_well_as_it_says(tmp_path):
-    from focus_odometry.simulation.dataset import Order, simulate_episode
+    from focus_odometry.lab.simulation.dataset import Order, simulate_episode
 
     episode = simulate_episode(Order("worn_a3", "validation", 3, 24.0, leg_scale=1.04))
     bag, urdf = write_bag(tmp_path / "walk", stream_of(episode)), tmp_path / "short.urdf"

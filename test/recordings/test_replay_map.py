@@ -19,8 +19,8 @@ from focus_odometry.cli.main import cli
 from focus_odometry.errors import FocusError
 from focus_odometry.estimation.output.map_frame.in_map import in_map
 from focus_odometry.estimation.samples import JointSample
-from focus_odometry.evaluation.outputs.external_pose import Slam, true_positions
-from focus_odometry.evaluation.outputs.runs import at_true_stamps, run_episode
+from focus_odometry.lab.outputs.external_pose import Slam, true_positions
+from focus_odometry.lab.outputs.runs import at_true_stamps, run_episode
 from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.bags.bag import Bag
 from focus_odometry.recordings.playback import play

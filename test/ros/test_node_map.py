@@ -12,7 +12,7 @@ from sample_bags import write_bag
 from tf2_msgs.msg import TFMessage
 
 from focus_odometry.estimation.messages import stamp_ns
-from focus_odometry.evaluation.outputs.external_pose import Slam
+from focus_odometry.lab.outputs.external_pose import Slam
 from focus_odometry.recordings.trajectories.file import read_trajectory
 from focus_odometry.ros.pose_topic import CLASSES
 

@@ -28,7 +28,7 @@ def bundled_walk():
 
 def simulated(suite, seed, seconds):
     pytest.importorskip("mujoco")
-    from focus_odometry.simulation.dataset import Order, simulate_episode
+    from focus_odometry.lab.simulation.dataset import Order, simulate_episode
 
     return simulate_episode(Order(suite, "validation", seed, seconds))
 

@@ -9,9 +9,9 @@ from scipy.spatial.transform import Rotation
 from walker import A3, A3_ODD_FRAMES, A3_TORSO_IMU, START_NS, walk
 
 from focus_odometry.estimation.focus.estimator import FocusEstimator
-from focus_odometry.evaluation.benchmark.case import Case
-from focus_odometry.evaluation.benchmark.methods import run_estimator
-from focus_odometry.evaluation.benchmark.scores import score
+from focus_odometry.lab.benchmark.case import Case
+from focus_odometry.lab.benchmark.methods import run_estimator
+from focus_odometry.lab.benchmark.scores import score
 
 
 def noisy(episode, gyro_bias=(0.0, 0.0, 0.0), accelerometer_bias=(0.0, 0.0, 0.0), orientation=True):

@@ -6,7 +6,7 @@ from odometry_runs import assert_sound, run
 
 pytest.importorskip("mujoco")
 
-from focus_odometry.simulation.dataset import Order, simulate_episode
+from focus_odometry.lab.simulation.dataset import Order, simulate_episode
 
 
 @pytest.mark.parametrize("seed", [97, 157], ids=["play that looks like a clock offset", "and like a mirrored gyro"])

@@ -17,8 +17,8 @@ from focus_odometry.estimation.output.map_frame.alignment import SIZE, Alignment
 from focus_odometry.estimation.output.map_frame.in_map import in_map
 from focus_odometry.estimation.output.map_frame.trail import Waypoint
 from focus_odometry.estimation.output.stage import OutputStage
-from focus_odometry.evaluation.outputs.external_pose import MAP_ROTATION, Slam, true_positions
-from focus_odometry.evaluation.outputs.runs import is_inside_bound, rms
+from focus_odometry.lab.outputs.external_pose import MAP_ROTATION, Slam, true_positions
+from focus_odometry.lab.outputs.runs import is_inside_bound, rms
 from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.episodes.episode import Truth
 

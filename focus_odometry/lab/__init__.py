@@ -1,0 +1,1 @@
+"""What a robot never needs: the simulator, training, the baselines and the benchmarks."""

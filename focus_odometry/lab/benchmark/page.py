@@ -1,0 +1,39 @@
+"""The whole of docs/results.md, so that none of its figures or verdicts is written by hand."""
+
+from focus_odometry.lab.benchmark.score_files import ScoreFile
+from focus_odometry.lab.benchmark.suites import SUITES
+from focus_odometry.lab.benchmark.tables import comparisons, headline, joined, suite_tables
+from focus_odometry.lab.benchmark.targets import target_tables
+
+INTRODUCTION = """\
+# Results
+
+These commands write this page. Do not edit it by hand.
+
+```sh
+focus-odometry benchmark --holosoma holosoma/ --icub icub/ --json scores.json
+focus-odometry results scores.json --output docs/results.md
+```
+
+The figures are means over the episodes of the `{split}` split. Everything is simulated but the two iCub recordings.
+Nothing has run on a real A3 Ultra. [The benchmark](benchmark.md) defines the suites, the methods and the figures, and
+gives their limits.
+
+Drift is the RMS position error (ATE) after the best alignment, over the distance travelled. The end-point error is the
+last pose's, over the same distance, with only the first poses aligned."""
+
+
+def page(scores: ScoreFile) -> str:
+    results = scores.suites
+    sections = [INTRODUCTION.format(split=scores.split), "## Headline", headline(results), "## Targets"]
+    if _is_standard(scores):
+        sections += target_tables(results)
+    else:
+        sections.append("The targets are set for the `test` split, with each suite's own episodes and length.")
+    sections += ["## Comparisons", *comparisons(results), "## Each suite", *suite_tables(results)]
+    return joined(sections) + "\n"
+
+
+def _is_standard(scores: ScoreFile) -> bool:
+    counts_fit = (len(each) == SUITES[name].episodes for name, ran in scores.suites.items() for each in ran.values())
+    return scores.split == "test" and scores.seconds is None and all(counts_fit)

@@ -1,0 +1,95 @@
+"""One method's figures on one episode. Lengths are in metres, and a figure that is undefined is left out."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import chdtri
+
+from focus_odometry.arrays import Array
+from focus_odometry.estimation.estimate import Estimate
+from focus_odometry.estimation.framing.frame import FRAME_PERIOD_NS
+from focus_odometry.evaluation.metrics import accuracy
+from focus_odometry.evaluation.metrics.alignment import errors_since_start, horizontal
+from focus_odometry.evaluation.metrics.association import Pairs, associate
+from focus_odometry.evaluation.metrics.path_shape import distances_along
+from focus_odometry.lab.benchmark.case import Case
+from focus_odometry.lab.benchmark.methods import Run
+from focus_odometry.lab.benchmark.score_files import Scores
+
+CONFIDENCE = 0.95
+# A frame needs samples on both sides, and late joints end early, so this much at either end has no poses by right.
+EDGE_NS = 100_000_000
+
+
+def score(case: Case, run: Run, shape: bool = False) -> Scores:
+    """`shape` adds the amplitude and spectral ratios and the Fréchet distance, which take longer."""
+    pairs = accuracy.compare(run.trajectory, case.reference)
+    ate, heights = accuracy.absolute_error(pairs), accuracy.height_errors(pairs)
+    path_length = float(distances_along(horizontal(pairs.reference))[-1])
+    climbs = np.abs(pairs.reference.positions[:, 2] - pairs.reference.positions[0, 2])
+    final_error = errors_since_start(pairs)[-1]
+    position_error, heading_error = math.hypot(*final_error[:2]), abs(math.degrees(final_error[3]))
+    scores = {
+        "ate": ate,
+        "drift_percent": accuracy.percent_of_path(ate, path_length),
+        "path_length": path_length,
+        "final_position_error": position_error,
+        "end_point_error_percent": accuracy.percent_of_path(position_error, path_length),
+        "final_heading_error_degrees": heading_error,
+        "heading_degrees_per_minute": 60 * heading_error / pairs.seconds[-1],
+        "largest_height_error": np.abs(heights).max(),
+        "final_height_error": abs(heights[-1]),
+        "climb": climbs.max(),
+        "climb_error": abs(heights[climbs.argmax()]),
+        "lost_poses": lost_poses(case.span_ns, run.trajectory.stamps_ns),
+        **case.imu_heading_errors,
+    }
+    if shape:
+        scores["amplitude_ratio"] = accuracy.amplitude_ratio(pairs)
+        scores["spectral_ratio"] = accuracy.spectral_ratio(pairs)
+        scores["frechet"] = accuracy.frechet(pairs)
+    if run.estimates is not None:
+        scores |= _pose_coverage(associate(run.trajectory, case.reference), run.estimates)
+        if case.episode is not None:
+            scores |= _twist_coverage(case.true_twists(run.trajectory.stamps_ns), run.estimates)
+    return {name: float(value) for name, value in scores.items() if value is not None}
+
+
+def coverage_percent(errors: Array, covariances: Array) -> float:
+    """The share of errors inside the ellipsoid that should hold `CONFIDENCE` of them."""
+    squared_distances = np.sum(errors * np.linalg.solve(covariances, errors[..., None])[..., 0], axis=1)
+    return 100.0 * float(np.mean(squared_distances <= chdtri(errors.shape[1], 1.0 - CONFIDENCE)))
+
+
+def lost_poses(span_ns: tuple[int, int], stamps_ns: ArrayLike) -> float:
+    """The frames without a pose, in the time that both sensors cover."""
+    start, end = span_ns[0] + EDGE_NS, span_ns[1] - EDGE_NS
+    gaps = np.diff([start, *np.clip(stamps_ns, start, end), end]) / FRAME_PERIOD_NS
+    return float(np.maximum(np.rint(gaps) - 1, 0).sum())
+
+
+def _pose_coverage(pairs: Pairs, estimates: list[Estimate]) -> Scores:
+    rows = np.searchsorted([estimate.stamp_ns for estimate in estimates], pairs.estimate.stamps_ns)
+    covariances = np.array([estimate.pose_covariance for estimate in estimates])[rows]
+    errors = errors_since_start(pairs)
+    return {
+        "position_coverage": coverage_percent(errors[:, :2], covariances[:, :2, :2]),
+        "height_coverage": coverage_percent(errors[:, 2:3], covariances[:, 2:3, 2:3]),
+        "heading_coverage": coverage_percent(errors[:, 3:], covariances[:, 5:, 5:]),
+        "position_error": math.sqrt(np.mean(np.sum(errors[:, :2] ** 2, axis=1))),
+        "position_sigma": math.sqrt(np.mean(covariances[:, 0, 0] + covariances[:, 1, 1])),
+        "heading_error_degrees": math.degrees(math.sqrt(np.mean(errors[:, 3] ** 2))),
+        "heading_sigma_degrees": math.degrees(math.sqrt(np.mean(covariances[:, 5, 5]))),
+    }
+
+
+def _twist_coverage(true_twists: Array, estimates: list[Estimate]) -> Scores:
+    twists = np.array([(estimate.linear_velocity_base, estimate.angular_velocity_base) for estimate in estimates])
+    errors = twists.reshape(-1, 6) - true_twists
+    covariances = np.array([estimate.twist_covariance for estimate in estimates])
+    return {
+        "linear_coverage": coverage_percent(errors[:, :3], covariances[:, :3, :3]),
+        "angular_coverage": coverage_percent(errors[:, 3:], covariances[:, 3:, 3:]),
+        "velocity_error": math.sqrt(np.mean(np.sum(errors[:, :3] ** 2, axis=1))),
+    }

@@ -1,0 +1,114 @@
+"""A folder of recordings, made on all cores. Each depends only on its name, so a folder can be added to."""
+
+import zlib
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from numpy.random import Generator
+
+from focus_odometry.errors import FocusError
+from focus_odometry.lab.simulation.motions.clips import FLYING_KINDS
+from focus_odometry.lab.simulation.published import record_published
+from focus_odometry.lab.simulation.scenarios import record
+from focus_odometry.lab.simulation.sensors.leg_length import understate_legs
+from focus_odometry.lab.simulation.sensors.profiles import NOISE_ONLY, TYPICAL, WARMING, random_profile
+from focus_odometry.lab.simulation.sensors.sensing import sense
+from focus_odometry.lab.simulation.sensors.stretch import MAX_FACTOR, stretch
+from focus_odometry.lab.simulation.sensors.wear import PEAK_LOADS, Wear, left_over, random_wear, with_real_springs
+from focus_odometry.lab.simulation.suites import MIXED, SUITES, UNSUPPORTED, kind_of
+from focus_odometry.parallel import parallel_map
+from focus_odometry.recordings.episodes.bag import write_episode_bag
+from focus_odometry.recordings.episodes.episode import Episode
+from focus_odometry.recordings.episodes.file import save_episode
+
+STRETCHED_SHARE = 0.25
+WORN_SHARE = 1 / 3
+SOFT_SOLE_SHARE = 0.7
+PROFILES = {"typical": TYPICAL, "warming": WARMING, "worn": NOISE_ONLY, "springs": NOISE_ONLY}
+JOINT_COUNTS = {"a3": 12, "g1": 29, "t1": 29}
+# A published policy has no splits of its own, so each split takes seeds that no other reaches.
+PUBLISHED_FIRST_SEEDS = {"test": 0, "validation": 1_000_000}
+
+
+@dataclass(frozen=True)
+class Order:
+    suite: str
+    split: str
+    seed: int
+    seconds: float
+    walk: int = 0
+    """Another number gives another walk of the same robot, with the same wear."""
+    leg_scale: float = 1.0
+    """The legs' real length over the URDF's."""
+
+    def __str__(self) -> str:
+        name = f"{self.suite}-{self.split}-{self.seed:06d}-{self.seconds:g}s"
+        return name + f"-walk{self.walk}" * bool(self.walk) + f"-legs{self.leg_scale:g}" * (self.leg_scale != 1)
+
+
+def simulate_episode(order: Order, holosoma: Path | None = None) -> Episode:
+    """`holosoma` is as for `PublishedFiles`."""
+    entropy = [zlib.crc32(f"{order.suite}/{order.split}".encode()), order.seed]
+    rng = np.random.default_rng([*entropy, order.walk] if order.walk else entropy)
+    wear_rng = np.random.default_rng(entropy).spawn(1)[0]
+    episode = _mixed(order, rng, wear_rng) if order.suite == MIXED else _of_suite(order, holosoma, rng, wear_rng)
+    if order.leg_scale == 1:
+        return episode
+    labels = episode.labels | {"leg_scale": str(order.leg_scale)}
+    return replace(episode, robot=understate_legs(episode.robot, order.leg_scale), labels=labels)
+
+
+def _of_suite(order: Order, holosoma: Path | None, rng: Generator, wear_rng: Generator) -> Episode:
+    suite, wear = SUITES[order.suite], None
+    if suite.hardware in ("worn", "springs"):
+        wear = random_wear(PEAK_LOADS[suite.robot], JOINT_COUNTS[suite.robot], wear_rng)
+        wear = with_real_springs(wear) if suite.hardware == "springs" else wear
+    if suite.robot == "a3":
+        trace = record(order.suite, order.split, order.seed, order.seconds, wear, order.walk)
+    elif order.split in PUBLISHED_FIRST_SEEDS:
+        kind, seed = kind_of(order.suite, order.split, order.seed), PUBLISHED_FIRST_SEEDS[order.split] + order.seed
+        trace = record_published(suite.robot, kind, seed, order.seconds, holosoma, wear, order.walk)
+    else:
+        raise FocusError(f"The suite {order.suite} is never trained on. Choose --split validation or --split test.")
+    profile = random_profile(rng, poor=True) if suite.hardware == "poor" else PROFILES[suite.hardware]
+    return sense(trace, profile, rng, wear)
+
+
+def _mixed(order: Order, rng: Generator, wear_rng: Generator) -> Episode:
+    """Sensors of every grade, some slow motion, and some worn robots as calibration leaves them."""
+    suite, split, seed = order.suite, order.split, order.seed
+    worn, wear_seed = wear_rng.random() < WORN_SHARE, wear_rng.integers(2**63)
+
+    def wear_at(torque_scale: float) -> Wear:
+        own_rng = np.random.default_rng(wear_seed)
+        return left_over(random_wear(PEAK_LOADS["a3"] * torque_scale, JOINT_COUNTS["a3"], own_rng), own_rng)
+
+    soles = wear_at(1) if worn and wear_rng.random() < SOFT_SOLE_SHARE else None
+    # Slowed down, a robot in flight or on a rope would float.
+    if rng.random() < STRETCHED_SHARE and kind_of(suite, split, seed) not in (*FLYING_KINDS, *UNSUPPORTED):
+        factor = MAX_FACTOR ** rng.random()
+        trace = stretch(record(suite, split, seed, order.seconds / factor, soles), factor)
+    else:
+        trace = record(suite, split, seed, order.seconds, soles)
+    profile = random_profile(rng)
+    if not worn:
+        return sense(trace, profile, rng)
+    profile = replace(profile, joints=replace(profile.joints, flex=0.0), imu_smoothing=0.0, imu_mounting=0.0)
+    return sense(trace, profile, rng, wear_at(float(trace.labels.get("torque_scale", 1))))
+
+
+def write_dataset(folder: Path, orders: list[Order], bags: bool, jobs: int, holosoma: Path | None = None) -> None:
+    """Write those that `folder` lacks, as ROS 2 bags or as episode files."""
+    missing = [order for order in orders if not _path(folder, bags, order).exists()]
+    parallel_map(partial(_write, folder, bags, holosoma), missing, folder.name, jobs)
+
+
+def _path(folder: Path, as_bag: bool, order: Order) -> Path:
+    return folder / (str(order) if as_bag else f"{order}.npz")
+
+
+def _write(folder: Path, as_bag: bool, holosoma: Path | None, order: Order) -> None:
+    write = write_episode_bag if as_bag else save_episode
+    write(_path(folder, as_bag, order), simulate_episode(order, holosoma))

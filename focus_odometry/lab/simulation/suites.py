@@ -1,0 +1,82 @@
+"""Which motions each suite records. Free of MuJoCo, so that the command line can list them."""
+
+import zlib
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from focus_odometry.lab.simulation.motions.clips import KINDS
+
+
+@dataclass(frozen=True)
+class Suite:
+    kinds: tuple[str, ...]
+    """Taken in turn, by seed."""
+    frictions: tuple[float, float] = (0.6, 1.2)
+    shove: float = 0.06
+    """In m/s on each axis, about every six seconds."""
+    robot: Literal["a3", "g1", "t1"] = "a3"
+    """The G1 and the T1 come with their own controllers and floors."""
+    hardware: Literal["typical", "poor", "warming", "worn", "springs"] = "typical"
+    unrelated: bool = False
+    """Its test split has the unrelated controller. The others stand in for it, with theirs in varied postures."""
+
+
+WALKS = ("walk", "walk", "walk", "heel_toe")
+LONG_WALKS = ("travel", "travel_limping", "circle", "roam_pausing", "circle_limping", "travel_pausing")
+SUITES = {
+    "walking": Suite(WALKS),
+    "unrelated": Suite(("walk",), unrelated=True),
+    "poor_sensors": Suite(WALKS, hardware="poor"),
+    "slipping": Suite(WALKS, frictions=(0.25, 0.25)),
+    "dynamic": Suite(("run", "hop", "travelling_dance", "toe_drag")),
+    "dynamic_in_place": Suite(("dance", "jump", "kick", "pivot", "one_leg", "sway"), shove=0.0),
+    "terrain": Suite(("ramp", "stairs")),
+    "standing": Suite(("stand",), shove=0.0),
+    "g1_walk": Suite(("walk",), robot="g1"),
+    "g1_dance": Suite(("dance",), robot="g1"),
+    "t1_walk": Suite(("walk",), robot="t1"),
+    "long_a3": Suite(LONG_WALKS),
+    "long_g1": Suite(LONG_WALKS, robot="g1"),
+    "long_t1": Suite(LONG_WALKS, robot="t1"),
+    "hour": Suite(("travel_pausing",), hardware="warming"),
+    "ramp": Suite(("ramp_up", "ramp_across", "ramp_down")),
+    "worn_a3": Suite(LONG_WALKS, hardware="worn"),
+    "worn_g1": Suite(LONG_WALKS, robot="g1", hardware="worn"),
+    "worn_t1": Suite(LONG_WALKS, robot="t1", hardware="worn"),
+    "worn_springs": Suite(LONG_WALKS, hardware="springs"),
+}
+# The situations in which a robot is off its feet, each with the motions that its legs are sent through meanwhile.
+UNSUPPORTED = {
+    "crane": ("stand",),
+    "hanging": ("walk", "stamp"),
+    "hanging_toes_down": ("walk", "stamp"),
+    "swinging": ("stand",),
+    "hoisted": ("stand",),
+    "seated": ("stand",),
+    "fallen": ("stand", "walk"),
+    "lying": ("stand",),
+}
+SUITES |= {kind: Suite((kind,), shove=0.0) for kind in UNSUPPORTED}
+# Each motion is a suite too. `ramp` is the benchmark's one plane, so the motion over ramps of many slopes is `ramps`.
+MOTION_SUITES = {"ramps" if kind == "ramp" else kind: Suite((kind,), shove=0.0) for kind in KINDS}
+SUITES |= MOTION_SUITES
+A3_SUITES = tuple(name for name, suite in SUITES.items() if suite.robot == "a3")
+
+MIXED = "mixed"
+MIXED_SHARES = {
+    "walk": 26, "shuffle": 9, "stamp": 4, "skim": 5, "heel_toe": 7, "toe_drag": 4, "run": 6, "ramp": 4, "stairs": 5,
+    "stand": 3, "sway": 4, "jump": 2.5, "hop": 3, "one_leg": 2, "kick": 2, "pivot": 3, "dance": 4.5,
+    "travelling_dance": 4.5, "crane": 2, "hanging": 2.5, "hanging_toes_down": 1, "swinging": 1.5, "hoisted": 1.5,
+    "seated": 2, "fallen": 2,
+}  # fmt: skip
+SUITE_NAMES = (MIXED, *SUITES)
+
+
+def kind_of(suite: str, split: str, seed: int) -> str:
+    if suite != MIXED:
+        kinds = SUITES[suite].kinds
+        return kinds[seed % len(kinds)]
+    rng, shares = np.random.default_rng([zlib.crc32(split.encode()), seed]), np.array(list(MIXED_SHARES.values()))
+    return str(rng.choice(list(MIXED_SHARES), p=shares / shares.sum()))

@@ -1,0 +1,65 @@
+"""Turning a folder of simulated episodes into examples, on all cores."""
+
+import json
+import zlib
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from focus_odometry.errors import FocusError
+from focus_odometry.estimation.paper.joint_features import leg_joint_names
+from focus_odometry.lab.training.baseline_examples import coco_example, legolas_example
+from focus_odometry.lab.training.bending import with_bending
+from focus_odometry.lab.training.examples import Example, paper_example, simulated_focus_example
+from focus_odometry.parallel import core_count, worker_pool
+from focus_odometry.recordings.episodes.episode import Episode, Truth
+from focus_odometry.recordings.episodes.file import load_episode
+from focus_odometry.recordings.episodes.frames import episode_frames
+from focus_odometry.recordings.playback import Refusal
+
+# These networks read one robot's joints, so they see only that robot.
+JOINT_SPACE_NETWORKS, PAPER_BODY = ("paper", "contact", "legolas"), "a3"
+EXAMPLES = {"paper": paper_example, "contact": paper_example, "legolas": legolas_example, "coco": coco_example}
+
+
+def load_examples(folder: Path, network: str) -> list[Example]:
+    paths = sorted(folder.glob("*.npz"))
+    if not paths:
+        raise FocusError(f"There are no episodes (*.npz) in '{folder}'. Make some with `focus-odometry simulate`.")
+    with worker_pool(core_count()) as pool:
+        examples = pool.map(partial(_example, network=network), paths, chunksize=4)
+        return [example for example in tqdm(examples, folder.name, len(paths), disable=None) if example]
+
+
+def paper_joint_names(folder: Path) -> list[str]:
+    episodes = map(load_episode, sorted(folder.glob("*.npz")))
+    return leg_joint_names(next(filter(_suits_paper, episodes)).robot.build())
+
+
+def sensed_truth(episode: Episode) -> Truth:
+    """The truth as late as the IMU tells of it: no network can know that delay."""
+    delay_ns = round(1e9 * json.loads(episode.labels.get("imu_delay", "0")))
+    return replace(episode.truth, stamps_ns=episode.truth.stamps_ns + delay_ns)
+
+
+def _suits_paper(episode: Episode) -> bool:
+    return episode.labels.get("body", PAPER_BODY) == PAPER_BODY
+
+
+def _example(path: Path, network: str) -> Example | None:
+    episode = load_episode(path)
+    if network in JOINT_SPACE_NETWORKS and not _suits_paper(episode):
+        return None
+    robot, truth = episode.robot.build(), sensed_truth(episode)
+    try:
+        frames = episode_frames(episode, robot)
+    except Refusal:  # In use, no network would be shown it either.
+        return None
+    if network in EXAMPLES:
+        return EXAMPLES[network](robot, frames, truth)
+    rng = np.random.default_rng(zlib.crc32(path.name.encode()))
+    frames = with_bending(episode, robot, frames, rng)
+    return simulated_focus_example(robot, frames, truth, json.loads(episode.labels["joint_lag"]), rng)

@@ -1,0 +1,234 @@
+import dataclasses
+import json
+import re
+
+import numpy as np
+import pytest
+import torch
+from click.testing import CliRunner
+from walker import A3, walk
+
+from focus_odometry.cli import rebuild, train
+from focus_odometry.errors import FocusError
+from focus_odometry.estimation.focus import features
+from focus_odometry.estimation.focus.network import SHIPPED_FOCUS, FocusNetwork
+from focus_odometry.estimation.model_file import PROVENANCE_KEY, metadata, open_model
+from focus_odometry.estimation.paper import joint_features
+from focus_odometry.estimation.paper.network import SHIPPED_PAPER, PaperNetwork
+from focus_odometry.lab.baselines import legolas
+from focus_odometry.lab.baselines.network import run_in_blocks
+from focus_odometry.lab.training import fine_tuning, loop
+from focus_odometry.lab.training.chunks import Chunks
+from focus_odometry.lab.training.examples import TruePath, advanced_poses, focus_example, paper_example
+from focus_odometry.lab.training.export import export_paper, import_focus
+from focus_odometry.lab.training.focus_network import LAYERS, REACH
+from focus_odometry.lab.training.from_simulation import train_network
+from focus_odometry.lab.training.paper_network import PaperModule
+from focus_odometry.lab.training.recipes import SCHEDULES, Schedule
+from focus_odometry.lab.training.reflection import reflect
+from focus_odometry.lab.training.smoother import fused_errors, solve_tridiagonal
+from focus_odometry.recordings.episodes.bag import write_episode_bag
+from focus_odometry.recordings.episodes.file import save_episode
+from focus_odometry.recordings.episodes.frames import episode_frames
+
+
+def exact_example(mirror=None):
+    episode, robot = walk(), A3.build()
+    frames = episode_frames(episode, robot)
+    poses = advanced_poses(robot, frames, 0.0)
+    positions, rotations = TruePath(episode.truth, frames).of_imu(poses)
+    if mirror is not None:
+        flip, feet = np.diag(mirror), slice(None, None, int(mirror[1]))
+        frames = [
+            dataclasses.replace(
+                frame,
+                rotation_delta=flip @ frame.rotation_delta @ flip,
+                velocity_delta=flip @ frame.velocity_delta,
+                position_delta=flip @ frame.position_delta,
+                angular_velocity=np.prod(mirror) * flip @ frame.angular_velocity,
+            )
+            for frame in frames
+        ]
+        poses = [
+            dataclasses.replace(
+                pose,
+                foot_positions=pose.foot_positions[feet] @ flip,
+                foot_rotations=flip @ pose.foot_rotations[feet] @ flip,
+            )
+            for pose in poses
+        ]
+        rotations = flip @ rotations @ flip
+    return focus_example(robot, frames, poses, positions, rotations, np.tile(np.eye(3), (len(frames), 1, 1)))
+
+
+def test_the_streamed_network_equals_pytorch_on_the_whole_window():
+    inputs = exact_example()["inputs"][: 10 * REACH].astype(np.float32)
+    network, module = FocusNetwork(), import_focus(SHIPPED_FOCUS)
+    footings = [network.step(row) for row in inputs]
+    streamed = np.array([footing[:3] for footing in footings])
+    with torch.no_grad():
+        pivots, log_errors, log_noises, log_imu_gain = module(torch.from_numpy(inputs)[None])
+    assert streamed[:, 0] == pytest.approx(pivots[0].numpy(), abs=1e-5)
+    assert np.log(streamed[:, 1]) == pytest.approx(log_errors[0].numpy(), abs=1e-3)
+    assert np.log(streamed[:, 2]) == pytest.approx(log_noises[0].numpy(), abs=1e-3)
+    assert np.log([footing.imu_gain for footing in footings]) == pytest.approx(log_imu_gain[0].numpy(), abs=1e-3)
+
+    # Nothing older than the window reaches the output.
+    network.forget()
+    from_window = [network.step(row) for row in inputs[-(LAYERS * REACH + 1) :]][-1]
+    assert np.array(from_window[:3]) == pytest.approx(streamed[-1], rel=1e-4)
+
+
+def test_the_papers_network_has_the_papers_size_and_exports_exactly(tmp_path):
+    torch.manual_seed(0)
+    module, robot = PaperModule(), A3.build()
+    assert sum(p.numel() for p in module.parameters()) == pytest.approx(693_768, rel=0.01)
+    frames = episode_frames(walk(), robot)[:70]
+    inputs = torch.from_numpy(paper_example(robot, frames, walk().truth)["inputs"])
+    module.normalisation.fit(inputs)
+    export_paper(module, tmp_path / "paper.onnx", joint_features.leg_joint_names(robot), {})
+    network = PaperNetwork(robot, tmp_path / "paper.onnx")
+    weights = [network.weights(frame, np.eye(3)) for frame in frames][-1]
+    assert weights == pytest.approx(module(inputs[None, -50:])[0].detach().numpy(), abs=1e-5)
+
+
+def test_a_planted_foot_has_no_error_and_the_imu_agrees_with_the_truth():
+    example = exact_example()
+    assert np.linalg.norm(example["foot_errors"], axis=-1).min(axis=1).max() < 2e-5
+    assert np.abs(example["imu_errors"]).max() < 2e-5
+    paper = paper_example(A3.build(), episode_frames(walk(), A3.build()), walk().truth)
+    errors = np.linalg.norm(paper["fk_velocities"] - paper["velocity"][:, None], axis=-1)
+    assert errors[paper["contacts"] > 0].max() < 1e-2
+
+
+@pytest.mark.parametrize("mirror", [(1.0, -1.0, 1.0), (-1.0, 1.0, 1.0), (-1.0, -1.0, 1.0)])
+def test_reflected_features_are_those_of_the_reflected_motion(mirror):
+    reflected = reflect(torch.from_numpy(exact_example()["inputs"]).float()[None], torch.tensor([mirror]))
+    assert np.abs(reflected[0].numpy() - exact_example(mirror)["inputs"]).max() < 1e-2
+
+
+def test_the_tridiagonal_solver_agrees_with_a_dense_one():
+    torch.manual_seed(0)
+    diagonal, beside, sides = 2.1 + torch.rand(37), -torch.rand(36), torch.randn(37)
+    dense = diagonal.diag() + beside.diag(1) + beside.diag(-1)
+    assert torch.allclose(solve_tridiagonal(diagonal, beside, sides), torch.linalg.solve(dense, sides), atol=1e-5)
+
+
+def test_the_smoother_follows_the_trusted_foot_and_finds_the_bias():
+    errors = torch.zeros(1, 100, 2, 3)
+    errors[:, :, 0], errors[:, :, 1] = 1e-3, 0.02
+    log_noises = torch.log(torch.tensor([1e-4, 1.0]))[:, None].repeat(1, 100, 1, 3)
+    log_noises[:, 60:70] = 0.0  # In flight, only the biased IMU is left.
+    batch = {"joints_seen": torch.ones(1, 100), "imu_noise": torch.full((1, 100), 1e-3)}
+    batch["imu_errors"] = torch.full((1, 100, 3), 0.05 * 0.02**2)
+    assert fused_errors(batch, errors, log_noises, torch.zeros(1, 100)).numpy() == pytest.approx(-1e-3, abs=1e-5)
+
+
+def test_interrupted_training_ends_where_unbroken_training_does(tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "CHECKPOINT_STEPS", 5)
+    chunks = Chunks([{"inputs": np.random.default_rng(0).normal(size=(99, 3)).astype(np.float32)}], 4, "cpu")
+
+    def run(checkpoint, stop_after=None, steps=20):
+        torch.manual_seed(0)
+        module, calls = torch.nn.Sequential(torch.nn.Linear(3, 4), torch.nn.Linear(4, 1)), []
+
+        def loss(batch):
+            calls.append(None)
+            if len(calls) == stop_after:
+                raise KeyboardInterrupt
+            return {"error": module(batch["inputs"]).square().mean()}
+
+        loop.fit(module, loss, chunks, Schedule(steps, 4, 0.1), checkpoint)
+        return module[0].weight, len(calls)
+
+    with pytest.raises(KeyboardInterrupt):
+        run(tmp_path / "checkpoint", stop_after=13)
+    resumed, calls = run(tmp_path / "checkpoint")
+    assert calls == 10
+    assert torch.equal(resumed, run(None)[0])
+    with pytest.raises(FocusError, match="other data or settings"):
+        run(tmp_path / "checkpoint", steps=30)
+
+
+def test_train_makes_a_model_that_says_how_it_was_made(tmp_path):
+    episode = walk()
+    save_episode(tmp_path / "data/walk.npz", dataclasses.replace(episode, labels=episode.labels | {"joint_lag": "0"}))
+    output = tmp_path / "focus.onnx"
+    arguments = [str(tmp_path / "data"), "--output", str(output), "--steps", "2"]
+    CliRunner().invoke(train.command, arguments, catch_exceptions=False)
+    provenance = json.loads(metadata(open_model(output, features.LAYOUT))[PROVENANCE_KEY])
+    assert (provenance["episodes"], provenance["schedule"]["steps"]) == (1, 2)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["data", "focus.onnx"]
+
+
+def test_the_papers_network_goes_on_from_its_own_weights(tmp_path):
+    robot, schedule, checkpoint = A3.build(), Schedule(1, 2, 1e-9), tmp_path / "paper.checkpoint"
+    frames = episode_frames(walk(), robot)[:70]
+    example = paper_example(robot, frames, walk().truth)
+    with pytest.raises(FocusError, match="input layout"):
+        train_network("paper", [example], [], schedule, checkpoint, "cpu", SHIPPED_FOCUS)
+    module, provenance = train_network("paper", [example], [], schedule, checkpoint, "cpu", SHIPPED_PAPER)
+    network = PaperNetwork(robot)
+    weights = [network.weights(frame, np.eye(3)) for frame in frames][-1]
+    assert module(torch.from_numpy(example["inputs"])[None, -50:])[0].tolist() == pytest.approx(weights, abs=1e-3)
+    assert provenance["continued_from"]["network"] == "paper"
+
+
+def test_training_goes_on_from_a_model_of_the_same_network(tmp_path, monkeypatch):
+    monkeypatch.setitem(SCHEDULES, "legolas", Schedule(1, 2, 1e-9))
+    save_episode(tmp_path / "data/walk.npz", walk())
+    output = tmp_path / "more.onnx"
+    arguments = [str(tmp_path / "data"), "--output", str(output), "--network", "legolas", "--start"]
+    with pytest.raises(FocusError, match="input layout"):
+        CliRunner().invoke(train.command, [*arguments, str(SHIPPED_FOCUS)], catch_exceptions=False)
+    CliRunner().invoke(train.command, [*arguments, str(legolas.SHIPPED_LEGOLAS)], catch_exceptions=False)
+    inputs, models = np.ones((5, legolas.FEATURE_COUNT)), (legolas.SHIPPED_LEGOLAS, output)
+    before, after = (run_in_blocks(model, legolas.LAYOUT, inputs) for model in models)
+    assert after == pytest.approx(before, abs=1e-4)
+    first, second = (json.loads(metadata(open_model(model, legolas.LAYOUT))[PROVENANCE_KEY]) for model in models)
+    assert second["continued_from"] == first
+
+
+def test_rebuild_goes_from_nothing_to_every_network_and_resumes(tmp_path, monkeypatch):
+    monkeypatch.setattr(rebuild, "EPISODE_SECONDS", 6)
+    monkeypatch.setattr(rebuild, "TRAINING_HOURS", 24 / 3600)
+    monkeypatch.setattr(rebuild, "VALIDATION_HOURS", 12 / 3600)
+    for network in list(SCHEDULES):
+        monkeypatch.setitem(SCHEDULES, network, Schedule(2, 2, 1e-3))
+    CliRunner().invoke(rebuild.command, ["--output", str(tmp_path)], catch_exceptions=False)
+    written = {path.name: path.stat().st_mtime_ns for path in tmp_path.glob("*.onnx")}
+    assert sorted(written) == sorted(path.name for path in SHIPPED_FOCUS.parent.glob("*.onnx"))
+    assert json.loads(metadata(open_model(tmp_path / "focus.onnx", features.LAYOUT))[PROVENANCE_KEY])["episodes"] == 4
+    CliRunner().invoke(rebuild.command, ["--output", str(tmp_path)], catch_exceptions=False)
+    assert {path.name: path.stat().st_mtime_ns for path in tmp_path.glob("*.onnx")} == written
+
+
+def fine_tuning_arguments(folder, episode, steps):
+    write_episode_bag(folder / "walk", episode)
+    output = folder / "tuned.onnx"
+    return [str(folder / "walk"), "--reference-topic", "/ground_truth", "--output", str(output), "--steps", str(steps)]
+
+
+def test_fine_tuning_learns_a_robots_own_fault_and_reports_the_held_back_error(tmp_path):
+    # Knee encoders that pick up some of the ankle's motion: the kinematics make the planted sole seem to roll.
+    episode = walk(24.0, imu_rate=100, joint_rate=50)
+    ankles = np.array(["ankle_pitch" in name for name in episode.joint_names])
+    knees = np.array(["knee" in name for name in episode.joint_names])
+    positions = episode.joint_positions.copy()
+    positions[:, knees] -= 0.06 * (positions[:, ankles] - positions[:, ankles].mean())
+    faulty = dataclasses.replace(episode, joint_positions=positions)
+    result = CliRunner().invoke(train.command, fine_tuning_arguments(tmp_path, faulty, 60), catch_exceptions=False)
+    before, after = map(float, re.search(r"before (\S+) m, after (\S+) m", result.output).groups())
+    assert after < 0.7 * before
+    provenance = json.loads(metadata(open_model(tmp_path / "tuned.onnx", features.LAYOUT))[PROVENANCE_KEY])
+    assert (provenance["data"], provenance["fine_tuned_from"]["data"]) == (["walk"], "simulated")
+
+
+def test_fine_tuning_that_does_not_help_leaves_the_output_alone(tmp_path, monkeypatch):
+    errors = iter((0.01, 0.02))
+    monkeypatch.setattr(fine_tuning, "held_back_error", lambda *_: next(errors))
+    monkeypatch.setattr(fine_tuning, "fine_tune", lambda *arguments: arguments[3].write_text("worse"))
+    (tmp_path / "tuned.onnx").write_text("earlier")
+    with pytest.raises(FocusError, match="did not help"):
+        CliRunner().invoke(train.command, fine_tuning_arguments(tmp_path, walk(), 1), catch_exceptions=False)
+    assert (tmp_path / "tuned.onnx").read_text() == "earlier"
