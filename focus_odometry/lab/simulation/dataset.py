@@ -2,30 +2,41 @@
 
 import zlib
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
 
 from focus_odometry.errors import FocusError
-from focus_odometry.lab.simulation.motions.clips import FLYING_KINDS
+from focus_odometry.lab.simulation.motions.clips import FLYING_KINDS, SLIPPING_KINDS
 from focus_odometry.lab.simulation.published import record_published
 from focus_odometry.lab.simulation.scenarios import record
 from focus_odometry.lab.simulation.sensors.leg_length import understate_legs
 from focus_odometry.lab.simulation.sensors.profiles import NOISE_ONLY, TYPICAL, WARMING, random_profile
 from focus_odometry.lab.simulation.sensors.sensing import sense
 from focus_odometry.lab.simulation.sensors.stretch import MAX_FACTOR, stretch
-from focus_odometry.lab.simulation.sensors.wear import PEAK_LOADS, Wear, left_over, random_wear, with_real_springs
+from focus_odometry.lab.simulation.sensors.troubles import random_troubles, troubled
+from focus_odometry.lab.simulation.sensors.wear import (
+    PEAK_LOADS,
+    Wear,
+    left_over,
+    random_wear,
+    varied,
+    with_real_springs,
+)
 from focus_odometry.lab.simulation.suites import MIXED, SUITES, UNSUPPORTED, kind_of
+from focus_odometry.lab.simulation.trace import Trace
 from focus_odometry.parallel import parallel_map
 from focus_odometry.recordings.episodes.bag import write_episode_bag
 from focus_odometry.recordings.episodes.episode import Episode
 from focus_odometry.recordings.episodes.file import save_episode
 
 STRETCHED_SHARE = 0.25
-WORN_SHARE = 1 / 3
-SOFT_SOLE_SHARE = 0.7
+WORN_SHARE = 0.5
+SPRING_SHARE = 0.25
+"""Of the worn robots that walk."""
+SOFT_SOLE_SHARE = 0.6
 PROFILES = {"typical": TYPICAL, "warming": WARMING, "worn": NOISE_ONLY, "springs": NOISE_ONLY}
 JOINT_COUNTS = {"a3": 12, "g1": 29, "t1": 29}
 # A published policy has no splits of its own, so each split takes seeds that no other reaches.
@@ -50,49 +61,68 @@ class Order:
 
 def simulate_episode(order: Order, holosoma: Path | None = None) -> Episode:
     """`holosoma` is as for `PublishedFiles`."""
-    entropy = [zlib.crc32(f"{order.suite}/{order.split}".encode()), order.seed]
+    entropy = _entropy(order)
     rng = np.random.default_rng([*entropy, order.walk] if order.walk else entropy)
-    wear_rng = np.random.default_rng(entropy).spawn(1)[0]
-    episode = _mixed(order, rng, wear_rng) if order.suite == MIXED else _of_suite(order, holosoma, rng, wear_rng)
+    episode = _mixed(order, rng) if order.suite == MIXED else _of_suite(order, holosoma, rng)
     if order.leg_scale == 1:
         return episode
     labels = episode.labels | {"leg_scale": str(order.leg_scale)}
     return replace(episode, robot=understate_legs(episode.robot, order.leg_scale), labels=labels)
 
 
-def _of_suite(order: Order, holosoma: Path | None, rng: Generator, wear_rng: Generator) -> Episode:
-    suite, wear = SUITES[order.suite], None
-    if suite.hardware in ("worn", "springs"):
-        wear = random_wear(PEAK_LOADS[suite.robot], JOINT_COUNTS[suite.robot], wear_rng)
-        wear = with_real_springs(wear) if suite.hardware == "springs" else wear
-    if suite.robot == "a3":
-        trace = record(order.suite, order.split, order.seed, order.seconds, wear, order.walk)
-    elif order.split in PUBLISHED_FIRST_SEEDS:
-        kind, seed = kind_of(order.suite, order.split, order.seed), PUBLISHED_FIRST_SEEDS[order.split] + order.seed
-        trace = record_published(suite.robot, kind, seed, order.seconds, holosoma, wear, order.walk)
-    else:
-        raise FocusError(f"The suite {order.suite} is never trained on. Choose --split validation or --split test.")
+def _entropy(order: Order) -> list[int]:
+    return [zlib.crc32(f"{order.suite}/{order.split}".encode()), order.seed]
+
+
+def _wear_rng(order: Order) -> Generator:
+    return np.random.default_rng(_entropy(order)).spawn(1)[0]
+
+
+def _of_suite(order: Order, holosoma: Path | None, rng: Generator) -> Episode:
+    suite = SUITES[order.suite]
+    trace, wear = _walk(replace(order, suite=suite.walks_of or order.suite, leg_scale=1.0), holosoma)
     profile = random_profile(rng, poor=True) if suite.hardware == "poor" else PROFILES[suite.hardware]
-    return sense(trace, profile, rng, wear)
+    return sense(trace, troubled(profile, suite.troubles, rng), rng, wear)
 
 
-def _mixed(order: Order, rng: Generator, wear_rng: Generator) -> Episode:
-    """Sensors of every grade, some slow motion, and some worn robots as calibration leaves them."""
-    suite, split, seed = order.suite, order.split, order.seed
-    worn, wear_seed = wear_rng.random() < WORN_SHARE, wear_rng.integers(2**63)
+# Suites that sense the same walk follow each other.
+@lru_cache(maxsize=1)
+def _walk(order: Order, holosoma: Path | None) -> tuple[Trace, Wear | None]:
+    suite, wear = SUITES[order.suite], None
+    springs = suite.hardware == "springs"
+    if suite.hardware in ("worn", "springs"):
+        wear = random_wear(PEAK_LOADS[suite.robot], JOINT_COUNTS[suite.robot], _wear_rng(order))
+        wear = with_real_springs(wear) if springs else replace(wear, model="ageing") if order.split == "test" else wear
+    if suite.robot == "a3":
+        return record(order.suite, order.split, order.seed, order.seconds, wear, order.walk, springs), wear
+    if order.split not in PUBLISHED_FIRST_SEEDS:
+        raise FocusError(f"The suite {order.suite} is never trained on. Choose --split validation or --split test.")
+    kind, seed = kind_of(order.suite, order.split, order.seed), PUBLISHED_FIRST_SEEDS[order.split] + order.seed
+    around = replace(suite.surroundings, sole_contact_time=wear.sole_contact_time) if wear else suite.surroundings
+    return record_published(suite.robot, kind, seed, order.seconds, holosoma, around, order.walk, suite.shove), wear
+
+
+def _mixed(order: Order, rng: Generator) -> Episode:
+    """Sensors of every grade with any of their troubles, some slow motion, and worn robots."""
+    suite, split, seed, wear_rng = order.suite, order.split, order.seed, _wear_rng(order)
+    kind, worn, wear_seed = kind_of(suite, split, seed), wear_rng.random() < WORN_SHARE, wear_rng.integers(2**63)
+    springs = worn and kind in SLIPPING_KINDS and wear_rng.random() < SPRING_SHARE
 
     def wear_at(torque_scale: float) -> Wear:
         own_rng = np.random.default_rng(wear_seed)
-        return left_over(random_wear(PEAK_LOADS["a3"] * torque_scale, JOINT_COUNTS["a3"], own_rng), own_rng)
+        wear = varied(random_wear(PEAK_LOADS["a3"] * torque_scale, JOINT_COUNTS["a3"], own_rng), own_rng)
+        return with_real_springs(left_over(wear, own_rng)) if springs else left_over(wear, own_rng)
 
-    soles = wear_at(1) if worn and wear_rng.random() < SOFT_SOLE_SHARE else None
+    soles = wear_at(1) if springs or (worn and wear_rng.random() < SOFT_SOLE_SHARE) else None
     # Slowed down, a robot in flight or on a rope would float.
-    if rng.random() < STRETCHED_SHARE and kind_of(suite, split, seed) not in (*FLYING_KINDS, *UNSUPPORTED):
+    if rng.random() < STRETCHED_SHARE and kind not in (*FLYING_KINDS, *UNSUPPORTED):
         factor = MAX_FACTOR ** rng.random()
-        trace = stretch(record(suite, split, seed, order.seconds / factor, soles), factor)
+        trace = stretch(record(suite, split, seed, order.seconds / factor, soles, springs=springs), factor)
     else:
-        trace = record(suite, split, seed, order.seconds, soles)
-    profile = random_profile(rng)
+        trace = record(suite, split, seed, order.seconds, soles, springs=springs)
+    troubles = random_troubles(rng)
+    profile = troubled(random_profile(rng), troubles, rng)
+    trace.labels["troubles"] = " ".join(troubles)
     if not worn:
         return sense(trace, profile, rng)
     profile = replace(profile, joints=replace(profile.joints, flex=0.0), imu_smoothing=0.0, imu_mounting=0.0)

@@ -1,7 +1,7 @@
 """One robot performs one clip under a trained controller, and every physics step is logged."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import mujoco
 import numpy as np
@@ -22,9 +22,11 @@ from focus_odometry.lab.simulation.policies.tracker import (
     cue_sheet,
     has_fallen,
 )
+from focus_odometry.lab.simulation.surroundings import Surroundings
 from focus_odometry.lab.simulation.trace import Trace
 from focus_odometry.lab.simulation.world.body import Body
 from focus_odometry.lab.simulation.world.disturbances import Patches, fits, shoves, smooth_noise
+from focus_odometry.lab.simulation.world.influences import Influences
 from focus_odometry.lab.simulation.world.model import Gains, Physics, build_spec, place
 from focus_odometry.lab.simulation.world.readings import Log
 from focus_odometry.lab.simulation.world.rigs import Rig
@@ -52,6 +54,7 @@ class Take:
     """Whether the robot is kept to the plan's heading."""
     patch_friction: float | None = None
     rig: type[Rig] = Rig
+    surroundings: Surroundings = field(default_factory=Surroundings)
     action_noise: float = 0.0
     fit_noise: float = 0.0
     """Further action noise, in fits, to make the robot stumble."""
@@ -78,6 +81,7 @@ def perform(take: Take, policy: Policy, seconds: float, labels: dict[str, str], 
     model = spec.compile()
     data, tracker = mujoco.MjData(model), Tracker(1)
     place(model, data, reference, 0, body.scale)
+    influences = Influences(model, data, take.surroundings, model.body("left_ankle_roll_Link").id, rng)
     rig.start(data)
     tracker.start(0, reference, 0)
     servo_gains, servo_biases = model.actuator_gainprm.copy(), model.actuator_biasprm.copy()
@@ -109,6 +113,7 @@ def perform(take: Take, policy: Policy, seconds: float, labels: dict[str, str], 
         if patches:
             patches.apply(data)
         rig.apply(data, tick)
+        influences.apply()
         if grip:
             targets += grip * (rig.targets[tick].ravel() - targets)
             model.actuator_gainprm = rig.power[tick] * servo_gains
@@ -118,7 +123,8 @@ def perform(take: Take, policy: Policy, seconds: float, labels: dict[str, str], 
                 data.ctrl = targets
             rig.move(data)
             log.step()
-    return log.trace(body, labels, kept)
+    trace = log.trace(body, labels, kept)
+    return trace and influences.seen_from_outside(trace, first, substeps)
 
 
 def _to_a3_size(body: Body) -> Array:

@@ -1,7 +1,7 @@
 """A seed becomes a recording: which clip, on which body, under which controller, on what ground."""
 
 import zlib
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -10,7 +10,7 @@ from focus_odometry.errors import FocusError
 from focus_odometry.lab.simulation.motions.choreography import TICK
 from focus_odometry.lab.simulation.motions.clips import LAST_DIGITS, SLIPPING_KINDS, Clip, random_clip
 from focus_odometry.lab.simulation.motions.postures import crouched_posture, varied_posture
-from focus_odometry.lab.simulation.motions.routes import REST_AT_START, ROUTES
+from focus_odometry.lab.simulation.motions.routes import ROUTES
 from focus_odometry.lab.simulation.policies.controller import (
     STYLES,
     TEST_CONTROLLER,
@@ -22,6 +22,7 @@ from focus_odometry.lab.simulation.policies.controller import (
 from focus_odometry.lab.simulation.recorder import Take, perform
 from focus_odometry.lab.simulation.sensors.wear import Wear
 from focus_odometry.lab.simulation.suites import A3_SUITES, MIXED, SUITES, UNSUPPORTED, Suite, kind_of
+from focus_odometry.lab.simulation.surroundings import Surroundings, random_surroundings
 from focus_odometry.lab.simulation.trace import Trace
 from focus_odometry.lab.simulation.world.body import A3, random_body
 from focus_odometry.lab.simulation.world.model import Gains, Physics, random_physics
@@ -32,16 +33,23 @@ SPRING_TIMESTEP = 0.001
 MAX_ATTEMPTS = 40
 A3_SHARE = 0.55
 STUMBLING_SHARE = 0.3
+# These gaits are mostly those of small robots.
+SMALL_STEPS = ("shuffle", "march")
+SMALL_SHARE = 0.6
+SMALL_SCALES = (0.4, 0.7)
 # Longer than a chunk of training, in seconds.
 SHORTEST_MIXED = 7.0
 FALLING_TIME = 4.0
 
 
-def record(suite: str, split: str, seed: int, seconds: float, wear: Wear | None = None, walk: int = 0) -> Trace:
+def record(
+    suite: str, split: str, seed: int, seconds: float, wear: Wear | None = None, walk: int = 0, springs: bool = False
+) -> Trace:
     """The same arguments give the same trace. Only one of `mixed` may end early, in a fall.
 
     After a fall, another clip of the same kind is drawn. The label `falls` counts those.
-    `wear` gives the robot soft soles, and its springs. Each `walk` is another clip under the same controller.
+    `wear` gives the robot soft soles and, with `springs`, joints that really bend.
+    Each `walk` is another clip under the same controller.
     """
     if suite not in (MIXED, *A3_SUITES) or split not in LAST_DIGITS:
         raise FocusError(f"There is no suite '{suite}' with a split '{split}'. Suites: {', '.join(A3_SUITES)}.")
@@ -62,7 +70,7 @@ def record(suite: str, split: str, seed: int, seconds: float, wear: Wear | None 
         if kind == "lying":
             take = replace(take, lead_in=FALLING_TIME)
         if wear:
-            take = replace(take, physics=_worn(take, wear, suite != MIXED and SUITES[suite].hardware == "springs"))
+            take = replace(take, physics=_worn(take, wear, springs))
         labels = {
             "motion": kind,
             "clip": str(take.clip),
@@ -72,6 +80,7 @@ def record(suite: str, split: str, seed: int, seconds: float, wear: Wear | None 
             "friction": f"{take.physics.friction:.2f}",
             "falls": str(falls),
         }
+        labels |= {name: str(value) for name, value in asdict(take.surroundings).items() if value}
         if take.body != A3:
             labels["torque_scale"] = f"{take.body.torque_scale:.4f}"
         if kind in ROUTES:
@@ -89,18 +98,22 @@ def _clip(kind: str, split: str, rng: Generator) -> Clip:
 def _a3_take(suite: Suite, kind: str, split: str, gains: Gains, rng: Generator) -> Take:
     physics = random_physics(rng, A3_TIMESTEP, rng.uniform(*suite.frictions))
     take = Take(_clip(kind, split, rng), A3, gains, physics, shove=suite.shove, rig=RIGS.get(kind, Rig))
+    take = replace(take, surroundings=suite.surroundings)
     if suite.unrelated:
         posture = crouched_posture(rng) if split == "test" else varied_posture(rng)
         take = replace(take, clip=replace(take.clip, posture=posture))
     if kind in ROUTES:
         lead_in = take.lead_in + ROUTES[kind].skipped_seconds(rng)
-        return replace(take, lead_in=lead_in, calm=lead_in + REST_AT_START + 1, steered=True)
+        return replace(take, lead_in=lead_in, calm=lead_in + ROUTES[kind].rest + 1, steered=True)
     return take
 
 
 def _worn(take: Take, wear: Wear, springs: bool) -> Physics:
     physics = replace(take.physics, contact_time=wear.sole_contact_time * take.body.time_scale)
-    return replace(physics, timestep=SPRING_TIMESTEP, springs=tuple(1 / wear.compliance)) if springs else physics
+    if not springs:
+        return physics
+    stiffness = take.body.torque_scale / wear.compliance
+    return replace(physics, timestep=round(SPRING_TIMESTEP * take.body.time_scale, 7), springs=tuple(stiffness))
 
 
 def _mixed_take(kind: str, split: str, gains: Gains, rng: Generator) -> Take:
@@ -108,6 +121,8 @@ def _mixed_take(kind: str, split: str, gains: Gains, rng: Generator) -> Take:
         return rng.uniform(low, high) if rng.random() < share else 0.0
 
     body = A3 if rng.random() < A3_SHARE else random_body(rng)
+    if kind in SMALL_STEPS and rng.random() < SMALL_SHARE:
+        body = replace(random_body(rng), scale=rng.uniform(*SMALL_SCALES))
     substeps = rng.choice([10, 10, 10, 8, 5, 4])
     may_slip = kind in SLIPPING_KINDS
     friction = sometimes(0.22 * may_slip, 0.12, 0.35) or rng.uniform(0.45, 1.2)
@@ -128,6 +143,7 @@ def _mixed_take(kind: str, split: str, gains: Gains, rng: Generator) -> Take:
         shove=sometimes(0.55, 0.02, 0.2),
         patch_friction=sometimes(0.15 * may_slip, 0.08, 0.25) or None,
         rig=RIGS.get(kind, Rig),
+        surroundings=Surroundings() if kind in UNSUPPORTED else random_surroundings(rng),
         action_noise=sometimes(0.5, 0.01, 0.15),
         fit_noise=sometimes(STUMBLING_SHARE * (kind not in (*UNSUPPORTED, "stand")), 0.3, 1.1),
         shortest=SHORTEST_MIXED,

@@ -1,12 +1,13 @@
 """Which motions each suite records. Free of MuJoCo, so that the command line can list them."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
 from focus_odometry.lab.simulation.motions.clips import KINDS
+from focus_odometry.lab.simulation.surroundings import Surroundings
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,11 @@ class Suite:
     hardware: Literal["typical", "poor", "warming", "worn", "springs"] = "typical"
     unrelated: bool = False
     """Its test split has the unrelated controller. The others stand in for it, with theirs in varied postures."""
+    surroundings: Surroundings = field(default_factory=Surroundings)
+    troubles: tuple[str, ...] = ()
+    """Of the sensors, by their names in `TROUBLES`."""
+    walks_of: str | None = None
+    """The suite whose walks it senses anew, so that a trouble's effect can be read off beside that suite."""
 
 
 WALKS = ("walk", "walk", "walk", "heel_toe")
@@ -47,6 +53,57 @@ SUITES = {
     "worn_t1": Suite(LONG_WALKS, robot="t1", hardware="worn"),
     "worn_springs": Suite(LONG_WALKS, hardware="springs"),
 }
+
+ROBOTS = ("a3", "g1", "t1")
+_CORRIDORS = Suite(("corridors_rested", "corridors_mid_walk"), shove=0.0)
+_WORN = Suite(("corridors",), shove=0.0, hardware="worn")
+_MARCH = Suite(("marking_time",), shove=0.0)
+
+
+def _sound(*troubles: str) -> Suite:
+    return replace(_CORRIDORS, troubles=troubles, walks_of="corridors")
+
+
+def _worn(*troubles: str) -> Suite:
+    return replace(_WORN, troubles=troubles, walks_of="worn_corridors")
+
+
+# Each is a suite on each of the `ROBOTS`, such as `tether_g1`.
+SITUATIONS = {
+    "tether": replace(_WORN, surroundings=Surroundings(tether=0.45)),
+    "foam": replace(_WORN, surroundings=Surroundings(foam=0.02), troubles=("no_efforts",)),
+    "soft_soles": replace(_WORN, hardware="typical", surroundings=Surroundings(sole_contact_time=0.05)),
+    "payload": replace(_WORN, hardware="typical", surroundings=Surroundings(payload=0.2)),
+    "marching": _MARCH,
+    "shoved": replace(_MARCH, shove=0.25),
+    "turning": Suite(("turning_on_the_spot",), shove=0.0),
+    "lift": replace(_MARCH, surroundings=Surroundings(ride="lift")),
+    "moving_floor": replace(_MARCH, surroundings=Surroundings(ride="walkway")),
+    "worn_corridors": _WORN,
+    "no_efforts": _worn("no_efforts"),
+    "commanded_efforts": _worn("commanded_efforts"),
+    "amperes": _worn("amperes", "friction"),
+    "rattling": _worn("amperes", "friction", "backlash", "vibration", "short_losses"),
+    "corridors": _CORRIDORS,
+    "backlash": _sound("backlash"),
+    "vibration": _sound("vibration", "aliasing"),
+    "losses": _sound("losses"),
+    "slow_samples": _sound("slow_samples"),
+    "point_feet": _sound("point_feet"),
+    "heading_drifts": _sound("heading_drifts"),
+    "heading_wanders": _sound("heading_wanders"),
+    "heading_swells": _sound("heading_swells"),
+    "heading_settles": _sound("heading_settles"),
+    "heading_sums_bias": _sound("heading_sums_gyro", "gyro_bias"),
+    "heading_shares_scale": _sound("heading_shares_scale", "gyro_scale"),
+    "no_heading": _sound("no_heading"),
+    "large_gyro_bias": _sound("large_gyro_bias"),
+}
+SUITES |= {
+    f"{name}_{robot}": replace(suite, robot=robot, walks_of=suite.walks_of and f"{suite.walks_of}_{robot}")  # type: ignore[arg-type]
+    for robot in ROBOTS
+    for name, suite in SITUATIONS.items()
+}
 # The situations in which a robot is off its feet, each with the motions that its legs are sent through meanwhile.
 UNSUPPORTED = {
     "crane": ("stand",),
@@ -66,8 +123,8 @@ A3_SUITES = tuple(name for name, suite in SUITES.items() if suite.robot == "a3")
 
 MIXED = "mixed"
 MIXED_SHARES = {
-    "walk": 26, "shuffle": 9, "stamp": 4, "skim": 5, "heel_toe": 7, "toe_drag": 4, "run": 6, "ramp": 4, "stairs": 5,
-    "stand": 3, "sway": 4, "jump": 2.5, "hop": 3, "one_leg": 2, "kick": 2, "pivot": 3, "dance": 4.5,
+    "walk": 26, "shuffle": 10, "march": 9, "stamp": 4, "skim": 5, "heel_toe": 7, "toe_drag": 4, "run": 6, "ramp": 4,
+    "stairs": 5, "stand": 3, "sway": 4, "jump": 2.5, "hop": 3, "one_leg": 2, "kick": 2, "pivot": 3, "dance": 4.5,
     "travelling_dance": 4.5, "crane": 2, "hanging": 2.5, "hanging_toes_down": 1, "swinging": 1.5, "hoisted": 1.5,
     "seated": 2, "fallen": 2,
 }  # fmt: skip

@@ -21,3 +21,9 @@ class Trace:
     joint_positions: Array
     joint_velocities: Array
     joint_efforts: Array
+
+    @property
+    def step(self) -> float:
+        """The physics step, in seconds."""
+        stamps_ns = self.truth.stamps_ns
+        return float(stamps_ns[-1] - stamps_ns[0]) * 1e-9 / (len(stamps_ns) - 1)

@@ -13,6 +13,7 @@ from focus_odometry.lab.simulation.motions.routes import ROUTES
 KINDS = {
     "walk": gaits.walk,
     "shuffle": gaits.shuffle,
+    "march": gaits.march,
     "stamp": gaits.stamp,
     "skim": gaits.skim,
     "heel_toe": gaits.heel_toe,
@@ -31,7 +32,7 @@ KINDS = {
     "travelling_dance": moves.travelling_dance,
 }
 # These are also done on a slippery floor. The others need grip to take off, to turn or to climb.
-SLIPPING_KINDS = ("walk", "shuffle", "stamp", "skim", "heel_toe", "dance", "travelling_dance")
+SLIPPING_KINDS = ("walk", "shuffle", "march", "stamp", "skim", "heel_toe", "dance", "travelling_dance")
 FLYING_KINDS = ("run", "jump", "hop", "dance", "travelling_dance")
 # The last digit of a clip's number says which split it is in.
 LAST_DIGITS = {"train": (0, 1, 2, 3, 4, 5, 6, 7), "validation": (8,), "test": (9,)}

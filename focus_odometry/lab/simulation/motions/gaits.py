@@ -56,6 +56,14 @@ def shuffle(dance: Choreography, rng: Generator) -> None:
     _roam(dance, rng, replace(gait, forward_share=0.25, turn_rate=0.25))
 
 
+def march(dance: Choreography, rng: Generator) -> None:
+    """Quick, flat steps, mostly on the spot, as small robots idle."""
+    gait = Gait(
+        rng.uniform(0.28, 0.5), rng.uniform(0.7, 0.95), rng.uniform(0.03, 0.12), rng.uniform(0.85, 1.5), (0, 0.6)
+    )
+    _roam(dance, rng, replace(gait, marking_time=0.5, turn_rate=0.4))
+
+
 def stamp(dance: Choreography, rng: Generator) -> None:
     gait = replace(_walking_gait(rng), lift=rng.uniform(0.08, 0.17), softness=0.85, toe_off=0.0, heel_strike=0.0)
     _roam(dance, rng, replace(gait, speeds=(0.1, 0.9)))

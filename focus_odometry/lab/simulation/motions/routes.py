@@ -16,6 +16,9 @@ REST_AT_START = 5.0
 SKIPPED_IN_MID_WALK = (6.0, 9.0)
 PAUSE_SECONDS = (5.0, 20.0)
 SECONDS_BETWEEN_PAUSES = (40.0, 120.0)
+LONG_REST = 20.0
+MARKING_TIME = 1e-3
+"""In m/s: a command that makes a controller step, and takes it nowhere."""
 RAMP_GRADE = math.tan(math.radians(5))
 
 
@@ -70,6 +73,28 @@ def square(rng: Generator) -> Iterator[Command]:
         yield _turn(side * math.pi / 2, 0.5 * speed, rng)
 
 
+def corridors(rng: Generator) -> Iterator[Command]:
+    """Straight stretches of a few metres, right angles, and a brief stop now and then."""
+    while True:
+        speed = rng.uniform(0.5, 0.75)
+        yield Command(rng.uniform(5, 12), speed)
+        if rng.random() < 0.35:
+            yield Command(rng.uniform(1.5, 3))
+        else:
+            yield _turn(rng.choice([-1, 1]) * math.pi / 2, 0.6 * speed, rng)
+
+
+def march(rng: Generator) -> Iterator[Command]:
+    while True:
+        yield Command(60, MARKING_TIME)
+
+
+def spin(rng: Generator) -> Iterator[Command]:
+    """Slowly, on the spot."""
+    while True:
+        yield Command(rng.uniform(20, 40), 0j, rng.choice([-1, 1]) * rng.uniform(0.1, 0.25))
+
+
 def _turn(angle: float, speed: float, rng: Generator) -> Command:
     rate = rng.uniform(*TURN_RATES)
     return Command(abs(angle) / rate, speed, math.copysign(rate, angle))
@@ -80,6 +105,7 @@ class Route:
     course: Callable[[Generator], Iterator[Command]]
     mid_walk: bool = False
     """Whether the recording starts with the robot already walking."""
+    rest: float = REST_AT_START
     pauses: bool = False
     limps: bool = False
     gradient: complex = 0j
@@ -88,7 +114,7 @@ class Route:
     def commands(self, rng: Generator) -> Iterator[Command]:
         """Without end."""
         if not self.mid_walk:
-            yield Command(REST_AT_START)
+            yield Command(self.rest)
         until_pause = rng.uniform(*SECONDS_BETWEEN_PAUSES)
         for command in self.course(rng):
             yield command
@@ -104,7 +130,7 @@ class Route:
         return {
             "course": self.course.__name__,
             "start": "mid_walk" if self.mid_walk else "rest",
-            "rest_seconds": f"{0 if self.mid_walk else REST_AT_START:g}",
+            "rest_seconds": f"{0 if self.mid_walk else self.rest:g}",
         }
 
 
@@ -115,6 +141,11 @@ ROUTES = {
     "roam_pausing": Route(roam, pauses=True),
     "circle_limping": Route(circle, mid_walk=True, limps=True),
     "travel_pausing": Route(travel, pauses=True),
+    "corridors": Route(corridors),
+    "corridors_rested": Route(corridors, rest=LONG_REST),
+    "corridors_mid_walk": Route(corridors, mid_walk=True),
+    "marking_time": Route(march),
+    "turning_on_the_spot": Route(spin),
     "ramp_up": Route(square, gradient=RAMP_GRADE),
     "ramp_across": Route(square, gradient=RAMP_GRADE * 1j),
     "ramp_down": Route(square, gradient=-RAMP_GRADE),

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -31,6 +32,15 @@ class InertialErrors:
     vibration: float = 0.0
     warm_up: float = 0.0
     """The bias moves by half of this to all of it, either way, as the sensor warms up."""
+    cross_axis: float = 0.0
+    """The share of each other axis that an axis reads."""
+    force_sensitivity: float = 0.0
+    """What a gyro reads for each m/s^2 by which the specific force differs from that at the start."""
+    aliased: float = 0.0
+    """The amplitude of a vibration so near the sampling rate that it reads as a slow swell."""
+    steady_bias: float = 0.0
+    steady_scale: float = 0.0
+    """These two are sizes, not deviations: each axis has that much more, either way."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +53,17 @@ class OrientationErrors:
     """Per second."""
     lean_time: float = math.inf
     """The time constant with which the filter mistakes acceleration for gravity."""
+    steady_drift: float = 0.0
+    """Of the heading, per second. This and the next three are sizes, not deviations."""
+    wander: float = 0.0
+    """To either side, about once a minute, as near steel."""
+    swell: float = 0.0
+    """Once, and back."""
+    settling: float = 0.0
+    """After power-up."""
+    shares_gyro_scale: bool = False
+    sums_gyro: bool = False
+    """Whether the heading is the plain sum of the gyro, with all its errors."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +85,13 @@ class JointErrors:
     velocity_filter_time: float = 0.0
     effort_noise: float = 0.0
     effort_gain: float = 0.0
+    efforts: Literal["measured", "commanded", "missing"] = "measured"
+    effort_units: tuple[float, float] = (1.0, 1.0)
+    """The range of the N m in one reported unit. Each kind of motor has its own, as with amperes."""
+    effort_friction: float = 0.0
+    """Coulomb friction in the efforts, as a share of the heaviest load."""
+    ankle_backlash: float = 0.0
+    """From one side to the other."""
 
 
 @dataclass(frozen=True)
@@ -80,11 +108,16 @@ class SensorProfile:
     """The width of the IMU's low-pass filter, in sample periods. Zero samples single instants."""
     imu_mounting: float = 0.0
     """The standard deviation of the IMU's rotation away from the URDF's, in radians about each axis."""
+    losses: tuple[float, float, float] | None = None
+    """Both streams lose from the first to the second number of seconds, once in every period of the third."""
+    point_feet: bool = False
 
 
 TYPICAL = SensorProfile(
-    accelerometer=InertialErrors(noise=0.03, bias=0.03, bias_walk=5e-4),
-    gyro=InertialErrors(noise=0.002, bias=0.001, bias_walk=1e-5),
+    accelerometer=InertialErrors(noise=0.12, bias=0.03, bias_walk=5e-4, scale=0.005, vibration=0.3, cross_axis=0.003),
+    gyro=InertialErrors(
+        noise=0.008, bias=0.001, bias_walk=1e-5, scale=0.002, vibration=0.01, cross_axis=0.003, force_sensitivity=1e-4
+    ),
     orientation=OrientationErrors(tilt=math.radians(0.3), yaw_drift=math.radians(0.3) / 60),
     joints=JointErrors(
         offset=0.002,
@@ -97,7 +130,7 @@ TYPICAL = SensorProfile(
         effort_gain=0.05,
     ),
 )
-"""A good modern humanoid: the benchmark's noisy sensors."""
+"""A sound robot. The IMU's noises and its accelerometer's scale error are of the size of a real Unitree Go1's."""
 # About 0.1 degrees a second: an uncompensated MEMS gyro's 0.005 to 0.01 for each kelvin, over 15 K.
 WARMING = replace(TYPICAL, gyro=replace(TYPICAL.gyro, warm_up=0.002))
 NOISE_ONLY = replace(TYPICAL, joints=JointErrors(noise=1e-4, resolution=1e-4, velocity_noise=0.02))
@@ -108,6 +141,8 @@ RATES = (50.0, 100.0, 200.0, 250.0, 400.0, 500.0, 1000.0)
 GRADE_SHARES = (0.1, 0.5, 0.4)
 # For each grade: the range of an error as a multiple of the typical one, and the chance of each further fault.
 GRADE_FACTORS = ((0.05, 0.5), (0.5, 1.6), (0.7, 5.0))
+# The same for an IMU's noise and scales. Many IMUs are filtered, and far quieter than the typical one.
+NOISE_FACTORS = ((0.02, 0.2), (0.2, 1.4), (0.5, 2.5))
 GRADE_FAULT_CHANCES = (0.0, 0.08, 0.5)
 # The shares of a gearbox's play that follow the torque and the motion.
 PLAY_KINDS = np.array([(1.0, 0.0), (1.0, 0.0), (1.0, 0.0), (0.5, 0.5), (0.0, 1.0), (0.0, 0.0)])
@@ -135,8 +170,16 @@ def random_profile(rng: np.random.Generator, poor: bool = False) -> SensorProfil
         return Timing(rate, refresh_rate, fault(1e-4, 3e-3), fault(0.002, 0.1, 2), rng.uniform(0.1, 0.4) * faulty(2))
 
     def inertial(typical: InertialErrors, vibration: float) -> InertialErrors:
-        noise, bias, walk = near(typical.noise), near(typical.bias), near(typical.bias_walk)
-        return InertialErrors(noise, bias, walk, fault(0.001, 0.01), fault(vibration / 20, vibration, 0.7))
+        noise, scale = (between(*NOISE_FACTORS[grade]) for _ in range(2))
+        return InertialErrors(
+            noise=noise * typical.noise,
+            bias=near(typical.bias),
+            bias_walk=near(typical.bias_walk),
+            scale=scale * typical.scale,
+            vibration=fault(vibration / 20, vibration, 0.7) or noise * typical.vibration * rng.random(),
+            cross_axis=scale * typical.cross_axis,
+            force_sensitivity=scale * typical.force_sensitivity,
+        )
 
     assert TYPICAL.orientation is not None
     orientation = OrientationErrors(

@@ -3,6 +3,7 @@
 import json
 import math
 from dataclasses import dataclass, fields, replace
+from typing import Literal
 
 import numpy as np
 from numpy.random import Generator
@@ -27,8 +28,11 @@ CLOCK_DRIFT = 100e-6
 EFFORT_NOISE, LARGEST_EFFORT_OFFSET = 0.015, 0.03
 LARGEST_EFFORT_GAIN_ERROR = 0.15
 # In training: the share of robots not calibrated yet, and the most that calibration leaves of each error in the others.
-COLD_SHARE = 0.2
+COLD_SHARE = 0.75
 LARGEST_LEFT_OVER = 0.4
+# In training: the range of a factor on all of a robot's give, and the scatter of its logarithm from joint to joint.
+GIVE_FACTORS = (0.15, 1.5)
+GIVE_SCATTER = 0.4
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,8 @@ class Wear:
     effort_noise: float
     effort_offsets: Array
     effort_gains: Array
+    model: Literal["gearbox", "ageing"] = "gearbox"
+    """Which laws the give and the play follow: see `joints.py`. The test split has the second."""
 
     @property
     def imu_delay(self) -> float:
@@ -107,11 +113,24 @@ def random_wear(peak_load: float, joint_count: int, rng: Generator) -> Wear:
 
 def with_real_springs(wear: Wear) -> Wear:
     """For a trace whose joint angles are already the motors', behind linear springs."""
-    return replace(wear, nonlinear_share=np.zeros_like(wear.compliance), compensated_compliance=wear.compliance)
+    linear = np.zeros_like(wear.compliance)
+    return replace(wear, nonlinear_share=linear, compensated_compliance=wear.compliance, model="gearbox")
+
+
+def varied(wear: Wear, rng: Generator) -> Wear:
+    """For training: from nearly stiff to very soft, and unevenly from joint to joint."""
+    twins = np.tile(np.exp(rng.normal(0, rng.uniform(0, GIVE_SCATTER), len(wear.compliance) // 2)), 2)
+    return replace(
+        wear,
+        compliance=wear.compliance * twins * rng.uniform(*GIVE_FACTORS),
+        nonlinear_share=wear.nonlinear_share * rng.uniform(0, 2),
+        joint_zeros=wear.joint_zeros * rng.random() ** 0.5,
+        effort_noise=wear.effort_noise * rng.uniform(0.2, 1.2),
+    )
 
 
 def left_over(wear: Wear, rng: Generator) -> Wear:
-    """As the network sees the robot: behind a calibration that has learnt most of what it can, or nothing yet."""
+    """As the network sees the robot: behind a calibration that has found most of what it can, or behind none."""
     cold = rng.random() < COLD_SHARE
     compliance, mount, scale = np.ones(3) if cold else rng.uniform(0, LARGEST_LEFT_OVER, 3)
     # Each joint's compliance is learnt with an error of its own, which may overshoot.

@@ -12,6 +12,7 @@ from focus_odometry.arrays import Array
 from focus_odometry.lab.simulation.motions.choreography import TICK, Slab
 from focus_odometry.lab.simulation.motions.reference import Reference
 from focus_odometry.lab.simulation.world.body import BASE_FRAME, IMU_FRAME, JOINT_NAMES, SIDES, Body
+from focus_odometry.lab.simulation.world.influences import NO_SLIP_ITERATIONS
 
 # Rotor inertias of one leg, from AgibotTech/sonic_for_a3 (a3_motor_params.py, Apache-2.0).
 ARMATURES = (0.0664657, 0.0664657, 0.0664657, 0.12034, 0.0644406, 0.0201263)
@@ -106,7 +107,8 @@ def build_spec(body: Body, gains: Gains, physics: Physics, slabs: list[Slab], in
         spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     else:  # Only with nothing implicit does the accelerometer read exactly what is integrated.
         spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_EULERDAMP
-    if physics.elliptic:  # With a high impratio, a planted foot does not creep.
+    spec.option.noslip_iterations = NO_SLIP_ITERATIONS
+    if physics.elliptic:
         spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10
 
     spec.body(BASE_FRAME).add_freejoint()
@@ -115,7 +117,7 @@ def build_spec(body: Body, gains: Gains, physics: Physics, slabs: list[Slab], in
     torso.ipos[:2] += body.scale * np.array(physics.payload_offset)
     _add_servos(spec, body, gains, physics, efforts)
     _shape_feet(spec, physics)
-    _add_springs(spec, physics)
+    _add_springs(spec, body, physics)
     _add_ground(spec, slabs, physics, body.scale)
     _add_tracking_sensors(spec, body)
     if instrumented:
@@ -154,12 +156,14 @@ def _add_servos(spec: mujoco.MjSpec, body: Body, gains: Gains, physics: Physics,
         servo.forcerange = [-efforts[name], efforts[name]]
 
 
-def _add_springs(spec: mujoco.MjSpec, physics: Physics) -> None:
+def _add_springs(spec: mujoco.MjSpec, body: Body, physics: Physics) -> None:
     """A second hinge on each joint's axis. The first keeps the rotor's inertia, the servo and the encoder."""
+    damping = SPRING_DAMPING * body.torque_scale * body.time_scale
+    armature = SPRING_ARMATURE * body.mass_scale * body.scale**2
     for name, stiffness in zip(JOINT_NAMES, physics.springs, strict=False):
         motor = spec.joint(name)
         spec.body(name.replace("_joint", "_Link")).add_joint(
-            axis=motor.axis, pos=motor.pos, stiffness=stiffness, damping=SPRING_DAMPING, armature=SPRING_ARMATURE
+            axis=motor.axis, pos=motor.pos, stiffness=stiffness, damping=damping, armature=armature
         )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from focus_odometry.lab.simulation.policies.published_files import PublishedFiles
 from focus_odometry.lab.simulation.policies.published_policies import Policy
+from focus_odometry.lab.simulation.world.influences import NO_SLIP_ITERATIONS
 from focus_odometry.recordings.episodes.episode import RobotDescription
 
 PHYSICS_STEP = 0.002
@@ -14,7 +15,6 @@ SIDES = ("left", "right")
 FRICTION_RANGE = (0.6, 1.2)
 LINK_MASS_RANGE = (0.92, 1.08)
 CONTACT_TIME_RANGE = (0.008, 0.02)
-# With MuJoCo's default of 1, a planted foot creeps.
 FRICTION_IMPEDANCE_RATIO = 10.0
 # The contact sensor's settings: report force and position, summed over all contacts.
 FORCE_AND_POSITION = 1 << int(mujoco.mjtConDataField.mjCONDATA_FORCE) | 1 << int(mujoco.mjtConDataField.mjCONDATA_POS)
@@ -43,10 +43,8 @@ def describe(files: PublishedFiles, robot: str) -> RobotDescription:
     return RobotDescription(urdf, body.base_link, body.imu_link, *body.foot_links)
 
 
-def build_model(
-    files: PublishedFiles, robot: str, policy: Policy, rng: np.random.Generator, contact_time: float | None = None
-) -> mujoco.MjModel:
-    """The controls are joint targets. Friction, link masses and, unless given, `contact_time` are drawn."""
+def build_model(files: PublishedFiles, robot: str, policy: Policy, rng: np.random.Generator) -> mujoco.MjModel:
+    """The controls are joint targets. Friction, link masses and the floor's softness are drawn."""
     spec = mujoco.MjSpec.from_file(str(files.model(robot, ".xml")))
     # Meshes are only drawn, and take seconds to load. The contact pairs would fix the friction.
     drawn = [geom for geom in spec.geoms if geom.type == mujoco.mjtGeom.mjGEOM_MESH]
@@ -55,13 +53,14 @@ def build_model(
     spec.option.timestep = PHYSICS_STEP
     spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
     spec.option.impratio = FRICTION_IMPEDANCE_RATIO
+    spec.option.noslip_iterations = NO_SLIP_ITERATIONS
     # Implicit damping would change the velocities by other than what the accelerometer reads.
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_EULER
     spec.option.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_EULERDAMP)
 
     floor = spec.worldbody.add_geom(name="floor", type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], priority=2)
     floor.friction[0] = rng.uniform(*FRICTION_RANGE)
-    floor.solref[0] = contact_time or rng.uniform(*CONTACT_TIME_RANGE)
+    floor.solref[0] = rng.uniform(*CONTACT_TIME_RANGE)
     for link in spec.bodies:
         factor = rng.uniform(*LINK_MASS_RANGE)
         link.mass *= factor
