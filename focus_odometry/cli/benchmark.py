@@ -1,6 +1,7 @@
 """focus-odometry benchmark"""
 
 import contextlib
+import os
 from pathlib import Path
 
 import click
@@ -33,7 +34,8 @@ JOBS_OPTION = click.option("--jobs", type=click.IntRange(min=1), help="Processes
     "suites",
     multiple=True,
     type=click.Choice([*SUITES, OUTPUTS_SUITE, *TIMED_SUITES]),
-    help="Repeatable. By default, every suite of accuracy whose data is at hand.",
+    metavar="NAME",
+    help="Repeatable; docs/benchmark.md lists them. By default, every suite of accuracy whose data is at hand.",
 )
 @click.option("--method", "methods", multiple=True, type=click.Choice([*METHODS]), help="Repeatable. By default, all.")
 @click.option("--episodes", type=click.IntRange(min=1), help="In place of each simulated suite's own number.")
@@ -43,7 +45,8 @@ JOBS_OPTION = click.option("--jobs", type=click.IntRange(min=1), help="Processes
 @PAPER_MODEL_OPTION
 @CONTACT_MODEL_OPTION
 @click.option("--holosoma", type=FOLDER, envvar=FOLDER_VARIABLE, help="The folder with the G1's and T1's policies.")
-@click.option("--icub", type=FOLDER, help="The folder with the real iCub recordings.")
+@click.option("--recordings", "--icub", "recordings", type=FOLDER, help="The folder with the real recordings.")
+@click.option("--quick", is_flag=True, help="One table of a few validation episodes of every kind, which are cached.")
 @click.option("--json", "json_path", type=click.Path(path_type=Path), help="Every episode's figures, for `results`.")
 @CACHE_OPTION
 @JOBS_OPTION
@@ -57,24 +60,34 @@ def command(
     paper_model: Path | None,
     contact_model: Path | None,
     holosoma: Path | None,
-    icub: Path | None,
+    recordings: Path | None,
+    quick: bool,
     json_path: Path | None,
     cache: Path | None,
     jobs: int | None,
 ) -> None:
     """Compare the methods on fixed-seed suites, and print Markdown tables."""
-    at_hand = {"a3": True, "holosoma": holosoma is not None, "icub": icub is not None}
-    accuracy_suites = [name for name in SUITES if (name in suites if suites else at_hand[SUITES[name].source])]
+    from focus_odometry.lab.benchmark.episodes import Sources
+
+    if quick:
+        from focus_odometry.lab.benchmark.quick import quick_table
+
+        if methods or episodes or json_path or set(suites) - SUITES.keys():
+            raise FocusError("--quick has its own methods and episodes. Leave out --method, --episodes and --json.")
+        cache = cache or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "focus_odometry")
+        click.echo(quick_table(Sources(cache, holosoma, recordings), suites, seconds, model, jobs))
+        return
+    sources = Sources(cache, holosoma, recordings)
+    accuracy_suites = [name for name in SUITES if (name in suites if suites else sources.has(name))]
     if json_path and not accuracy_suites:
         raise FocusError("--json holds the suites of accuracy, and none is chosen.")
     if accuracy_suites:
-        from focus_odometry.lab.benchmark.episodes import Sources
         from focus_odometry.lab.benchmark.learned import Models
         from focus_odometry.lab.benchmark.runner import Plan, run_benchmark
         from focus_odometry.lab.benchmark.score_files import ScoreFile
         from focus_odometry.lab.benchmark.tables import render
 
-        models, sources = Models(model, paper_model, contact_model), Sources(cache, holosoma, icub)
+        models = Models(model, paper_model, contact_model)
         plan = Plan(accuracy_suites, methods or tuple(METHODS), split, episodes, seconds, models, sources)
         require_apart(filter(None, [json_path]), filter(None, [model, paper_model, contact_model]))
         with atomic_file(json_path) if json_path else contextlib.nullcontext() as draft:
@@ -83,10 +96,9 @@ def command(
             if draft:
                 draft.write_text(ScoreFile(split, seconds, results).text())
     if OUTPUTS_SUITE in suites:
-        from focus_odometry.lab.benchmark.episodes import Sources
         from focus_odometry.lab.outputs.suite import output_tables
 
-        click.echo(output_tables(split, episodes or OUTPUTS_EPISODES, seconds, Sources(cache, holosoma, icub), jobs))
+        click.echo(output_tables(split, episodes or OUTPUTS_EPISODES, seconds, sources, jobs))
     for name in TIMED_SUITES:
         if name in suites:
             from focus_odometry.lab.speed.suites import run_timed_suite

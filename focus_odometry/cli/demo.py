@@ -50,13 +50,14 @@ def command(plot: Path) -> None:
     first = results[METHODS[0]]
     title = f"A simulated A3 Ultra with noisy sensors walks {first.path_length:.1f} m in {first.duration:.0f} s"
     click.echo(f"{title}. No model was trained on this walk.\n")
-    click.echo(f"{'method':<18}{'ATE':>10}{'drift':>10}{'end point':>12}{'heading':>12}{'height':>10}")
+    click.echo(f"{'method':<18}{'relative':>10}{'heading':>12}{'height':>10}{'ATE':>10}{'drift':>10}{'end point':>12}")
     for method, result in results.items():
         ate_cm, height_cm = 100 * result.ate, 100 * result.height_error
-        travel = f"{result.drift_percent:>8.3f} %{result.end_point_error_percent:>10.3f} %"
-        heading = f"{result.final_heading_error_degrees:>8.2f} deg"
-        click.echo(f"{method:<18}{ate_cm:>7.2f} cm{travel}{heading}{height_cm:>7.2f} cm")
-    click.echo("\nAll are errors. Drift is the ATE, and end point the last pose's error, over the distance travelled.")
+        parts = f"{result.relative_error_percent:>8.2f} %{result.heading_error_degrees:>8.2f} deg{height_cm:>7.2f} cm"
+        whole = f"{ate_cm:>7.2f} cm{result.drift_percent:>8.3f} %{result.end_point_error_percent:>10.3f} %"
+        click.echo(f"{method:<18}{parts}{whole}")
+    click.echo("\nAll are errors. Relative error is that over every 5 m walked, without the heading's.")
+    click.echo("Drift is the ATE, and end point the last pose's error, over the distance travelled.")
     with atomic_file(plot) as draft:
         comparison_figure(runs, title).savefig(draft, dpi=PLOT_DPI)
     click.echo(f"\nSaved the plot to {plot.resolve()}")

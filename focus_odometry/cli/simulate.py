@@ -21,7 +21,13 @@ MAX_EPISODES = 100_000
     type=click.Path(file_okay=False, path_type=Path),
     help="Folder for the recordings. Name it again to resume, or to add to it.",
 )
-@click.option("--suite", default=MIXED, type=click.Choice(SUITE_NAMES), help="mixed is for training.")
+@click.option(
+    "--suite",
+    default=MIXED,
+    type=click.Choice(SUITE_NAMES),
+    metavar="NAME",
+    help="mixed is for training. docs/simulation.md lists the others.",
+)
 @click.option("--split", default="train", type=click.Choice(list(LAST_DIGITS)), help="test has its own controller.")
 @click.option("--hours", type=click.FloatRange(0, 500, min_open=True), show_default="one episode", help="In all.")
 @click.option("--seconds", default=30, type=click.IntRange(2, 3600), help="The length of an episode.")

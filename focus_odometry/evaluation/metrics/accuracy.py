@@ -21,7 +21,7 @@ from focus_odometry.recordings.trajectories.trajectory import Trajectory
 # A reference that walks less, or moves less about its mean, gives nothing to divide by.
 SHORTEST_PATH = 0.05
 SMALLEST_AMPLITUDE = 1e-4
-RELATIVE_ERROR_DISTANCE = 1.0
+RELATIVE_ERROR_DISTANCE = 5.0
 # No odometry walks this far beside its own heading, so a reference that says so has other body axes.
 LARGEST_CRAB_ANGLE = math.radians(5)
 # In seconds: long enough for a stride's displacement to outweigh a reference's noise.
@@ -61,6 +61,10 @@ class Metrics:
     """`end_point_error` over `path_length`."""
     final_heading_error_degrees: float | None
     """Positive if the estimate has turned too far to the left. It needs the reference's orientation."""
+    relative_error_percent: float | None
+    """The RMS error over every 5 m walked, with the heading's error taken out: the legs' part."""
+    heading_error_degrees: float | None
+    """The RMS error of the turn since the first pose: the IMU's part. It needs the reference's orientation."""
 
 
 def compare(estimate: Trajectory, reference: Trajectory) -> Pairs:
@@ -92,6 +96,8 @@ def measure(pairs: Pairs) -> Metrics:
         end_point_error=math.hypot(x, y),
         end_point_error_percent=percent_of_path(math.hypot(x, y), float(distances[-1])),
         final_heading_error_degrees=math.degrees(heading) if _has_orientations(pairs.reference) else None,
+        relative_error_percent=relative_error_percent(pairs, distances),
+        heading_error_degrees=heading_error_degrees(pairs),
     )
 
 
@@ -127,19 +133,47 @@ def spectral_ratio(pairs: Pairs) -> float | None:
     return ours / theirs if math.sqrt(theirs) >= SMALLEST_AMPLITUDE else None
 
 
-def _relative_error_per_metre(pairs: Pairs, distances: Array) -> float | None:
-    ends = np.searchsorted(distances, distances + RELATIVE_ERROR_DISTANCE)
-    # One start every centimetre, so that time spent standing does not weigh more.
+def heading_errors(pairs: Pairs) -> Array:
+    """Of the turn since the first pose. Zero where the reference cannot say."""
+    return (heading_changes(pairs.estimate) - heading_changes(pairs.reference)) * _has_orientations(pairs.reference)
+
+
+def heading_error_degrees(pairs: Pairs) -> float | None:
+    return math.degrees(_rms(heading_errors(pairs))) if _has_orientations(pairs.reference) else None
+
+
+def relative_error_percent(pairs: Pairs, distances: Array) -> float | None:
+    """Each step is turned back by the heading's error at its time, and all by the one angle that fits best.
+
+    `distances` are along the reference. A path of under twice `RELATIVE_ERROR_DISTANCE` is judged over each half.
+    """
+    if distances[-1] < SHORTEST_PATH:
+        return None
+    starts, ends = _stretches(distances, min(RELATIVE_ERROR_DISTANCE, distances[-1] / 2))
+    turned = heading_errors(pairs)
+    steps = np.diff(horizontal(pairs.estimate)) * np.exp(-0.5j * (turned[:-1] + turned[1:]))
+    ours, theirs = (path[ends] - path[starts] for path in (np.append(0, steps.cumsum()), horizontal(pairs.reference)))
+    return 100.0 * _error_share(ours, theirs, distances[ends] - distances[starts])
+
+
+def _stretches(distances: Array, length: float) -> tuple[Array, Array]:
+    """Their first and last rows. One starts every centimetre, so that time spent standing does not weigh more."""
+    ends = np.searchsorted(distances, distances + length)
     starts = np.unique(np.floor(100.0 * distances), return_index=True)[1]
     starts = starts[ends[starts] < len(distances)]
+    return starts, ends[starts]
+
+
+def _error_share(ours: Array, theirs: Array, lengths: Array) -> float:
+    return _rms(np.abs(ours * np.exp(1j * best_yaw(ours, theirs)) - theirs) / lengths)
+
+
+def _relative_error_per_metre(pairs: Pairs, distances: Array) -> float | None:
+    starts, ends = _stretches(distances, 1.0)
     if not len(starts):
         return None
-    ends = ends[starts]
     ours, theirs = (path[ends] - path[starts] for path in map(horizontal, (pairs.estimate, pairs.reference)))
-    if _has_orientations(pairs.reference):
-        ours = ours * np.exp(1j * (heading_changes(pairs.reference) - heading_changes(pairs.estimate))[starts])
-    errors = np.abs(ours * np.exp(1j * best_yaw(ours, theirs)) - theirs)
-    return _rms(errors / (distances[ends] - distances[starts]))
+    return _error_share(ours * np.exp(-1j * heading_errors(pairs)[starts]), theirs, distances[ends] - distances[starts])
 
 
 def _starting_yaw(pairs: Pairs, distances: Array) -> float:
@@ -149,7 +183,7 @@ def _starting_yaw(pairs: Pairs, distances: Array) -> float:
         early = distances <= STARTING_DISTANCE
         return best_yaw(ours[early], theirs[early])
     rows = np.unique(np.floor(pairs.seconds / STRIDE_TIME), return_index=True)[1]
-    drifted = (heading_changes(pairs.estimate) - heading_changes(pairs.reference))[rows]
+    drifted = heading_errors(pairs)[rows]
     by_travel = best_yaw(np.diff(ours[rows]) * np.exp(-0.5j * (drifted[:-1] + drifted[1:])), np.diff(theirs[rows]))
     by_axes = first_yaw(pairs)
     return by_axes if abs(math.remainder(by_travel - by_axes, math.tau)) <= LARGEST_CRAB_ANGLE else by_travel

@@ -12,17 +12,18 @@ class Row(NamedTuple):
 
 
 def metric_rows(metrics: Metrics) -> list[Row]:
-    relative_cm = None if metrics.relative_error_per_metre is None else 100 * metrics.relative_error_per_metre
     end_point = f"{_shown(metrics.end_point_error, 4, 'm')} over that path, with only the first poses aligned"
-    heading = "at the last pose; positive is to the left"
-    if metrics.final_heading_error_degrees is None:
+    relative = "RMS over every 5 m walked, without the heading's error: the legs' part"
+    heading = f"RMS: the IMU's part; {metrics.final_heading_error_degrees or 0:+.2f} deg at last, positive to the left"
+    if metrics.heading_error_degrees is None:
+        relative = "RMS over every 5 m walked, with the heading's error left in"
         heading = "needs a reference with orientations"
     return [
+        Row("Relative error", _shown(metrics.relative_error_percent, 2, "%"), relative),
+        Row("Heading error", _shown(metrics.heading_error_degrees, 2, "deg"), heading),
         Row("ATE", _shown(metrics.ate, 4, "m"), "horizontal RMS error after aligning yaw and position"),
         Row("Drift", _shown(metrics.drift_percent, 3, "%"), f"ATE over the path of {metrics.path_length:.2f} m"),
         Row("End-point error", _shown(metrics.end_point_error_percent, 3, "%"), end_point),
-        Row("Heading error", _shown(metrics.final_heading_error_degrees, 2, "deg"), heading),
-        Row("Relative error", _shown(relative_cm, 2, "cm/m"), "RMS error over each metre walked"),
         Row("Height error", _shown(metrics.height_error, 4, "m"), f"RMS; {metrics.final_height_error:+.4f} m at last"),
         Row("Frechet distance", _shown(metrics.frechet, 4, "m"), "how far the paths' shapes differ at worst"),
         Row("Amplitude ratio", _shown(metrics.amplitude_ratio, 3), "size of the motion; 1 is right"),

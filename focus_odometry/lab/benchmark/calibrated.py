@@ -11,6 +11,7 @@ from focus_odometry.lab.benchmark.case import Case
 from focus_odometry.lab.benchmark.methods import run_focus
 from focus_odometry.lab.benchmark.score_files import Scores
 from focus_odometry.lab.benchmark.scores import score
+from focus_odometry.lab.benchmark.suites import Suite
 from focus_odometry.lab.simulation.sensors.leg_length import understate_legs
 from focus_odometry.recordings.episodes.episode import Episode
 
@@ -19,12 +20,12 @@ WALK_SECONDS = 120.0
 LEG_SCALE = 1.02
 
 
-def score_calibrated(case: Case, other_walk: Episode, model: Path | None) -> Scores:
+def score_calibrated(case: Case, suite: Suite, other_walk: Episode, model: Path | None) -> Scores:
     """That walk is fitted twice: with no reference, and with one under a URDF whose legs are too short."""
     other = Case.from_episode(other_walk)
     fit = fit_calibration(Runner(other.robot, model), [Walk("other", other.frames)])
     calibrated = replace(case, parameters=with_calibration(case.parameters, fit.calibration))
-    scores = score(case, run_focus(calibrated, CALIBRATED, model))
+    scores = score(case, run_focus(calibrated, CALIBRATED, model), suite)
 
     short_legs = understate_legs(other_walk.robot, LEG_SCALE).build()
     walk = Walk("other", other.frames, other.reference, ReferenceOffsets("auto", "auto"))

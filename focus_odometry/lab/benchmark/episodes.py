@@ -17,20 +17,28 @@ from focus_odometry.recordings.episodes.file import load_episode, save_episode
 from focus_odometry.recordings.trajectories.text import read_text_trajectory
 from focus_odometry.resources import PACKAGE_FOLDER, resource_path
 
-ICUB_FRAMES = {
-    "base_frame": "root_link",
-    "imu_frame": "root_link_imu_frame",
-    "left_foot_frame": "l_sole",
-    "right_foot_frame": "r_sole",
-}
-ICUB_TOPICS = {"imu_topic": "/imu/data", "joint_states_topic": "/joint_states"}
+FRAME_PARAMETERS = ("base_frame", "imu_frame", "left_foot_frame", "right_foot_frame")
+ICUB = "icub.urdf", ("root_link", "root_link_imu_frame", "l_sole", "r_sole")
+# Each real suite's URDF and frames. Its bag and its reference lie beside the URDF, under the suite's name.
+REAL = {"icub_walk": ICUB, "icub_sway": ICUB, "go1_trot": ("go1/go1.urdf", ("base", "imu_link", "FL_foot", "FR_foot"))}
+REAL_TOPICS = {"imu_topic": "/imu/data", "joint_states_topic": "/joint_states"}
 
 
 @dataclass(frozen=True)
 class Sources:
     cache: Path | None = None
     holosoma: Path | None = None
-    icub: Path | None = None
+    recordings: Path | None = None
+
+    def has(self, suite: str) -> bool:
+        if suite in REAL:
+            return self.recordings is not None and all((self.recordings / name).exists() for name in _files(suite))
+        return SUITES[suite].source != "holosoma" or self.holosoma is not None
+
+
+def _files(suite: str) -> tuple[Path, Path, Path]:
+    urdf = Path(REAL[suite][0])
+    return urdf, urdf.with_name(suite), urdf.with_name(f"{suite}.tum")
 
 
 def require_sources(suites: Iterable[str], sources: Sources) -> None:
@@ -38,10 +46,9 @@ def require_sources(suites: Iterable[str], sources: Sources) -> None:
     for suite in suites:
         if SUITES[suite].source == "holosoma":
             PublishedFiles(sources.holosoma)
-        elif SUITES[suite].source == "icub":
-            names = ("icub.urdf", suite, f"{suite}.tum")
-            if sources.icub is None or not all((sources.icub / name).exists() for name in names):
-                raise FocusError(f"The suite {suite} needs --icub to name a folder with {', '.join(names)}.")
+        elif not sources.has(suite):
+            names = ", ".join(map(str, _files(suite)))
+            raise FocusError(f"The suite {suite} needs --recordings to name a folder with {names}.")
 
 
 def load_case(suite: str, split: str, seed: int, sources: Sources, seconds: float | None = None) -> Case:
@@ -53,13 +60,13 @@ def load_case(suite: str, split: str, seed: int, sources: Sources, seconds: floa
     from focus_odometry.recordings.bags.bag import Bag
     from focus_odometry.recordings.bags.sensor_topics import BagInput
 
-    folder = sources.icub
-    assert folder is not None
-    parameters = Parameters().updated({"urdf": str(folder / "icub.urdf"), **ICUB_FRAMES, **ICUB_TOPICS})
-    reference = read_text_trajectory(folder / f"{suite}.tum")
-    with Bag(folder / suite) as bag:
+    assert sources.recordings is not None
+    urdf, recording, reference = (sources.recordings / name for name in _files(suite))
+    frames = dict(zip(FRAME_PARAMETERS, REAL[suite][1], strict=True))
+    parameters = Parameters().updated({"urdf": str(urdf), **frames, **REAL_TOPICS})
+    with Bag(recording) as bag:
         samples = list(BagInput(bag, parameters).samples())
-    return Case(parameters, parameters.read_urdf(), lambda: samples, reference)
+    return Case(parameters, parameters.read_urdf(), lambda: samples, read_text_trajectory(reference))
 
 
 def simulated_episode(suite: str, split: str, seed: int, seconds: float, sources: Sources, **variant: Any) -> Episode:

@@ -26,6 +26,12 @@ class Figure(NamedTuple):
 
 
 FIGURES = {
+    "relative_error_percent": Figure("relative error", "%", 1, 2),
+    "heading_error_degrees": Figure("heading error", "°", 1, 2),
+    "reported_heading_rms_degrees": Figure("the IMU's own heading error", "°", 1, 2),
+    "length_error_percent": Figure("error of the path's length", "%"),
+    "position_error": Figure("position error", "cm", 100),
+    "unsupported_percent": Figure("without support", "% of the time", 1, 0),
     "ate": Figure("ATE", "cm", 100, 2),
     "drift_percent": Figure("drift", "%", 1, 3),
     "end_point_error_percent": Figure("end-point error", "%", 1, 2),

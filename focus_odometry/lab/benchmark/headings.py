@@ -15,7 +15,7 @@ BLOCK = 50
 
 
 def imu_heading_errors(episode: Episode) -> dict[str, float]:
-    """At the end, in degrees: of the IMU's own report, and of the gyro less its bias during a rest at the start.
+    """In degrees: of the IMU's own report, and at the end of the gyro less its bias during a rest at the start.
 
     The gyro is granted the true vertical. Both hold for an IMU that is fixed to the base.
     """
@@ -26,10 +26,11 @@ def imu_heading_errors(episode: Episode) -> dict[str, float]:
     errors = {}
     if episode.imu_orientations_xyzw is not None:
         reported, real = (
-            heading_changes(Trajectory(stamps_ns[rows], np.zeros((len(rows), 3)), orientations))[-1]
+            heading_changes(Trajectory(stamps_ns[rows], np.zeros((len(rows), 3)), orientations))
             for orientations in (episode.imu_orientations_xyzw[rows], true.as_quat())
         )
-        errors["reported_heading_error_degrees"] = float(reported - real)
+        errors["reported_heading_error_degrees"] = float(reported[-1] - real[-1])
+        errors["reported_heading_rms_degrees"] = math.sqrt(np.mean((reported - real) ** 2))
     if rest := float(episode.labels.get("rest_seconds", 0)):
         robot, rates = episode.robot.build(), episode.imu_angular_velocities
         imu = true * Rotation.from_matrix(robot.poses(np.zeros(len(robot.joint_names))).base_rotation).inv()

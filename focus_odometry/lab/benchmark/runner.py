@@ -4,7 +4,6 @@ import functools
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from operator import itemgetter
 
 from focus_odometry.calibration.fit import TooLittleWalking
 from focus_odometry.errors import FocusError
@@ -15,6 +14,7 @@ from focus_odometry.lab.benchmark.methods import run_methods
 from focus_odometry.lab.benchmark.score_files import Results, Scores
 from focus_odometry.lab.benchmark.scores import lost_poses, score
 from focus_odometry.lab.benchmark.suites import FOCUS_METHODS, METHODS, SUITES, applies
+from focus_odometry.lab.simulation import suites as simulated
 from focus_odometry.parallel import parallel_map
 from focus_odometry.recordings.playback import Refusal
 
@@ -42,14 +42,19 @@ def run_benchmark(plan: Plan, jobs: int | None = None) -> Results:
     if not suites:
         raise FocusError("None of these methods runs on these suites. Choose another --method or --suite.")
     require_sources(suites, plan.sources)
-    # Every suite's first episode comes early, so that a fault shows early.
-    tasks = sorted(((suite, seed) for suite in suites for seed in range(plan.episodes_of(suite))), key=itemgetter(1))
+    tasks = sorted(((suite, seed) for suite in suites for seed in range(plan.episodes_of(suite))), key=task_order)
     results: Results = {suite: {method: [] for method in plan.methods_for(suite)} for suite in suites}
     scored = parallel_map(functools.partial(_score_episode, plan), tasks, "episodes", jobs)
     for (suite, _), methods in zip(tasks, scored, strict=True):
         for method, scores in methods.items():
             results[suite][method].append(scores)
     return results
+
+
+def task_order(task: tuple[str, int]) -> tuple[int, str]:
+    """Every suite's first episode comes early, so that a fault shows early. Those of one walk follow each other."""
+    suite, seed = task
+    return seed, (suite in simulated.SUITES and simulated.SUITES[suite].walks_of) or suite
 
 
 def _score_episode(plan: Plan, task: tuple[str, int]) -> dict[str, Scores]:
@@ -64,12 +69,12 @@ def _score_episode(plan: Plan, task: tuple[str, int]) -> dict[str, Scores]:
             if group == [CALIBRATED]:
                 seconds = min(plan.seconds or WALK_SECONDS, WALK_SECONDS)
                 other_walk = simulated_episode(suite, plan.split, seed, seconds, plan.sources, walk=1)
-                scores[CALIBRATED] = score_calibrated(case, other_walk, plan.models.focus)
+                scores[CALIBRATED] = score_calibrated(case, SUITES[suite], other_walk, plan.models.focus)
                 continue
             runs = run_methods(case, group, plan.models)
         except (Refusal, TooLittleWalking) as refusal:
             logging.getLogger("focus_odometry").warning("Episode %d of %s was refused: %s", seed, suite, refusal)
             scores |= {method: {"lost_poses": lost_poses(case.span_ns, [])} for method in group}
         else:
-            scores |= {method: score(case, runs.pop(method), SUITES[suite].shape) for method in group}
+            scores |= {method: score(case, runs.pop(method), SUITES[suite]) for method in group}
     return scores

@@ -16,21 +16,27 @@ from focus_odometry.evaluation.metrics.path_shape import distances_along
 from focus_odometry.lab.benchmark.case import Case
 from focus_odometry.lab.benchmark.methods import Run
 from focus_odometry.lab.benchmark.score_files import Scores
+from focus_odometry.lab.benchmark.suites import Suite
+from focus_odometry.recordings.trajectories.trajectory import Trajectory
 
 CONFIDENCE = 0.95
+UNTIMED = ("length_error_percent", "largest_height_error", "final_height_error", "lost_poses", "unsupported_percent")
 # A frame needs samples on both sides, and late joints end early, so this much at either end has no poses by right.
 EDGE_NS = 100_000_000
+CHORD_NS = 250_000_000
 
 
-def score(case: Case, run: Run, shape: bool = False) -> Scores:
-    """`shape` adds the amplitude and spectral ratios and the Fréchet distance, which take longer."""
+def score(case: Case, run: Run, suite: Suite) -> Scores:
     pairs = accuracy.compare(run.trajectory, case.reference)
     ate, heights = accuracy.absolute_error(pairs), accuracy.height_errors(pairs)
-    path_length = float(distances_along(horizontal(pairs.reference))[-1])
+    distances = distances_along(horizontal(pairs.reference))
+    path_length = float(distances[-1])
     climbs = np.abs(pairs.reference.positions[:, 2] - pairs.reference.positions[0, 2])
     final_error = errors_since_start(pairs)[-1]
     position_error, heading_error = math.hypot(*final_error[:2]), abs(math.degrees(final_error[3]))
     scores = {
+        "relative_error_percent": accuracy.relative_error_percent(pairs, distances) if suite.travels else None,
+        "heading_error_degrees": accuracy.heading_error_degrees(pairs),
         "ate": ate,
         "drift_percent": accuracy.percent_of_path(ate, path_length),
         "path_length": path_length,
@@ -45,7 +51,9 @@ def score(case: Case, run: Run, shape: bool = False) -> Scores:
         "lost_poses": lost_poses(case.span_ns, run.trajectory.stamps_ns),
         **case.imu_heading_errors,
     }
-    if shape:
+    if suite.travels:
+        scores["length_error_percent"] = 100.0 * (_chords(run.trajectory) / _chords(case.reference) - 1.0)
+    if suite.shape:
         scores["amplitude_ratio"] = accuracy.amplitude_ratio(pairs)
         scores["spectral_ratio"] = accuracy.spectral_ratio(pairs)
         scores["frechet"] = accuracy.frechet(pairs)
@@ -53,7 +61,15 @@ def score(case: Case, run: Run, shape: bool = False) -> Scores:
         scores |= _pose_coverage(associate(run.trajectory, case.reference), run.estimates)
         if case.episode is not None:
             scores |= _twist_coverage(case.true_twists(run.trajectory.stamps_ns), run.estimates)
+    if suite.stamps_are_nominal:
+        scores = {name: scores.get(name) for name in UNTIMED} | {"path_length": _chords(case.reference)}
     return {name: float(value) for name, value in scores.items() if value is not None}
+
+
+def _chords(path: Trajectory) -> float:
+    """Its length, which needs no common clock."""
+    rows = np.searchsorted(path.stamps_ns, np.arange(path.stamps_ns[0], path.stamps_ns[-1], CHORD_NS))
+    return float(np.abs(np.diff(horizontal(path)[rows])).sum())
 
 
 def coverage_percent(errors: Array, covariances: Array) -> float:
@@ -79,7 +95,7 @@ def _pose_coverage(pairs: Pairs, estimates: list[Estimate]) -> Scores:
         "heading_coverage": coverage_percent(errors[:, 3:], covariances[:, 5:, 5:]),
         "position_error": math.sqrt(np.mean(np.sum(errors[:, :2] ** 2, axis=1))),
         "position_sigma": math.sqrt(np.mean(covariances[:, 0, 0] + covariances[:, 1, 1])),
-        "heading_error_degrees": math.degrees(math.sqrt(np.mean(errors[:, 3] ** 2))),
+        "unsupported_percent": 100.0 * float(np.mean([estimate.support.is_lacking for estimate in estimates])),
         "heading_sigma_degrees": math.degrees(math.sqrt(np.mean(covariances[:, 5, 5]))),
     }
 

@@ -3,23 +3,27 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from focus_odometry.lab.simulation import suites as simulated
+
 SPLITS = ("test", "validation")
 
 
 @dataclass(frozen=True)
 class Suite:
     title: str
-    source: Literal["a3", "holosoma", "icub"]
+    source: Literal["a3", "holosoma", "real"]
     seconds: float | None = 60.0
     """None for a real recording, of which there is one."""
     episodes: int = 20
-    group: Literal["long", "worn", "short"] = "short"
+    group: Literal["long", "worn", "short", "situation", "unsupported"] = "short"
     ablations: bool = False
     shape: bool = False
     """Whether the amplitude and spectral ratios and the Fréchet distance are measured."""
     travels: bool = True
     """Whether there is a path that drift can be a share of."""
     climbs: bool = False
+    stamps_are_nominal: bool = False
+    """Of the reference. Then only the path's length and its height can be compared."""
 
 
 # In the order of the tables: the long walks lead, each with its worn twin.
@@ -44,8 +48,25 @@ SUITES = {
     "g1_walk": Suite("Unitree G1 walking", "holosoma"),
     "g1_dance": Suite("Unitree G1 dancing", "holosoma", 20.0, shape=True, travels=False),
     "t1_walk": Suite("Booster T1 walking", "holosoma"),
-    "icub_walk": Suite("iCub walking", "icub", None, 1),
-    "icub_sway": Suite("iCub swaying", "icub", None, 1, shape=True, travels=False),
+    "icub_walk": Suite("iCub walking", "real", None, 1),
+    "icub_sway": Suite("iCub swaying", "real", None, 1, shape=True, travels=False),
+    "go1_trot": Suite("Unitree Go1 trotting, front legs", "real", None, 1, stamps_are_nominal=True),
+}
+ON_THE_SPOT = ("marching", "shoved", "turning", "lift", "moving_floor")
+
+
+def _situation(name: str, robot: str) -> Suite:
+    # A walk with a long rest has two minutes of corridors after it. The A3's controllers soon fall on foam.
+    walk = simulated.SITUATIONS[name].walks_of or name
+    seconds = {"corridors": 140.0, "worn_corridors": 120.0, "marching": 120.0, "foam": 40.0}.get(walk, 60.0)
+    title, travels = f"{robot.upper()}, {name.replace('_', ' ')}", name not in ON_THE_SPOT
+    return Suite(title, "a3" if robot == "a3" else "holosoma", seconds, 2, "situation", travels=travels)
+
+
+SUITES |= {f"{name}_{robot}": _situation(name, robot) for name in simulated.SITUATIONS for robot in simulated.ROBOTS}
+SUITES |= {
+    name: Suite(f"A3, {name.replace('_', ' ')}", "a3", 25.0, 6, "unsupported", travels=False)
+    for name in simulated.UNSUPPORTED
 }
 TUNING_SUITES = ("walking", "slipping", "dynamic", "dynamic_in_place", "terrain", "standing")
 
@@ -76,7 +97,9 @@ METHODS = FOCUS_METHODS | BASELINES | ABLATIONS
 
 
 def applies(method: str, suite: Suite) -> bool:
-    """Two networks know the A3 Ultra's joints alone, and the iCub reports neither torques nor an orientation."""
+    """Two networks know the A3 Ultra's joints alone, and the real robots report no torques and no orientation."""
+    if suite.group in ("situation", "unsupported"):
+        return method in ("focus", "lowest_foot")
     if method in ABLATIONS:
         return suite.ablations
     if method in ("paper", "legolas"):
@@ -86,5 +109,5 @@ def applies(method: str, suite: Suite) -> bool:
     if method in ("focus_no_efforts", "focus_calibrated"):
         return suite.group == "worn"
     if method == "focus_no_orientation":
-        return suite.source != "icub" and suite.group != "worn"
-    return suite.source != "icub" or method not in ("torque_threshold", "pronto")
+        return suite.source != "real" and suite.group != "worn"
+    return suite.source != "real" or method not in ("torque_threshold", "pronto")
