@@ -88,6 +88,8 @@ def record(
         trace = perform(take, policy, seconds, labels, own_rng)
         if trace:
             return trace
+    if suite == MIXED and wear:  # Some draws of wear are too much for any controller.
+        return record(suite, split, seed, seconds)
     raise FocusError(f"The robot fell in each of {MAX_ATTEMPTS} tries at '{kind}'. Ask for less than {seconds:g} s.")
 
 
