@@ -66,6 +66,10 @@
     leg_scale: 1.0
     # The roll and pitch that the left and then the right sole read on level ground.
     sole_tilts: ""
+    # What the strides lack: shares of the way forwards and sideways, speeds in those directions while the legs step
+    # (m/s), and an angle. Then the standard deviations of those.
+    stride_errors: ""
+    stride_sigmas: ""
     # The URDF's joints to which the next four lists refer.
     calibrated_joints: ""
     # What each encoder reads with its joint at zero.
@@ -77,6 +81,8 @@
     joint_play: ""
     # The heavy load, in the unit of the efforts.
     peak_effort: 0.0
+    # The file in which this very robot keeps what it learns, such as ~/.ros/robot_7.json. Empty: nothing is written.
+    memory_file: ""
 
     # An external pose, from a SLAM or motion capture: PoseStamped, PoseWithCovarianceStamped or Odometry,
     # stamped on the IMU's clock. Empty: none. See docs/map-frame.md.

@@ -19,7 +19,7 @@ from focus_odometry.urdf_file import MOST_URDF_CHARACTERS, expand_xacro
 
 Value = str | bool | float | tuple[str, ...] | tuple[float, ...]
 
-PATH_PARAMETERS = ("urdf", "model")
+PATH_PARAMETERS = ("urdf", "model", "memory_file")
 # ROS's own switch, which a parameter file may hold for the node.
 SIM_TIME = "use_sim_time"
 # From the naming rules at design.ros2.org/articles/topic_and_service_names.html.
@@ -35,7 +35,7 @@ MAX_CLOCK_OFFSET = 5e9
 JOINT_LISTS = ("joint_zeros", "joint_compliance", "joint_stiffening", "joint_play")
 CALIBRATION_PARAMETERS = frozenset(
     (*JOINT_LISTS, "calibrated_joints", "imu_mount", "sole_tilts", "gyro_scale", "leg_scale", "joint_lag")
-)
+) | {"stride_errors", "stride_sigmas"}
 # In radians, about 17 degrees. A part that is further off is not as its URDF says, or was given in degrees.
 LARGEST_ANGLE = 0.3
 
@@ -137,6 +137,10 @@ class Parameters:
     )
     leg_scale: float = _parameter(1.0, "The legs' true length over the URDF's.", limits=(0.8, 1.2))
     sole_tilts: tuple[float, ...] = _numbers("The left, then the right sole's roll and pitch on level ground", count=4)
+    stride_errors: tuple[float, ...] = _numbers(
+        "What the strides lack: forwards and sideways as a share, the same as a speed, and an angle", "SI units", 0.6, 5
+    )
+    stride_sigmas: tuple[float, ...] = _numbers("The standard deviations of those", "SI units", 0.6, 5)
     calibrated_joints: tuple[str, ...] = _parameter(
         (), "The URDF's joints to which the next four lists refer.", may_be_empty=True
     )
@@ -145,6 +149,9 @@ class Parameters:
     joint_stiffening: tuple[float, ...] = _numbers("How much of that is gone under a heavy load", "rad/(N m)", math.inf)
     joint_play: tuple[float, ...] = _numbers("Each joint's play to either side")
     peak_effort: float = _parameter(0.0, "The heavy load, in the unit of the efforts.", limits=(0.0, 1e9))
+    memory_file: str = _parameter(
+        "", "The file in which this very robot keeps what it learns; empty to keep nothing.", may_be_empty=True
+    )
 
     pose_topic: str = _parameter("", "An external pose, as from a SLAM; empty for none.", may_be_empty=True)
     pose_frame: str = _parameter(
@@ -186,7 +193,7 @@ class Parameters:
         changes: dict[str, Any] = {name: _checked(name, value) for name, value in values.items() if name != SIM_TIME}
         for name in PATH_PARAMETERS:
             if changes.get(name):
-                changes[name] = str(find_file(changes[name], name, folder))
+                changes[name] = str(find_file(changes[name], name, folder, must_exist=name != "memory_file"))
         return dataclasses.replace(self, **changes)
 
     def read_urdf(self) -> str:
@@ -204,7 +211,8 @@ class Parameters:
 
     def files(self) -> list[Path]:
         """Those that the parameters name."""
-        return [path for path in (self._urdf_path() if self.urdf else None, self.model_path()) if path]
+        memory = Path(self.memory_file) if self.memory_file else None
+        return [path for path in (self._urdf_path() if self.urdf else None, self.model_path(), memory) if path]
 
     def changes(self) -> dict[str, Value]:
         """The parameters that are not at their defaults."""
@@ -223,6 +231,8 @@ class Parameters:
         for name in JOINT_LISTS:
             if (count := len(getattr(self, name))) not in (0, joints := len(self.calibrated_joints)):
                 raise FocusError(f"{name} has {count} numbers and calibrated_joints {joints} names. Give one for each.")
+        if len(self.stride_errors) != len(self.stride_sigmas) or min(self.stride_sigmas, default=1.0) <= 0.0:
+            raise FocusError("stride_errors and stride_sigmas go together, and each sigma must be above zero.")
         if (self.joint_stiffening or self.joint_play) and not self.joint_compliance:
             raise FocusError("joint_stiffening and joint_play need joint_compliance. Give it, if only as zeros.")
         if self.joint_compliance and not self.peak_effort:
@@ -241,14 +251,14 @@ class Parameters:
 SPECS: dict[str, Spec] = {each.name: each.metadata["spec"] for each in dataclasses.fields(Parameters)}
 
 
-def find_file(name: str, what: str, folder: Path = Path()) -> Path:
+def find_file(name: str, what: str, folder: Path = Path(), must_exist: bool = True) -> Path:
     """The file `name` in `folder`, or else among the shipped files."""
     if is_in_a_package(name):
         raise FocusError(f"The {what} file '{name}' is not looked for in ROS packages. Give its path.")
     path = locate(name, folder)
     if os.path.isdir(path):
         raise FocusError(f"The {what} file '{path}' is a folder. Name the file in it.")
-    if not os.path.isfile(path):
+    if must_exist and not os.path.isfile(path):
         raise FocusError(f"The {what} file '{path}' does not exist.")
     return path.absolute()
 

@@ -49,7 +49,8 @@ def _nodes(context: Any) -> list[Any]:
     use_sim_time, rviz, demo = (arguments[name].lower() == "true" for name in SWITCHES)
     values = _given_parameters(context)
     if demo:
-        values |= DEMO_TOPICS
+        # A simulated walk must teach a real robot nothing.
+        values |= DEMO_TOPICS | {"memory_file": ""}
     namespace = arguments["namespace"].strip("/")
 
     def node(package: str, executable: str, parameters: dict[str, str], **options: Any) -> Any:

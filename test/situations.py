@@ -9,8 +9,16 @@ from faults import stream_of
 from odometry_runs import run
 from scipy.spatial.transform import Rotation
 
+from focus_odometry.evaluation.metrics.accuracy import compare, relative_error_percent
+from focus_odometry.evaluation.metrics.alignment import horizontal
 from focus_odometry.evaluation.metrics.association import interpolate
+from focus_odometry.evaluation.metrics.path_shape import distances_along
+from focus_odometry.lab.benchmark.scores import coverage_percent
 from focus_odometry.lab.simulation.dataset import Order, simulate_episode
+from focus_odometry.recordings.trajectories.trajectory import Trajectory
+
+# The requirements that the tests' bounds come from: relative errors in %, and the share of errors inside 95 % bounds.
+NEVER_LOST, COVERED = 15.0, 0.85
 
 
 @functools.cache
@@ -28,6 +36,7 @@ class Outcome(NamedTuple):
     heading_degrees: np.ndarray
     tilt_degrees: np.ndarray
     twist_errors: np.ndarray
+    relative_error: float | None
 
     @property
     def worst(self):
@@ -41,6 +50,12 @@ class Outcome(NamedTuple):
         """The errors of x, y, z or (5) the heading, in published sigmas."""
         errors = np.radians(self.heading_degrees) if axis == 5 else self.position_errors[:, axis]
         return np.abs(errors) / np.sqrt([each.pose_covariance[axis, axis] for each in self.estimates])
+
+    def is_covered(self):
+        """The position, the height and the heading."""
+        level, bounds = self.position_errors[:, :2], np.array([each.pose_covariance[:2, :2] for each in self.estimates])
+        inside = coverage_percent(level, bounds) / 100, *(np.mean(self.deviations(axis) < 1.96) for axis in (2, 5))
+        return min(inside) >= COVERED
 
     def twist_coverage(self, part):
         errors, bounds = self.twist_errors[:, part], np.array([e.twist_covariance[part, part] for e in self.estimates])
@@ -59,6 +74,9 @@ def outcome(episode, fault=lambda stream: stream, **settings):
     true_path = Rotation.from_rotvec((0, 0, yaws[0])).apply(interpolate(truth.stamps_ns, truth.positions, stamps_ns))
     twists = np.array([(*each.linear_velocity_base, *each.angular_velocity_base) for each in estimates])
     true_twists = theirs.inv().apply(truth.linear_velocities_world[nearest]), truth.angular_velocities_base[nearest]
+    pairs = compare(
+        Trajectory.from_estimates(estimates), Trajectory(truth.stamps_ns, truth.positions, truth.orientations_xyzw)
+    )
     return Outcome(
         estimates,
         warnings,
@@ -67,6 +85,7 @@ def outcome(episode, fault=lambda stream: stream, **settings):
         np.degrees(yaws - yaws[0]),
         np.degrees(np.linalg.norm(ours.inv().apply((0, 0, 1)) - theirs.inv().apply((0, 0, 1)), axis=1)),
         twists - np.hstack(true_twists),
+        relative_error_percent(pairs, distances_along(horizontal(pairs.reference))),
     )
 
 

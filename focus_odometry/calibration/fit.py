@@ -1,30 +1,25 @@
-"""The offline fit: three passes of the estimator over whole recordings.
+"""The offline fit: a few passes of the estimator over whole recordings.
 
-The first learns as the node does. The second starts from its legs, and feeds a fit of them that starts from nothing.
-The third starts from that fit, for what the filter learns. Each result thus has every step in it once.
+The first finds the lag. The second feeds the fit of the joints. The third starts from that fit, and learns what a
+robot's memory would. With a reference or a distance, a last one shows the scale that is left.
 """
 
-import math
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from focus_odometry.calibration.joints.joint_fit import JointFit, peak_effort
 from focus_odometry.calibration.leg_length import Scale, path_scale
 from focus_odometry.calibration.reference_fit import FittedReference, fit_reference
 from focus_odometry.calibration.walks import Run, Runner, Walk
 from focus_odometry.errors import FocusError
-from focus_odometry.estimation.focus.estimator import Update
-from focus_odometry.estimation.focus.filter.start import CALIBRATED
-from focus_odometry.estimation.focus.self_calibration.self_calibration import SelfCalibration
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD
-from focus_odometry.estimation.kinematics.calibration import Calibration
-from focus_odometry.estimation.kinematics.joint_give import TERMS
+from focus_odometry.estimation.kinematics.calibration import LASTING, Calibration
 
 # In seconds.
 LEAST_WALKING = 5.0
-# The filter's states that go on from one recording to the next, and their deviations at the start of a pass.
-LASTING = {name: np.array(CALIBRATED[name][1]) for name in ("gyro_scale_error", "imu_tilt", "sole_tilts")}
+NOT_ENOUGH_MOTION = "Not enough motion to calibrate by and to check it on. Record two minutes of walking."
 
 
 @dataclass(frozen=True)
@@ -45,73 +40,55 @@ class TooLittleWalking(FocusError):
 
 def fit_calibration(runner: Runner, walks: list[Walk], given: Calibration | None = None) -> Fit:
     """`given` is where it starts. What the walks cannot show at all stays as it is there."""
-    given = calibration = given or Calibration()
-    runs = []
-    for walk in walks:
-        runs.append(runner.run(walk, _after_power_up(calibration, calibration.joint_lag)))
-        calibration = runs[-1].calibration
-    if (walking := FRAME_PERIOD * sum(len(run.leg_misfits) for run in runs)) < LEAST_WALKING:
-        raise TooLittleWalking(
-            f"The robot moves on its feet for {walking:.0f} s, which shows nothing. Record two minutes of walking."
-        )
-    calibration = replace(calibration, leg_scale_error=given.leg_scale_error)
-    # The legs' zeros would otherwise take up some of their length.
+    given = given or Calibration()
+    calibration, runs = _next_pass(runner, walks, [given.joint_lag] * len(walks), given)
+    if FRAME_PERIOD * sum(len(run.leg_misfits) for run in runs) < LEAST_WALKING:
+        raise TooLittleWalking(NOT_ENOUGH_MOTION)
+    # The joints' zeros would otherwise take up some of the legs' length.
     calibration, _ = _scaled(calibration, *_at_base(walks, runs), runs)
 
-    legs = SelfCalibration(runner.robot, Calibration(peak_effort=calibration.peak_effort), remembered_spans=math.inf)
-    calibration, runs = _next_pass(runner, walks, runs, calibration, legs)
-    has_efforts = any(frame.mean_efforts is not None and frame.mean_efforts.any() for w in walks for frame in w.frames)
-    if findings := legs.conclude():
-        fields, sigmas = dict(findings.fields), {**calibration.sigmas, **findings.sigmas}
-        if not has_efforts:
-            fields |= {name: getattr(given, name) for name in (*TERMS, "peak_effort")}
-            sigmas = {name: sigma for name, sigma in sigmas.items() if name not in TERMS}
-        calibration = replace(calibration, **fields, sigmas=sigmas)
+    if peak := peak_effort(runner.robot, (frame for walk in walks for frame in walk.frames)):
+        joints = JointFit(runner.robot, calibration, peak)
+        for walk, run in zip(walks, runs, strict=True):
+            runner.run(walk, replace(calibration, joint_lag=_first_lag(run)), joints.add, needs_efforts=True)
+            joints.interrupt()
+        calibration = joints.applied_to(calibration)
 
-    calibration, runs = _next_pass(runner, walks, runs, calibration)
+    calibration, runs = _next_pass(runner, walks, list(map(_first_lag, runs)), calibration)
     walks_at_base, references = _at_base(walks, runs)
-    calibration, scale = _scaled(calibration, walks_at_base, references, runs)
-    return Fit(calibration, walks_at_base, runs, references, scale, has_efforts)
+    scale = path_scale(walks_at_base, [run.path for run in runs])
+    if scale:
+        # The accelerometer must not undo what is then known far better.
+        sigmas = {**calibration.sigmas, "stride_errors": calibration.sigmas["stride_errors"].clip(max=scale.sigma)}
+        calibration = replace(calibration, sigmas=sigmas)
+        runs = [
+            runner.run(walk, replace(calibration, joint_lag=_first_lag(run)))
+            for walk, run in zip(walks, runs, strict=True)
+        ]
+        calibration, scale = _scaled(calibration, walks_at_base, references, runs)
+    return Fit(calibration, walks_at_base, runs, references, scale, bool(peak))
 
 
 def _next_pass(
-    runner: Runner, walks: list[Walk], earlier: list[Run], start: Calibration, legs: SelfCalibration | None = None
+    runner: Runner, walks: list[Walk], lags: list[float], start: Calibration
 ) -> tuple[Calibration, list[Run]]:
-    """`start` with the filter's states found anew. What the estimator makes of the legs meanwhile is not kept."""
-
-    def listen(update: Update) -> None:
-        if legs and update.leg_sample:
-            legs.add(update.leg_sample, update.due.earlier_efforts, update.legs)
-        elif legs:
-            legs.interrupt()
-
-    calibration, runs = replace(start, sigmas={**start.sigmas, **LASTING}), []
-    for walk, last in zip(walks, earlier, strict=True):
-        powered_up = _after_power_up(calibration, _first_lag(last))
-        runs.append(runner.run(walk, powered_up, on_update=listen))
-        found = runs[-1].calibration
-        sigmas = {**start.sigmas, **{name: found.sigmas.get(name, sigma) for name, sigma in LASTING.items()}}
-        calibration = replace(start, **{name: getattr(found, name) for name in LASTING}, sigmas=sigmas)
-        if legs:
-            legs.interrupt()
-    lags, weights = np.array([_first_lag(run) for run in runs]), np.array([len(run.leg_misfits) + 1e-9 for run in runs])
-    lag = float(np.average(lags, weights=weights))
-    spread = math.sqrt(np.average((lags - lag) ** 2, weights=weights))
-    sigma = np.hypot(min(float(run.calibration.sigmas.get("joint_lag", math.inf)) for run in runs), spread)
-    calibration = _after_power_up(calibration, lag)
-    return replace(calibration, sigmas={**calibration.sigmas, "joint_lag": sigma}), runs
+    """`start` with what the filters learn, averaged over the walks by how well each shows it."""
+    # No step counts twice.
+    sigmas = {name: sigma for name, sigma in start.sigmas.items() if name not in LASTING}
+    start = replace(start, stride_errors=np.zeros(5), sigmas=dict(sigmas))
+    runs = [runner.run(walk, replace(start, joint_lag=lag)) for walk, lag in zip(walks, lags, strict=True)]
+    found = [replace(run.calibration, joint_lag=_first_lag(run)) for run in runs]
+    means: dict[str, Any] = {}
+    for name in LASTING:
+        values, spreads = np.array([(getattr(each, name), each.sigmas[name]) for each in found]).swapaxes(0, 1)
+        means[name] = np.average(values, axis=0, weights=spreads**-2.0)
+        scatter = np.average((values - means[name]) ** 2, axis=0, weights=spreads**-2.0)
+        sigmas[name] = np.sqrt(spreads.min(axis=0) ** 2 + scatter)
+    return replace(start, **means, sigmas=sigmas), runs
 
 
 def _first_lag(run: Run) -> float:
     return run.drift.first_lag if run.drift else float(run.calibration.joint_lag)
-
-
-def _after_power_up(calibration: Calibration, joint_lag: float) -> Calibration:
-    """Without the filter's states that do not last, nor any certainty of the lag or the legs' length."""
-    passing, kept = CALIBRATED.keys() - LASTING.keys(), {"leg_scale_error", "joint_lag"}
-    defaults: dict[str, Any] = {name: getattr(Calibration(), name) for name in passing - kept}
-    sigmas = {name: sigma for name, sigma in calibration.sigmas.items() if name not in passing}
-    return replace(calibration, **defaults, joint_lag=joint_lag, sigmas=sigmas)
 
 
 def _at_base(walks: list[Walk], runs: list[Run]) -> tuple[list[Walk], list[FittedReference]]:

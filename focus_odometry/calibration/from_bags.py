@@ -26,7 +26,10 @@ def accepted_frames(bag: Path, parameters: Parameters) -> Accepted:
     notices: list[Notice] = []
     ends: list[Status] = []
     try:
-        deque(replay(bag, parameters, notices.append, f"Checking {bag.name}", ends.append), maxlen=0)
+        deque(
+            replay(bag, parameters.updated({"memory_file": ""}), notices.append, f"Checking {bag.name}", ends.append),
+            maxlen=0,
+        )
         robot, frames = bag_frames(bag, parameters)
     except FocusError as error:
         raise FocusError(f"In '{bag}': {error}") from None

@@ -35,7 +35,11 @@ def not_shown(fit: Fit, joint_names: Sequence[str]) -> Iterator[str]:
     if not any(run.drift for run in fit.runs):
         yield "The drift of the joints' clock. Walk for a minute or more in one recording."
     if fit.scale is None:
-        yield "The legs' length. Give --reference, or walk 10 m or more straight ahead and give --distance."
+        sigma = 100 * fit.calibration.sigmas["stride_errors"][0]
+        yield (
+            f"The strides' scale, to better than {sigma:.1f} %. Start and stop briskly, every few metres. "
+            "Or give --reference, or walk 10 m or more straight ahead and give --distance."
+        )
     for found in fit.references:
         sigmas = np.zeros(3) if found.marker_sigmas is None else found.marker_sigmas
         if axes := ", ".join(np.array(list("xyz"))[sigmas > UNKNOWN_MARKER_OFFSET]):

@@ -45,6 +45,7 @@ class Run(NamedTuple):
     drift: LagDrift | None
     leg_misfits: Array
     """Of the frames in which the robot moved on its feet, in m/s."""
+    stride_fit: float
 
 
 @dataclass(frozen=True)
@@ -56,11 +57,10 @@ class Runner:
         self,
         walk: Walk,
         start: Calibration | None,
-        calibrates_legs: bool = True,
         on_update: Callable[[Update], None] | None = None,
+        needs_efforts: bool = False,
     ) -> Run:
-        estimator = FocusEstimator(self.robot, self.model, start, calibrates_legs)
-        estimator.on_update = on_update
+        estimator = FocusEstimator(self.robot, self.model, start, on_update, needs_efforts)
         trend, poses, misfits = LagTrend(), [], []
         for estimate in map(estimator.step, walk.frames):
             speed = float(estimate.leg_joint_speeds.max())
@@ -69,4 +69,4 @@ class Runner:
             if speed > MOVING and not estimate.support.is_lacking:
                 misfits.append(estimate.leg_misfit)
         path = Trajectory(*map(np.array, zip(*poses, strict=True)))
-        return Run(path, estimator.calibration, trend.drift(), np.array(misfits))
+        return Run(path, estimator.calibration, trend.drift(), np.array(misfits), estimator.stride_fit)

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import click
 
+from focus_odometry.atomic import atomic_file, require_apart
 from focus_odometry.errors import FocusError
 from focus_odometry.lab.benchmark.suites import METHODS, SPLITS, SUITES
 from focus_odometry.lab.simulation.policies.published_files import FOLDER_VARIABLE
-from focus_odometry.recordings.atomic import atomic_file, require_apart
 
 TIMED_SUITES = ("speed", "soak", "scaling")
 OUTPUTS_SUITE = "outputs"

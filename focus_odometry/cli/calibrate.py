@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 PATH = click.Path(path_type=Path, readable=False)
 # In metres.
 LONGEST_DISTANCE = 10_000.0
-# A calibration with which the legs contradict the IMU this many times more than before is not written.
-WORSE = 1.3
 
 
 @click.command()
@@ -51,19 +49,19 @@ def command(
 ) -> None:
     """Fit a robot's errors over bags of it walking, and write a configuration that has them.
 
-    Two minutes on a level floor, with turns and stops, are enough. The legs' length needs a reference or a distance.
+    Two minutes on a level floor, with turns and stops, are enough. A reference or a distance sharpens the scale.
     A reference's clock offset and markers' offset are found, unless they are given.
     """
-    from focus_odometry.calibration.fit import TooLittleWalking, fit_calibration
+    from focus_odometry.atomic import atomic_file, require_apart
+    from focus_odometry.calibration.fit import NOT_ENOUGH_MOTION, TooLittleWalking, fit_calibration
     from focus_odometry.calibration.from_bags import accepted_frames
     from focus_odometry.calibration.held_back import compare_on_held_back
     from focus_odometry.calibration.not_shown import not_shown
     from focus_odometry.calibration.walks import Runner, Walk
-    from focus_odometry.estimation.calibration_text import LAG_DRIFT, describe_calibration
+    from focus_odometry.estimation.calibration_text import LAG_DRIFT, describe_calibration, faulty_parts
     from focus_odometry.estimation.kinematics.configured_calibration import configured_calibration, with_calibration
     from focus_odometry.parameters import checked_number
     from focus_odometry.parameters_file import find_config, load_parameters, parameter_file_text
-    from focus_odometry.recordings.atomic import atomic_file, require_apart
     from focus_odometry.recordings.bags.files import bag_paths
 
     references = references or (bags if reading.name_a_part_of_a_bag else ())
@@ -103,6 +101,7 @@ def command(
         values = describe_calibration(fit.calibration, robot.joint_names) | drifts | dict(_of_references(fit))
         found = [f"{part}: {text}" for part, text in values.items()]
         _echo("Found, each with its standard deviation", found)
+        click.echo(f"Faulty: {', '.join(faulty_parts(fit.calibration, robot.joint_names)) or 'no part shows as that'}.")
         _echo("Not shown by these recordings", list(not_shown(fit, robot.joint_names)))
         for reference in fit.references:
             for warning in reference.warnings:
@@ -110,15 +109,18 @@ def command(
         try:
             comparison = compare_on_held_back(runner, fit.walks, parameters)
         except TooLittleWalking:
-            click.echo("warning: There is too little walking to hold a part back, so nothing is checked.", err=True)
-        else:
-            _echo("On the last quarter of each walk, after a fit without it", list(_table(comparison)))
-            if comparison.after.leg_misfit > WORSE * comparison.before.leg_misfit:
-                raise FocusError("The fit does harm there, so nothing was written. Record one robot, on a firm floor.")
+            raise FocusError(NOT_ENOUGH_MOTION) from None
+        _echo("On the last quarter of each walk, after a fit without it", list(_table(comparison)))
+        if not comparison.gain >= 0.0:
+            raise FocusError("No gain: the fit did worse on the part held back, so nothing was written.")
         heading = [f"Written by `focus-odometry calibrate` from {', '.join(walk.name for walk in walks)}.", *found]
         file.write_text(parameter_file_text(calibrated, output.parent, heading), encoding="utf-8")
     click.echo(f"Wrote {output}. Next:")
     click.echo(f"  ros2 launch focus_odometry focus.launch.py config:={shlex.quote(str(output))}")
+    if comparison.gain > 1.0:
+        click.echo("Worth using: it did clearly better on the part held back.")
+    else:
+        click.echo("No gain: it did as well as your configuration on the part held back.")
 
 
 def _require_one_each(bags: tuple[Path, ...], references: tuple[Path, ...], distances: tuple[str, ...]) -> None:
@@ -149,13 +151,14 @@ def _of_references(fit: "Fit") -> Iterator[tuple[str, str]]:
 
 def _table(comparison: "Comparison") -> Iterator[str]:
     rows = {
-        "": ("legs as given", "before", "after"),
+        "": ("before", "after"),
         "legs against IMU (mm/s)": [f"{1e3 * each.leg_misfit:.1f}" for each in comparison],
+        "strides' log-likelihood": [f"{each.stride_fit - comparison.before.stride_fit:+.1f}" for each in comparison],
         "height gained (m)": [f"{each.height_change:+.3f}" for each in comparison],
         "path (m)": [f"{each.path_length:.2f}" for each in comparison],
     }
-    if all(each.drift_percent is not None for each in comparison):
-        rows["drift (%)"] = [f"{each.drift_percent:.3f}" for each in comparison]
+    if all(each.relative_error_percent is not None for each in comparison):
+        rows["relative error (%)"] = [f"{each.relative_error_percent:.2f}" for each in comparison]
     for label, cells in rows.items():
         yield f"{label:<24}{''.join(f'{cell:>15}' for cell in cells)}"
     yield "Before and after, the estimator also learns as it runs, as the node does."

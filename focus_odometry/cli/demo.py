@@ -29,11 +29,11 @@ def command(plot: Path) -> None:
 
     from tqdm import tqdm
 
+    from focus_odometry.atomic import atomic_file
     from focus_odometry.estimation.methods import METHODS
     from focus_odometry.evaluation.metrics.accuracy import compare, measure
     from focus_odometry.evaluation.report.plots import comparison_figure
     from focus_odometry.parameters import Parameters
-    from focus_odometry.recordings.atomic import atomic_file
     from focus_odometry.recordings.episodes.bag import GROUND_TRUTH_TOPIC
     from focus_odometry.recordings.replay import replay
     from focus_odometry.recordings.trajectories.file import read_trajectory

@@ -27,10 +27,10 @@ def command(urdf: Path, bag_path: Path | None, output: Path, assignments: tuple[
     The base, the IMU and the feet are found in the URDF. With BAG, best a walk of half a minute, so are the topics,
     units and conventions. What is set with -p is kept, and is not asked for.
     """
+    from focus_odometry.atomic import atomic_file, require_apart
     from focus_odometry.calibration.first_configuration import GIVEN, Draft, configure
     from focus_odometry.parameters import Parameters
     from focus_odometry.parameters_file import is_ros_own, parameter_file_text, parse_assignment
-    from focus_odometry.recordings.atomic import atomic_file, require_apart
     from focus_odometry.recordings.bags.bag import Bag
     from focus_odometry.recordings.bags.files import bag_paths
 

@@ -59,11 +59,11 @@ def command(
     if reference and not report:
         raise FocusError("A reference is for the report. Add --report PATH.html, or use `focus-odometry evaluate`.")
 
+    from focus_odometry.atomic import all_or_nothing, atomic_file, require_apart
     from focus_odometry.estimation.output.map_frame.in_map import in_map
     from focus_odometry.estimation.status import Level, Notice, Status
     from focus_odometry.evaluation.report.report import Report
     from focus_odometry.parameters_file import find_config, load_parameters
-    from focus_odometry.recordings.atomic import all_or_nothing, atomic_file, require_apart
     from focus_odometry.recordings.bags.files import bag_paths
     from focus_odometry.recordings.estimate_files import estimate_writer
     from focus_odometry.recordings.replay import replay

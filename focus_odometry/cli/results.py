@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from focus_odometry.recordings.atomic import atomic_file, require_apart
+from focus_odometry.atomic import atomic_file, require_apart
 
 
 @click.command()

@@ -46,7 +46,7 @@ def command(
     DATA is a folder that `simulate` wrote, or bags with --reference or --reference-topic.
     Fine-tuning starts from the parameter `model`. Training from scratch resumes where it stopped when run again.
     """
-    from focus_odometry.recordings.atomic import require_apart
+    from focus_odometry.atomic import require_apart
 
     require_apart([output], [*data, *references, *filter(None, [start])])
     if output.suffix != ".onnx":
@@ -82,12 +82,13 @@ def _fine_tune(
     output: Path,
     schedule: Schedule,
 ) -> None:
+    from focus_odometry.atomic import atomic_file, require_apart
     from focus_odometry.calibration.from_bags import accepted_frames
     from focus_odometry.calibration.walks import Runner, Walk
     from focus_odometry.estimation.focus.network import SHIPPED_FOCUS
-    from focus_odometry.lab.training.fine_tuning import at_base, fine_tune, held_back_error, starting_calibration
+    from focus_odometry.estimation.kinematics.configured_calibration import configured_calibration
+    from focus_odometry.lab.training.fine_tuning import at_base, fine_tune, held_back_error
     from focus_odometry.parameters_file import load_parameters
-    from focus_odometry.recordings.atomic import atomic_file, require_apart
 
     parameters = load_parameters(config, assignments)
     start = parameters.model_path() or SHIPPED_FOCUS
@@ -97,7 +98,7 @@ def _fine_tune(
         robot, frames, _ = accepted_frames(bag, parameters)
         walks.append(Walk(bag.name, frames, reading.read(reference), reading.offsets()))
     runner = Runner(robot, start)
-    calibration = starting_calibration(runner, walks, parameters)
+    calibration = configured_calibration(parameters, robot)
     for number, walk in enumerate(walks):
         walks[number], warnings = at_base(runner, walk, calibration)
         for warning in warnings:
@@ -106,7 +107,7 @@ def _fine_tune(
     with atomic_file(output) as draft:
         fine_tune(runner, walks, calibration, draft, schedule)
         after = [held_back_error(Runner(robot, draft), walk, calibration) for walk in walks]
-        click.echo("ATE of the calibrated robot on the last quarter of each bag, which was held back:")
+        click.echo("ATE on the last quarter of each bag, which was held back:")
         for walk, old, new in zip(walks, before, after, strict=True):
             click.echo(f"  {walk.name}: before {old:.4f} m, after {new:.4f} m")
         if sum(after) >= sum(before):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -21,12 +22,18 @@ WIDENING = {
     "joint_lag": (1.0, 0.003),
     "gyro_scale_error": (1.0, 0.001),
     "leg_scale_error": (1.0, 0.006),
+    "stride_errors": (1.0, 0.0),
 }
 # The give's floor is this share of itself.
 GIVE_SHARE = 0.15
 # A heading that the IMU sums from the same gyro hides the gyro's scale error, which may then be as large as this.
 HIDDEN_GYRO_SCALE_ERROR = 0.006
 LAG_DRIFT = "lag drift"
+EVIDENT = 3.0
+"""Standard deviations. A sound robot's parts may also be off by the next three."""
+SOUND_ANGLE = math.radians(1.0)
+SOUND_SHARE = 0.01
+SOUND_LAG = 0.01
 
 
 def uncertainty(calibration: Calibration, field: str) -> Array | None:
@@ -36,8 +43,6 @@ def uncertainty(calibration: Calibration, field: str) -> Array | None:
     factor, floor = WIDENING[field]
     if field == "gyro_scale_error" and abs(calibration.gyro_scale_error) < 2.0 * floor:
         floor = HIDDEN_GYRO_SCALE_ERROR
-    if field == "joint_lag" and calibration.joint_compliance and "joint_compliance" in calibration.sigmas:
-        factor = 0.0  # The fit of the legs has found it, and the filter's sigma is still its first.
     return np.atleast_1d(np.hypot(factor * calibration.sigmas[field], floor))
 
 
@@ -72,12 +77,37 @@ def describe_calibration(
     if drift:
         growth = with_uncertainty(6e4 * drift.rate, 6e4 * drift.sigma, " ms", 1)
         lines[LAG_DRIFT] = f"the lag grows by {growth} a minute ({1e6 * drift.rate:+.0f} ppm)"
-    # Nothing in a walk itself shows the legs' length.
+    forwards, sideways, *_ = told("stride_errors", " %", 100.0, 1)
+    lines["strides"] = f"the legs' own {forwards} forwards, and {sideways} sideways"
     if abs(calibration.leg_scale_error) >= 0.0005:
         lines["leg length"] = f"the URDF's {told('leg_scale_error', ' %', 100.0, 2)[0]}"
     for side, (roll, pitch) in zip(("left", "right"), (soles[:2], soles[2:]), strict=True):
         lines[f"{side} sole"] = f"reads {roll} in roll and {pitch} in pitch on a level floor"
     return lines | _joints(calibration, joint_names)
+
+
+def faulty_parts(calibration: Calibration, joint_names: Sequence[str]) -> list[str]:
+    """Those that are further off than chance or a sound robot's gait explains."""
+
+    def is_off(field: str, values: Any, tolerance: float) -> Array:
+        sigmas = uncertainty(calibration, field)
+        return np.abs(np.atleast_1d(values)) > np.maximum(EVIDENT * (math.inf if sigmas is None else sigmas), tolerance)
+
+    mount = *is_off("imu_tilt", calibration.imu_tilt, SOUND_ANGLE), *is_off("imu_yaw", calibration.imu_yaw, SOUND_ANGLE)
+    soles = is_off("sole_tilts", calibration.sole_tilts, SOUND_ANGLE)
+    zeros = is_off("joint_zeros", calibration.by_joint("joint_zeros", joint_names), SOUND_ANGLE)
+    parts = {
+        "IMU mount": any(mount),
+        "gyro scale": is_off("gyro_scale_error", calibration.gyro_scale_error, SOUND_SHARE)[0],
+        "joint lag": is_off("joint_lag", calibration.joint_lag, SOUND_LAG)[0],
+        "leg length": is_off("leg_scale_error", calibration.leg_scale_error, SOUND_SHARE)[0],
+        "strides": is_off("stride_errors", calibration.stride_errors, SOUND_SHARE)[0],
+        "left sole": soles[:2].any(),
+        "right sole": soles[2:].any(),
+        "joints that bend": bool(calibration.joint_compliance),
+        **{f"the zero of {name}": off for name, off in zip(joint_names, zeros, strict=True)},
+    }
+    return [part for part, off in parts.items() if off]
 
 
 def with_uncertainty(value: float, sigma: float | None, unit: str, decimals: int) -> str:

@@ -31,14 +31,13 @@ def make_estimator(
     robot: Robot,
     model: Path | None = None,
     calibration: Calibration | None = None,
-    calibrates_legs: bool = True,
 ) -> Estimator:
     """`model` replaces the shipped network of `focus` or `paper`. Only `focus` takes a calibration."""
     if method not in METHODS:
         raise FocusError(f"There is no method '{method}'. {suggest(method, METHODS)}")
     match Method(method):
         case Method.FOCUS:
-            return FocusEstimator(robot, model, calibration, calibrates_legs)
+            return FocusEstimator(robot, model, calibration)
         case Method.PAPER:
             return PaperEstimator(robot, PaperNetwork(robot, model), paper_settings.PAPER_NOISE)
         case Method.TORQUE_THRESHOLD:

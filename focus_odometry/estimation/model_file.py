@@ -11,7 +11,7 @@ JOINTS_KEY = "joint_names"
 PROVENANCE_KEY = "provenance"
 
 
-def open_model(path: Path, layout: str) -> onnxruntime.InferenceSession:
+def open_model(path: Path, layout: str, *earlier_layouts: str) -> onnxruntime.InferenceSession:
     if not path.is_file():
         raise FocusError(f"The model {path} does not exist. Check the parameter model.")
     options = onnxruntime.SessionOptions()
@@ -23,7 +23,7 @@ def open_model(path: Path, layout: str) -> onnxruntime.InferenceSession:
     except Exception:  # ONNX Runtime's errors share no narrower base.
         raise FocusError(f"{path} is not an ONNX model that can be run. Check the parameter model.") from None
     found = metadata(session).get(LAYOUT_KEY, "unknown")
-    if found != layout:
+    if found not in (layout, *earlier_layouts):
         raise FocusError(
             f"The model {path} has the input layout '{found}', but this method needs '{layout}'. "
             "Set model or method so that they agree."

@@ -21,13 +21,14 @@ from focus_odometry.estimation.intake.readings import Restart
 from focus_odometry.estimation.kinematics.calibration import Calibration
 from focus_odometry.estimation.kinematics.configured_calibration import configured_calibration
 from focus_odometry.estimation.kinematics.robot import Robot
-from focus_odometry.estimation.lag_trend import LagTrend
+from focus_odometry.estimation.lag_trend import MOVING, LagTrend
+from focus_odometry.estimation.memory import Memory
 from focus_odometry.estimation.methods import make_estimator
 from focus_odometry.estimation.output.anchor import Anchor
 from focus_odometry.estimation.output.stage import OutputStage
 from focus_odometry.estimation.samples import ImuSample, JointSample, PoseSample, ReceivedOrPose
 from focus_odometry.estimation.status import Fault, Level, Notice, Status
-from focus_odometry.parameters import Parameters
+from focus_odometry.parameters import Method, Parameters
 
 LOG_LEVELS = {Level.OK: logging.INFO, Level.WARN: logging.WARNING, Level.ERROR: logging.ERROR}
 
@@ -48,22 +49,30 @@ class Odometry:
         urdf: str | None = None,
         on_notice: Callable[[Notice], None] = log_notice,
         calibration: Calibration | None = None,
-        calibrates_legs: bool = True,
     ) -> None:
         self.parameters = parameters
         self.robot = Robot.from_parameters(parameters, urdf)
         self._model = parameters.model_path()
         self._on_notice = on_notice
-        self._calibrates_legs = calibrates_legs
-        self._given_calibration = self.calibration = calibration or configured_calibration(parameters, self.robot)
+        calibration = calibration or configured_calibration(parameters, self.robot)
+        self.memory = None
+        if parameters.memory_file and parameters.method == Method.FOCUS.value:
+            self.memory = Memory(parameters, self.robot, calibration)
+        self._given_calibration = self.calibration = self.memory.calibration if self.memory else calibration
         """What has been learnt of the hardware so far. A reset or a gap keeps it."""
         self._moved_lag = 0.0
         self._begin(Intake(parameters, self.robot, on_notice))
+        if self.memory and self.memory.is_outdated:
+            text = f"The memory '{self.memory.path}' was learnt with another calibration or model. It starts afresh."
+            on_notice(Notice(Level.WARN, text))
 
     def add(self, samples: Iterable[ReceivedOrPose]) -> list[Estimate]:
         """The whole way from samples, each with its time of arrival, to the estimates that they complete."""
         checked = self._intake.add(samples)
-        return self._estimate(checked) if checked else []
+        estimates = self._estimate(checked) if checked else []
+        if self.memory and self.fault:
+            self.memory.doubt()
+        return estimates
 
     def _estimate(self, checked: list[Checked]) -> list[Estimate]:
         earlier: list[Estimate] = []
@@ -113,6 +122,12 @@ class Odometry:
         self._output.finish()
         return estimates
 
+    def save_memory(self) -> None:
+        """Write what has been learnt to `memory_file`. Raises FocusError, and then the file is as it was."""
+        if self.memory is None:
+            raise FocusError("There is no memory to save. Set memory_file, with the method focus.")
+        self.memory.save()
+
     def reset(self) -> None:
         """Start afresh at the origin. So do the checks: what they made of the input may be the reason for the reset."""
         intake = Intake(self.parameters, self.robot, self._on_notice)
@@ -128,7 +143,7 @@ class Odometry:
         self._intake.gives_imu = self._output.needs_imu
         for warning in self.robot.warnings:
             self.events.warn_once(warning, warning)
-        if self._given_calibration and not isinstance(self._estimator, FocusEstimator):
+        if (self._given_calibration or self.parameters.memory_file) and not isinstance(self._estimator, FocusEstimator):
             self.events.warn_once("calibration", f"The method {self.parameters.method} ignores the calibration.")
 
     def set_pose(self, position: ArrayLike, orientation_xyzw: ArrayLike, covariance: ArrayLike | None = None) -> None:
@@ -179,9 +194,7 @@ class Odometry:
             )
         self._moved_lag = 0.0
         self._intake.clocks.drift.forget_filter()
-        self._estimator = estimator = make_estimator(
-            self.parameters.method, self.robot, self._model, self.calibration, self._calibrates_legs
-        )
+        self._estimator = estimator = make_estimator(self.parameters.method, self.robot, self._model, self.calibration)
         self._output = OutputStage(
             self.parameters, self.robot, self.events, lambda error: estimator.observe_travel_error(*error)
         )
@@ -206,7 +219,7 @@ class Odometry:
         fault = self._agreement.step(frame, estimate)
         self.events.report("agreement", fault)
         if fault:
-            self.calibration = self._given_calibration
+            self._forget()
             self._withheld_frames += 1
             self.events.refuse_frames(1, had_passed=True)
             return False
@@ -218,12 +231,19 @@ class Odometry:
             return False
         return True
 
+    def _forget(self) -> None:
+        self.calibration = self._given_calibration
+        if self.memory:
+            self.memory.doubt()
+
     def _keep_calibration(self, frame: Frame, estimate: Estimate) -> None:
         """A long lag of the joints goes into their clock, so that the filter can follow a drift for hours."""
         is_new, self.calibration = estimate.calibration is not self.calibration, estimate.calibration
         if self.calibration and isinstance(self._estimator, FocusEstimator):
             if is_new:
                 self._lag_trend.add(frame.stamp_ns, self._whole_lag(self.calibration), estimate.leg_joint_speeds.max())
+            if self.memory and max(estimate.leg_joint_speeds.tolist()) > MOVING:
+                self.memory.note(self.calibration, self._lag_trend)
             moved = self._intake.clocks.drift.follow(self.calibration.joint_lag, frame.stamp_ns)
             self._moved_lag += moved
             self._estimator.joint_clock_moved(moved)
@@ -242,7 +262,7 @@ class Odometry:
 
     def _recover(self) -> None:
         anchor = self._output.continuation()
-        self.calibration = self._given_calibration
+        self._forget()
         self._start_estimator()
         self._output.anchor = anchor
         self.events.dropped["frames: filter diverged"] += 1

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from focus_odometry.atomic import atomic_file
 from focus_odometry.errors import FocusError
 from focus_odometry.estimation.estimate import Estimate
 from focus_odometry.parameters import Parameters
-from focus_odometry.recordings.atomic import atomic_file
 
 Write = Callable[[Estimate], None]
 

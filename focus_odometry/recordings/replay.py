@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from focus_odometry.errors import FocusError
 from focus_odometry.estimation.estimate import Estimate
 from focus_odometry.estimation.odometry import Odometry, log_notice
 from focus_odometry.estimation.status import Level, Notice, Status
@@ -28,6 +29,11 @@ def replay(
         finally:
             for warning in bag.warnings:
                 on_notice(Notice(Level.WARN, warning))
+    if odometry.memory:
+        try:
+            odometry.save_memory()
+        except FocusError as error:
+            on_notice(Notice(Level.WARN, f"What the robot has learnt was not saved. {error}"))
     on_end(status := odometry.status())
     if counts := status.describe_dropped():
         on_notice(Notice(Level.WARN, f"Dropped: {counts}."))

@@ -13,6 +13,7 @@ from focus_odometry.estimation.samples import ReceivedOrPose
 from focus_odometry.estimation.status import Level, Notice
 from focus_odometry.parameters import Parameters
 from focus_odometry.ros.diagnostics import Diagnostics
+from focus_odometry.ros.memory_saver import MemorySaver
 from focus_odometry.ros.outputs import Outputs
 from focus_odometry.ros.pacer import Pacer
 from focus_odometry.ros.pose_topic import PoseTopic
@@ -32,6 +33,7 @@ class LiveOdometry:
         self._gives_frames = parameters.output_rate == FRAME_RATE
         self._outputs = Outputs(node, parameters)
         node.create_service(Trigger, "~/reset", self._reset)
+        self.memory_saver = MemorySaver(node, self._odometry.memory, diagnostics.log)
         node.create_subscription(PoseWithCovarianceStamped, "set_pose", self._set_pose, 10)
         self.inputs = SensorInputs(node, parameters, lambda sample, at_ns: self.waiting.append((sample, at_ns)))
         self._poses = None

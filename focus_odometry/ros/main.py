@@ -28,6 +28,8 @@ def main() -> None:
                     executor.spin_once(timeout_sec=SPIN_TIMEOUT)
                     if node.live and node.live.waiting:
                         node.live.estimate()
+            if node.live:
+                node.live.memory_saver.close()
 
 
 def _rest(live: "LiveOdometry", executor: Any) -> None:

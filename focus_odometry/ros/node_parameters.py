@@ -31,7 +31,7 @@ def declare_parameters(node: Any) -> Parameters:
         node.set_parameters([Parameter(SIM_TIME, value=True)])
     for name in PATH_PARAMETERS:
         if given.get(name):
-            given[name] = _beside_params_file(str(given[name]))
+            given[name] = _beside_params_file(str(given[name]), name == "memory_file")
     parameters = Parameters().updated({**values, **given})
     shares_tf = node.resolve_topic_name("/tf") == "/tf"
     prefix = frame_prefix(parameters.frame_prefix, namespace if shares_tf else "")
@@ -43,11 +43,11 @@ def declare_parameters(node: Any) -> Parameters:
     return parameters
 
 
-def _beside_params_file(name: str) -> str:
+def _beside_params_file(name: str, is_written: bool) -> str:
     """ROS reads a --params-file itself and forgets where it was, but its relative paths start there."""
     files = [Path(value) for flag, value in itertools.pairwise(sys.argv) if flag == "--params-file"]
     for file in reversed(files):
-        if (file.parent / name).is_file() and name.encode() in file.read_bytes():
+        if (is_written or (file.parent / name).is_file()) and name.encode() in file.read_bytes():
             return str(file.parent / name)
     return name
 

@@ -8,10 +8,13 @@ from click.testing import CliRunner
 from faults import rewired, stream_of
 from sample_bags import write_bag
 from scipy.spatial.transform import Rotation
+from situations import simulated
 from walker import A3, walk
 from worn_walker import worn_walk
 
+from focus_odometry.calibration import held_back
 from focus_odometry.calibration.fit import fit_calibration
+from focus_odometry.calibration.held_back import Comparison, Scores
 from focus_odometry.calibration.leg_length import path_scale
 from focus_odometry.calibration.not_shown import not_shown
 from focus_odometry.calibration.walks import Runner, Walk
@@ -58,15 +61,36 @@ def test_calibrate_finds_a_worn_robot_and_its_references_offsets_as_well_as_it_s
     assert_told("clock in walk: add ", 3.0, 0.02)
     assert_told("markers in walk: at ", markers[0], 0.05)
     assert_told("markers in walk: at [^,]*, ", markers[1], 0.05)
-    as_given, before, after = map(float, re.search(r"\(mm/s\)(.*)", text)[1].split())
-    assert after < min(0.7 * as_given, before)
-    assert "drift (%)" in text
+    before, after = map(float, re.search(r"\(mm/s\)(.*)", text)[1].split())
+    assert after < 0.7 * before
+    assert "relative error (%)" in text
+    assert text.splitlines()[-1].startswith("Worth using")
+    assert "joints that bend" in re.search("Faulty: .*", text)[0]
     assert "Walk two circles" in text
-    assert "The legs' length." not in text
+    assert "The strides' scale" not in text
 
     assert read_parameter_file(tmp_path / "robot.yaml").keys() == SPECS.keys()
     found = load_parameters(tmp_path / "robot.yaml")
     assert (found.urdf, found.leg_scale) == (str(urdf), pytest.approx(1.04, abs=0.015))
+
+
+def test_a_sound_robot_has_no_faulty_part_and_a_fit_that_does_worse_is_not_written(tmp_path, monkeypatch):
+    bag, scores = (
+        write_bag(tmp_path / "walk", stream_of(simulated("walking", 12, 4))),
+        Scores(0.01, 0.0, 0.0, 5.0, None),
+    )
+    monkeypatch.setattr(held_back, "compare_on_held_back", lambda *_: Comparison(scores, scores))
+    text = run(bag, "-o", tmp_path / "same.yaml")
+    assert "Faulty: no part" in text
+    assert "Start and stop briskly" in text
+    assert text.splitlines()[-1].startswith("No gain")
+    for worse in ({"leg_misfit": 0.0101}, {"stride_fit": -0.1}):
+        monkeypatch.setattr(
+            held_back, "compare_on_held_back", lambda *_, worse=worse: Comparison(scores, scores._replace(**worse))
+        )
+        with pytest.raises(FocusError, match=r"No gain: .* nothing was written"):
+            run(bag, "-o", tmp_path / "worse.yaml")
+    assert not (tmp_path / "worse.yaml").exists()
 
 
 def test_without_efforts_the_given_compliance_and_length_stay_and_that_is_said():

@@ -13,9 +13,9 @@ from focus_odometry.estimation.methods import METHODS
 def test_the_demo_compares_the_methods_and_its_advice_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     lines = CliRunner().invoke(cli, ["demo"], catch_exceptions=False).output.splitlines()
-    ate_cm = {words[0]: float(words[1]) for words in map(str.split, lines) if words and words[0] in METHODS}
-    assert ate_cm.keys() == set(METHODS)
-    assert ate_cm["focus"] == min(ate_cm.values()) < 3.0
+    relative_percent = {words[0]: float(words[1]) for words in map(str.split, lines) if words and words[0] in METHODS}
+    assert relative_percent.keys() == set(METHODS)
+    assert relative_percent["focus"] == min(relative_percent.values()) < 1.2
     assert (tmp_path / "focus_odometry_demo.png").read_bytes().startswith(b"\x89PNG")
 
     advice = shlex.split(lines[-1])

@@ -84,7 +84,7 @@ def test_a_calibrated_configuration_is_right_from_its_first_step_and_learns_on()
     calibrated = Odometry(with_calibration(Parameters(), true_calibration(ROBOT.joint_names)))
     assert "gives 1.7° at 100 N m" in calibrated.status().calibration["left_knee_joint"]
     assert error_of(calibrated, stream) < 0.5 * error_of(odometry_for(), stream)
-    assert "±" in calibrated.status().calibration["left_knee_joint"]
+    assert "±" in calibrated.status().calibration["strides"]
 
 
 def test_a_reset_and_a_gap_keep_what_has_been_learnt():
@@ -97,9 +97,7 @@ def test_a_reset_and_a_gap_keep_what_has_been_learnt():
         estimates = feed(odometry, part)
         assert estimates
         for kept in (estimate.calibration for estimate in estimates):
-            assert kept.joint_compliance["left_knee_joint"] == pytest.approx(
-                learnt.joint_compliance["left_knee_joint"], rel=0.3
-            )
+            assert kept.sigmas["stride_errors"][0] < 1.1 * learnt.sigmas["stride_errors"][0]
             assert kept.joint_lag == pytest.approx(learnt.joint_lag, abs=0.006)
 
 

@@ -1,98 +1,119 @@
-"""Method `focus`: one frame through kinematics, features, the network, the filter and the self-calibration."""
+"""Method `focus`: one frame through the kinematics, the network and the four filters."""
 
-import dataclasses
 import math
+from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.estimate import Estimate, ImuState, Support
-from focus_odometry.estimation.focus.covariance import TwistCovariance, pose_covariance
-from focus_odometry.estimation.focus.features import Features
-from focus_odometry.estimation.focus.filter import start
-from focus_odometry.estimation.focus.filter import state as block
-from focus_odometry.estimation.focus.filter.ekf import Ekf
-from focus_odometry.estimation.focus.filter.propagation import imu_step
+from focus_odometry.estimation.estimate import Estimate, ImuState
+from focus_odometry.estimation.focus.floor import Floor, FloorSettings
+from focus_odometry.estimation.focus.footfalls import Footfalls
+from focus_odometry.estimation.focus.footing import Footing, FootingSettings
+from focus_odometry.estimation.focus.heading import Heading, HeadingSettings
+from focus_odometry.estimation.focus.lag import Lag, LagSettings
 from focus_odometry.estimation.focus.late_joints import LateJoints, Paired
-from focus_odometry.estimation.focus.motion import Motion, frame_motion
-from focus_odometry.estimation.focus.network import FocusNetwork
-from focus_odometry.estimation.focus.self_calibration.lag_search import ACCURACY, LagSearch
-from focus_odometry.estimation.focus.self_calibration.residuals import LegSample
-from focus_odometry.estimation.focus.self_calibration.self_calibration import Findings, SelfCalibration
-from focus_odometry.estimation.focus.support.detector import SupportDetector
+from focus_odometry.estimation.focus.learnt import learnt
+from focus_odometry.estimation.focus.legs import HEIGHT, POSITION, TILT, VELOCITY, Legs, LegsSettings
+from focus_odometry.estimation.focus.motion import imu_noise
+from focus_odometry.estimation.focus.mount import Mount
+from focus_odometry.estimation.focus.network import FocusNetwork, Judgement
+from focus_odometry.estimation.focus.network_inputs import NetworkInputs, Seen
+from focus_odometry.estimation.focus.start import guess_up
+from focus_odometry.estimation.focus.stretches import Stretches
+from focus_odometry.estimation.focus.strides import Strides, StridesSettings
+from focus_odometry.estimation.focus.track import Track, TrackSettings
+from focus_odometry.estimation.focus.twist import TwistNoise, TwistSettings
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD, JOINT_GAP, Frame
 from focus_odometry.estimation.kinematics.calibrated_legs import CalibratedLegs
 from focus_odometry.estimation.kinematics.calibration import Calibration
-from focus_odometry.estimation.kinematics.robot import Poses, Robot
+from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.output.base_motion import BaseMotion, starting_pose
-from focus_odometry.estimation.rotations import levelling
+from focus_odometry.estimation.rotations import about_z, levelling
 
-# What the filter has learnt reaches the kinematics and `Estimate.calibration` at least once in so many frames.
-CALIBRATION_FRAMES = 50
+CONCLUSION_FRAMES = 40
+"""What has been learnt reaches the strides and `Estimate.calibration` once in so many frames."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    footing: FootingSettings = field(default_factory=FootingSettings)
+    lag: LagSettings = field(default_factory=LagSettings)
+    legs: LegsSettings = field(default_factory=LegsSettings)
+    heading: HeadingSettings = field(default_factory=HeadingSettings)
+    strides: StridesSettings = field(default_factory=StridesSettings)
+    floor: FloorSettings = field(default_factory=FloorSettings)
+    track: TrackSettings = field(default_factory=TrackSettings)
+    twist: TwistSettings = field(default_factory=TwistSettings)
+
+
+SETTINGS = Settings()
 
 
 class Update(NamedTuple):
-    """What the network and the filter were fed for one frame."""
+    """What the network was fed for one frame, and what it said."""
 
     due: Paired
-    legs: CalibratedLegs
-    poses: Poses
-    motion: Motion
-    inputs: Array
-    leg_sample: LegSample | None
-    """None where the legs cannot be calibrated: in a gap, or off the feet."""
+    seen: Seen
+    judgement: Judgement
+    is_borne: bool
 
 
 class FocusEstimator:
-    # These last from one long gap to the next.
-    _readings: tuple[Array, Array | None]
-    _poses: Poses
-    _features: Features
-    _support: SupportDetector
+    _floor: Floor
+    _track: Track
     _late_joints: LateJoints
+    _place: complex
+    _height: float
 
     def __init__(
         self,
         robot: Robot,
         model: Path | None = None,
         calibration: Calibration | None = None,
-        calibrates_legs: bool = True,
+        on_update: Callable[[Update], None] | None = None,
+        needs_efforts: bool = False,
     ) -> None:
-        self.calibration = self._given = calibration or Calibration()
-        self._robot = robot
-        self._legs = CalibratedLegs(robot, self.calibration)
+        """`on_update` is for the offline fit and for fine-tuning. The fit `needs_efforts` at each frame's end."""
+        self.calibration = self._given = given = calibration or Calibration()
+        self._robot, self._on_update = robot, on_update
+        self._kinematics, self._base = CalibratedLegs(robot, given), BaseMotion(robot)
+        self._needs_efforts = needs_efforts or self._kinematics.bends
         self._network = FocusNetwork(model)
-        self._self_calibration = SelfCalibration(robot, self.calibration) if calibrates_legs else None
-        self._lag_search = LagSearch(robot)
-        self._base = BaseMotion(robot)
-        self._twist_covariance = TwistCovariance(robot.upright_axes)
-        self._ekf: Ekf | None = None
-        self._frames_since_calibration = 0
-        self._lag_in_the_clock = 0.0
-        self.on_update: Callable[[Update], None] | None = None
-        """For the offline fit and for fine-tuning."""
+        axes = robot.upright_axes
+        self._lag = Lag(given.joint_lag, SETTINGS.lag)
+        self._legs = Legs(axes, given.gyro_bias, given.accelerometer_bias, SETTINGS.legs)
+        self._heading = Heading(float(given.gyro_bias @ axes[:, 2]), given.gyro_scale_error, SETTINGS.heading)
+        self._strides = Strides(axes, given, SETTINGS.strides)
+        self._twist, self._mount = TwistNoise(SETTINGS.twist), Mount(axes, SETTINGS.track.largest_turn)
+        self._frames = 0
+        # The slow filters take turns, one in a frame, so that no frame takes much longer than the others.
+        self._chores: deque[Callable[[], None]] = deque()
 
     def step(self, frame: Frame) -> Estimate:
-        ekf = self._ekf
-        if ekf is None or frame.skipped:
-            ekf = self._ekf = self._start(frame)
+        if not self._frames or frame.skipped:
+            self._start(frame)
         else:
-            lag = ekf.state.values.item(block.JOINT_LAG) - self._lag_in_the_clock
-            if (found := self._lag_search.step(frame, lag, not self._support.support.is_lacking)) is not None:
-                lag = found
-                ekf.set_lag(lag + self._lag_in_the_clock, ACCURACY)
-                if self._self_calibration:
-                    self._self_calibration.restart(self._given)
-            for due in self._late_joints.step(frame, lag, self._legs.bends):
-                self._update(ekf, due)
-        return self._estimate(ekf, frame)
+            for due in self._late_joints.step(frame, self._lag.seconds - self._lag.in_the_clock):
+                self._update(due)
+        if self._frames % CONCLUSION_FRAMES == 0:
+            self._chores.append(self._conclude)
+        self._frames += 1
+        return self._estimate(frame)
+
+    @property
+    def stride_fit(self) -> float:
+        """As `Strides.fit`. Between two runs on the same frames, the higher had the better calibration."""
+        return self._strides.fit
 
     def joint_clock_moved(self, seconds: float) -> None:
         """From the next frame on, the joints' stamps are earlier by this. `Calibration.joint_lag` stays the total."""
-        self._lag_in_the_clock += seconds
+        self._lag.in_the_clock += seconds
 
     def observe_travel_error(
         self, scale_error: float, scale_sigma: float, heading_rate_error: float, heading_rate_sigma: float
@@ -101,99 +122,105 @@ class FocusEstimator:
 
         Returns how much of each has been taken out.
         """
-        if self._ekf is None:
-            return 0.0, 0.0
-        changes = self._ekf.correct_travel(scale_error, scale_sigma, heading_rate_error, heading_rate_sigma)
-        self._recalibrate(self._ekf, None)
-        return changes
+        rate = 0.0
+        if heading_rate_sigma < math.inf:
+            rate = self._heading.observe_rate_error(heading_rate_error, heading_rate_sigma)
+        return self._strides.observe_scale_error(scale_error, scale_sigma), rate
 
-    def _update(self, ekf: Ekf, due: Paired) -> None:
-        frame, before, rotation = due.frame, self._poses, ekf.state.rotation
-        self._readings = due.joint_positions, due.joint_efforts
-        angles = self._legs.link_angles(*self._readings)
-        self._poses = poses = self._legs.poses(angles)
-        imu = imu_step(ekf.state, frame, rotation)
-        motion = frame_motion(rotation, imu.rotation, imu.velocity_step, imu.position_step, before, poses)
+    def _update(self, due: Paired) -> None:
+        frame, legs, footing, strides, floor = due.frame, self._legs, self._footing, self._strides, self._floor
+        self._gyro_bias = legs.gyro_bias(self._heading.bias)
+        imu = legs.imu_step(frame, legs.rotation, self._gyro_bias)
+        seen = self._inputs.step(due, legs.rotation, imu)
+        judgement = self._network.step(seen.inputs)
+        sole_steps, sole_noises = footing.step(seen, judgement, due.longest_joint_gap <= JOINT_GAP)
+        self._lag.step(judgement.lag, footing.stepping)
 
-        inputs = self._features.step(frame, motion, due.longest_joint_gap)
-        contact = self._network.step(inputs)
-        if due.longest_joint_gap > JOINT_GAP:
-            contact.errors[:], contact.noises[:] = math.inf, block.UNKNOWN
-        was_carried = self._support.support is Support.CARRIED
-        self._support.step(frame, motion, contact)
-        if was_carried and self._support.support is not Support.CARRIED and self._self_calibration:
-            # What dangling legs have shown is void.
-            self._self_calibration.restart(self.calibration)
+        speed_noise, turn_noise = imu_noises = imu_noise(frame)
+        legs.predict(imu, (speed_noise * judgement.imu_gain, turn_noise), sole_steps, sole_noises)
+        legs.observe(seen.motion.foot_offsets, footing.speed_bound)
+        self._foot_offsets, self._drift = seen.motion.foot_offsets, judgement.drifts[0]
 
-        leg_steps = (poses.foot_positions - before.foot_positions).dot(imu.rotation.T)
-        if self._legs.bends or ekf.process.is_aliased:
-            leg_steps[:] = 0.0  # Then they do not show the filter the lag.
-        ekf.step(frame, imu, poses, motion, leg_steps, contact, self._support)
+        if stretch := self._stretches.add(frame, seen, legs, imu_noises, footing.stepping, self._drift):
+            self._heading.step(stretch, footing.rest > 0.99)
+            self._track.doubt(stretch, strides, self._heading.sigma, footing.carried)
+            self._chores.append(partial(strides.step, stretch))
+        elif self._chores:
+            self._chores.popleft()()
+        footfall = self._footfalls.step((self._foot_offsets + legs.position).tolist(), seen, judgement.errors)
+        if footfall and not footing.support.is_lacking:
+            self._chores.append(partial(floor.step, footfall, legs.variances[HEIGHT]))
+        self._move(seen.forward)
+        if self._on_update:
+            self._on_update(Update(due, seen, judgement, not footing.support.is_lacking))
 
-        findings = sample = None
-        if due.longest_joint_gap <= JOINT_GAP and frame.imu_is_whole and not self._support.is_surely_off_its_feet:
-            steps = imu.rotation, imu.velocity_step, imu.position_step
-            sample = LegSample(angles, due.joint_positions, *steps, contact.errors[:, 0])
-        if self.on_update:
-            self.on_update(Update(due, self._legs, poses, motion, inputs, sample))
-        if calibrating := self._self_calibration:
-            if sample is None:
-                calibrating.interrupt()
-            else:
-                findings = calibrating.add(sample, due.earlier_efforts, self._legs)
-        self._frames_since_calibration += 1
-        if findings or ekf.has_stepped or self._frames_since_calibration >= CALIBRATION_FRAMES:
-            self._recalibrate(ekf, findings)
+    def _conclude(self) -> None:
+        self._strides.conclude()
+        filters = self._lag, self._legs, self._heading, self._strides, self._floor
+        self.calibration = learnt(self._given, self._robot.upright_axes, *filters)
 
-    def _recalibrate(self, ekf: Ekf, findings: Findings | None) -> None:
-        """The one way by which what has been learnt reaches the kinematics and the user."""
-        old, old_poses = self.calibration, self._poses
-        if findings:
-            if self._self_calibration and findings.fields["joint_compliance"]:
-                ekf.state.values[block.JOINT_LAG] += self._self_calibration.take_lag()
-            ekf.process.judge_strides(ekf.state, findings.turn_scatter, self._legs.bends, findings.has_efforts)
-            ekf.floor.wear = ekf.process.wear
-        fields, sigmas = start.calibrated_states(ekf.state)
-        if findings:
-            fields, sigmas = fields | findings.fields, sigmas | findings.sigmas
-        self.calibration = dataclasses.replace(old, **fields, sigmas={**old.sigmas, **sigmas})
-        self._legs, self._frames_since_calibration = CalibratedLegs(self._robot, self.calibration), 0
-        self._poses = self._legs.poses(self._legs.link_angles(*self._readings))
-        ekf.change_kinematics(old_poses, self._poses, self.calibration.imu_yaw - old.imu_yaw, bool(findings))
+    def _move(self, forward: complex) -> None:
+        """The track follows the legs, as the strides, the floor and the heading mend them."""
+        (x, y, z), (speed_x, speed_y, climb) = self._legs.position.tolist(), self._legs.velocity.tolist()
+        place = complex(x, y)
+        height = z - self._floor.creep(place, forward)
+        way, rise, self._place, self._height = place - self._place, height - self._height, place, height
+        mend = self._strides.mend(way, forward, self._footing.stepping * FRAME_PERIOD)
+        velocity = complex(speed_x, speed_y) + mend / FRAME_PERIOD
+        climb -= (velocity * self._floor.gradient(forward).conjugate()).real
+        self._velocity = [velocity.real, velocity.imag, climb]
+        self._track.move(way + mend, rise, self._velocity, self._heading.correction)
 
-    def _estimate(self, ekf: Ekf, frame: Frame) -> Estimate:
-        state, poses, waiting = ekf.state, self._poses, self._late_joints.waiting
-        covariance = pose_covariance(ekf)
-        position, rotation, velocity = ekf.rate_limit.apply(state, covariance)
-        # The filter may be a few frames behind. The IMU bridges that, so the estimate is not.
-        for each in waiting:
-            imu = imu_step(state, each, rotation)
-            position += velocity * FRAME_PERIOD + imu.position_step
-            rotation, velocity = imu.rotation, velocity + imu.velocity_step
-        if waiting:
-            poses = self._legs.poses(self._legs.link_angles(frame.joint_positions, frame.mean_efforts))
-        angular_velocity = frame.angular_velocity - state.values[block.GYRO_BIAS]
-        angular_velocity += rotation[2] * (state.values.item(block.GYRO_SCALE) * rotation[2].dot(angular_velocity))
-        twist_covariance = self._twist_covariance.step(ekf, frame)
-        imu_state = ImuState(position, rotation, velocity, angular_velocity, covariance, twist_covariance)
-        estimate = self._base.estimate(frame, poses, imu_state, np.array(self._support.weights))
-        estimate.support, estimate.leg_misfit = self._support.support, ekf.sole_positions.misfit
-        estimate.ahrs_yaw_is_rejected, estimate.calibration = ekf.ahrs_yaw.is_rejected, self.calibration
+    def _estimate(self, frame: Frame) -> Estimate:
+        legs, track, footing = self._legs, self._track, self._footing
+        to_odom, position = about_z(track.turn), np.array((track.place.real, track.place.imag, track.height))
+        rotation, velocity = to_odom.dot(legs.rotation), to_odom.dot(self._velocity)
+        soles = self._foot_offsets.dot(to_odom.T) + position
+        # The filters may be a few frames behind. The IMU bridges that, so the estimate is not.
+        for each in self._late_joints.waiting:
+            rotation, velocity_step, position_step = legs.imu_step(each, rotation, self._gyro_bias)
+            position += velocity * FRAME_PERIOD + position_step
+            velocity += velocity_step
+        rate = frame.angular_velocity - self._gyro_bias
+        state = ImuState(position, rotation, velocity, rate, *self._covariances(frame, rotation[2]))
+        poses = self._mount.tilted(self._inputs.poses, self._floor.mount)
+        estimate = self._base.estimate(frame, poses, state, np.array(footing.weights), soles)
+        estimate.support, estimate.leg_misfit = footing.support, legs.misfits[footing.weights[1] > footing.weights[0]]
+        estimate.ahrs_yaw_is_rejected, estimate.calibration = self._heading.report_is_pulled, self.calibration
         return estimate
 
-    def _start(self, frame: Frame) -> Ekf:
-        self._readings = frame.joint_positions, frame.mean_efforts
-        self._poses = poses = self._legs.poses(self._legs.link_angles(*self._readings))
-        (up_imu, tilt_deviation), ekf = start.guess_up(frame, poses, self._robot), self._ekf
-        if ekf is None:
-            ekf = Ekf(self._robot, *starting_pose(levelling(up_imu), poses), self.calibration)
-        else:
-            ekf.resume(self._late_joints.waiting, up_imu, frame.skipped)
+    def _covariances(self, frame: Frame, up: Array) -> tuple[Array, Array]:
+        """Of the IMU's pose and of its twist."""
+        variances, strides = self._legs.variances, self._strides
+        (x, y, z), tilt = variances[POSITION], max(variances[TILT]) + self._floor.mount_variance
+        linear, angular = self._twist.step(frame, up, self._drift)
+        carried = self._footing.carried * SETTINGS.track.carried_speeds[0]
+        linear += max(variances[VELOCITY]) + math.hypot(carried, *strides.ground_velocity.tolist()) ** 2
+        linear += (strides.error_covariance.item(0) + tilt) * math.hypot(*self._velocity) ** 2
+        angular += self._heading.bias_sigma**2 + tilt * math.hypot(*frame.angular_velocity.tolist()) ** 2
+        twist = np.zeros((6, 6))
+        twist.ravel()[::7] = linear, linear, linear, angular, angular, angular
+        return self._track.covariance(0.5 * (x + y), self._floor.variance(z), tilt), twist
+
+    def _start(self, frame: Frame) -> None:
+        """At first, and after a long gap."""
+        robot, legs = self._robot, self._legs
+        self._inputs = NetworkInputs(robot, self._kinematics, frame)
+        poses = self._inputs.poses
+        up, tilt_deviation = guess_up(frame, poses, robot)
+        if self._frames:
+            position, rotation = legs.position, levelling(legs.rotation.dot(up)).dot(legs.rotation)
+            self._track.lose(frame.skipped + FRAME_PERIOD * len(self._late_joints.waiting))
             self._network.forget()
-        start.forget_motion(ekf.state, poses, tilt_deviation)
-        self._features, self._support = Features(self._robot), SupportDetector(self._robot)
-        self._lag_search.interrupt()
-        self._late_joints = LateJoints(frame)
-        if self._self_calibration:
-            self._self_calibration.interrupt()
-        return ekf
+        else:
+            position, rotation = starting_pose(levelling(up), poses)
+            self._floor = Floor(position, self._given, not robot.has_point_feet, SETTINGS.floor)
+            self._track = Track(position, SETTINGS.track)
+            self._place, self._height = self._track.place, self._track.height
+        legs.start(position, rotation, tilt_deviation, poses.foot_positions)
+        self._strides.start()
+        self._chores.clear()
+        self._late_joints, self._footing = LateJoints(frame, self._needs_efforts), Footing(SETTINGS.footing)
+        self._stretches, self._footfalls = Stretches(robot, position, frame.skipped), Footfalls()
+        self._gyro_bias, self._foot_offsets = legs.gyro_bias(self._heading.bias), poses.foot_positions.dot(rotation.T)
+        self._velocity, self._drift = [0.0, 0.0, 0.0], 0.0

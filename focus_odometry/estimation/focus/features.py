@@ -13,8 +13,7 @@ import numpy as np
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.focus.motion import Motion
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD, Frame
-from focus_odometry.estimation.kinematics.robot import Robot
-from focus_odometry.estimation.rotations import about_z
+from focus_odometry.estimation.rotations import about_z, yaw_of
 from focus_odometry.estimation.samples import Vector3
 
 LAYOUT = "task-space/1"
@@ -28,7 +27,7 @@ class Vector(NamedTuple):
     is_rotation: bool = False
 
 
-def _both_feet(name: str, scale: tuple[float, float, float], is_rotation: bool = False) -> list[Vector]:
+def both_feet(name: str, scale: tuple[float, float, float], is_rotation: bool = False) -> list[Vector]:
     return [Vector(name, scale, foot, is_rotation) for foot in ("left", "right")]
 
 
@@ -43,15 +42,15 @@ STILL_CHANGE, TURN_ARM = 1e-4, 0.1
 VECTORS = (
     Vector("velocity_step", (0.01, 0.01, 0.01), "body"),
     Vector("angular_velocity", (0.2, 0.2, 0.2), "body", True),
-    *_both_feet("offset", (0.2, 0.2, math.inf)),  # Its z would only say where the IMU is mounted.
-    *_both_feet("step", (1e-3, 1e-3, 1e-3)),
-    *(vector for frames in CHANGE_FRAMES for vector in _both_feet(f"step_change_{frames}", (2e-4, 2e-4, 2e-4))),
-    *_both_feet("step_from_rest", (3e-4, 3e-4, 3e-4)),
-    *_both_feet("turn", (5e-4, 5e-4, 5e-4), True),
+    *both_feet("offset", (0.2, 0.2, math.inf)),  # Its z would only say where the IMU is mounted.
+    *both_feet("step", (1e-3, 1e-3, 1e-3)),
+    *(vector for frames in CHANGE_FRAMES for vector in both_feet(f"step_change_{frames}", (2e-4, 2e-4, 2e-4))),
+    *both_feet("step_from_rest", (3e-4, 3e-4, 3e-4)),
+    *both_feet("turn", (5e-4, 5e-4, 5e-4), True),
     Vector("offset", (0.1, 0.1, 0.005), "between"),
     Vector("step", (2e-4, 2e-4, 2e-4), "between"),
     Vector("turn", (5e-4, 5e-4, 5e-4), "between", True),
-    *_both_feet("attitude", (0.02, 0.02, 0.2), True),
+    *both_feet("attitude", (0.02, 0.02, 0.2), True),
 )
 SCALAR_SCALES = {
     "unrest": 1.0,
@@ -67,8 +66,7 @@ _EARLIER = [np.array([(now - frames) % REST_FRAMES for frames in CHANGE_FRAMES])
 
 
 class Features:
-    def __init__(self, robot: Robot) -> None:
-        self._left_axis = robot.upright_axes[:, 1].copy()
+    def __init__(self) -> None:
         self._velocity = np.zeros(3)
         self._earlier_steps = np.zeros((REST_FRAMES, 2, 3))
         self._stillness = np.zeros(2 * REST_FRAMES)
@@ -77,7 +75,8 @@ class Features:
         self._vectors = self._values[: 3 * len(VECTORS)].reshape(-1, 3)
         self._world = np.zeros((len(VECTORS), 3))
 
-    def step(self, frame: Frame, motion: Motion, longest_joint_gap: float) -> Array:
+    def step(self, frame: Frame, motion: Motion, longest_joint_gap: float, level: Array) -> Array:
+        """`level` is from `level_axes`."""
         # The soles' displacements in the world, but for the unknown velocity at the first frame.
         steps = motion.foot_steps + (FRAME_PERIOD * self._velocity + motion.position_step)
         self._velocity += motion.velocity_step
@@ -87,8 +86,7 @@ class Features:
         slot = self._count % REST_FRAMES
         self._count += 1
 
-        left_x, left_y, _ = motion.rotation.dot(self._left_axis).tolist()
-        heading = math.atan2(-left_x, left_y)
+        heading = yaw_of(level)
         turns = foot_turns(motion)
         world = self._world
         world[0] = motion.velocity_step
@@ -101,7 +99,7 @@ class Features:
         world[12:14] = steps - rest
         world[14:16] = turns
         world[16:19] = _BETWEEN.dot(world)
-        np.dot(world, about_z(heading), out=self._vectors)
+        np.dot(world, level, out=self._vectors)
 
         tail: list[float] = []
         for (_, left_x, _), (_, left_y, _), (forward_z, left_z, _) in motion.foot_rotations.tolist():
@@ -127,6 +125,12 @@ class Features:
             stillness[2 * slot + foot] = known * (1.0 + unrest / STILL_CHANGE) ** -4
         total = float(stillness.sum())
         return stillness.dot(self._earlier_steps.reshape(-1, 3)) / total, total**-0.25
+
+
+def level_axes(left: Array) -> Array:
+    """From the axes of the features to the world's, for a robot whose left is this in the world."""
+    x, y, _ = left.tolist()
+    return about_z(math.atan2(-x, y))
 
 
 def foot_turns(motion: Motion) -> list[Vector3]:

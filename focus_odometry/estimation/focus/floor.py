@@ -1,210 +1,160 @@
-"""Keeping the height from creeping on a level floor, without flattening ramps and stairs.
+"""The fourth filter: how far the legs' height has crept, by the floor that the soles find.
 
-The floor is a plane until the soles say otherwise. On a straight walk a slope looks just like an IMU that is mounted
-askew, so the filter assumes what is usual, and takes it back if a turn shows it wrong.
+A level floor holds the height, without flattening ramps and stairs. On a straight walk a slope looks just like an IMU
+that is mounted askew, so both explanations run until a turn tells them apart. docs/filter.md derives it.
 """
 
 import math
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.focus.filter import state as block
-from focus_odometry.estimation.focus.filter.assumption import Assumption
-from focus_odometry.estimation.focus.filter.state import State
-from focus_odometry.estimation.focus.filter.update import innovation_covariance, squared_distance, update
-from focus_odometry.estimation.focus.measurements.footfall import Footfall
-from focus_odometry.estimation.focus.motion import Motion
-from focus_odometry.estimation.focus.support.detector import PLANTED_WEIGHT
-from focus_odometry.estimation.kinematics.robot import Robot
+from focus_odometry.estimation.focus.footfalls import Footfall
+from focus_odometry.estimation.focus.kalman import Bank
+from focus_odometry.estimation.kinematics.calibration import Calibration
 
-# A stance is observed when it ends or after this many frames, and only if the sole is this many metres from its last.
-LONGEST_STANCE, SHORTEST_STANCE, SHORTEST_STEP = 25, 3, 0.05
-# The scatter of a footfall's height, roll and pitch, in metres and radians: at first, and at least.
-FIRST_SCATTER = np.array((4e-3, 0.012, 0.012))
-LEAST_SCATTER = np.array((1.5e-3, 3e-3, 3e-3))
-SCATTER_FOOTFALLS = 12
-# The slope has changed when a running mean of the soles' tilts, each cut to the first number of deviations and
-# given the second as its share, passes the third. Two footfalls far off do that, and one does not.
-CLIPPED_DEVIATIONS, CHANGE_SHARE, CHANGE_DEVIATIONS = 3.0, 0.3, 1.5
-# In metres: far more than the height itself is uncertain by.
-ANY_HEIGHT = 100.0
-# A smaller step in height is the legs' own error.
-LOWEST_STAIR = 0.013
-# Gradients: of any ground, and how one that is not level changes with each footfall.
-ANY_SLOPE, SLOPE_WALK = 0.15, 1e-3
-# A level floor is level to the first. A gradient under the second cannot be told from the errors of a gait.
-LEVEL, LEAST_SLOPE = 2e-4, math.radians(0.4)
-# The first floor is taken for level, and the robot for askew, up to this.
-MOST_ASKEW = math.radians(3.7)
-# A sound robot's mount and soles are true to this. A worn one's change by the second with each footfall.
-TRUE_TO_URDF, TILT_WALK = math.radians(0.25), 2e-4
-# Legs that bend tilt their soles otherwise in each gait, which passes for a slope. In radians: the tilts' change
-# with each footfall, for the wear squared, and the gradient that they can mimic, for the wear.
-WALK_PER_WEAR, SLOPE_PER_WEAR = 2.0, 1.0
-FEWEST_FOOTFALLS = 3
-# A sole lands otherwise in another gait, by about this. So footfalls that change need not be on another slope.
-GAIT_TILT, GAIT_TILT_PER_WEAR = math.radians(0.4), 2.0
-# A sole that lands askew this often in a row, on a floor that has not changed, has a new tilt of its own.
-ASKEW_FOOTFALLS = 3
-# Squared Mahalanobis distances that chance exceeds one time in 20, and one in about 3,000 with two and six values.
-PLAUSIBLE, IMPLAUSIBLE_SLOPE, IMPLAUSIBLE_TILTS = 6.0, 16.0, 25.0
+CREEP, HEIGHT, STEP_CREEP, LIMP = 0, 1, 2, 3
+SLOPE, MOUNT, SOLE_TILTS = slice(4, 6), slice(6, 8), slice(8, 12)
+SIZE = 12
+LEVEL, ASKEW, STAIR, BEND, SLOPED = range(5)
+DEGREE = math.radians(1.0)
 
-_BLAMED = [*range(block.TILTS.start, block.TILTS.stop), block.STRIDE.stop - 1]
+
+class Build(NamedTuple):
+    """A kind of robot. Its random walks are after one footfall."""
+
+    share: float
+    mount: float
+    sole_tilt: float
+    step_creep: float
+    """The height that every step gains, as on soles that sink in."""
+    limp: float
+    """How much longer one leg reads than the other."""
+    height_noise: float
+    tilt_noise: float
+    mount_walk: float
+    sole_tilt_walk: float
+
+
+@dataclass(frozen=True)
+class FloorSettings:
+    """Standard deviations in SI units."""
+
+    builds: tuple[Build, ...] = (
+        Build(0.7, 1.0 * DEGREE, 0.3 * DEGREE, 1e-3, 1e-3, 1.5e-3, 0.3 * DEGREE, 1e-4, 1e-4),
+        Build(0.3, 2.5 * DEGREE, 2.5 * DEGREE, 5e-3, 1e-2, 4e-3, 0.8 * DEGREE, 1e-3, 2e-3),
+    )
+    """Sound, and worn."""
+    kept_chance: float = 0.9
+    least_change: float = 0.3 * DEGREE
+    """The chance that tilts which were learnt earlier still hold, and to within how much at best."""
+    first_sloped: float = 0.03
+    """The chance that the first floor is not level."""
+    switches: tuple[tuple[float, ...], ...] = (
+        (1.0, 0.02, 3e-3, 1e-3, 0.0),
+        (1.0, 0.5, 0.02, 0.02, 0.0),
+        (1.0, 0.1, 1.5, 0.01, 0.0),
+        (0.3, 0.0, 0.0, 0.3, 1.0),
+        (0.01, 0.0, 0.0, 0.02, 1.0),
+    )
+    """From each regime to the next footfall's: level, level with the sole askew, a stair, a new slope, a slope."""
+    askew_height: float = 0.01
+    askew_tilt: float = 8.0 * DEGREE
+    stair: float = 0.12
+    slope: float = 0.1
+    slope_walk: float = 3e-4
+    creep_walk: float = 1e-3
+    """After one footfall, beyond what the legs' filter admits to."""
+    unrest_gain: float = 3.0
+    """A sole that is not still errs by this many times its motion in a frame."""
 
 
 class Floor:
-    def __init__(self, state: State, robot: Robot, tilts_are_known: bool) -> None:
-        self._tilt_axes = robot.upright_axes[:, :2]
-        self._level = Assumption(block.FLOOR_SLOPE, np.zeros(2), LEVEL)
-        self._true_to_urdf = Assumption(block.TILTS, state.values[block.TILTS], TRUE_TO_URDF)
-        if not tilts_are_known:
-            self._true_to_urdf.impose(state)
-        self.hidden_height_variance = 0.0
-        """How much less sure the height would be, were the floor not assumed to be level."""
-        self.wear = 0.0
-        """As `ProcessModel.wear`."""
-        self._is_first_floor = True
-        # The soles of point feet turn with the shanks.
-        self._least_scatter = np.where((False, True, True), block.UNKNOWN * robot.has_point_feet, 0.0) + LEAST_SCATTER
-        self._scatter = np.maximum(FIRST_SCATTER, self._least_scatter)
-        self._footholds = np.full((2, 3), math.inf)
-        self.corrections = np.zeros(3)
-        """The sum of those of the position. They are no steps, or one stance would teach again and again."""
-        self.begin_anew(state)
+    def __init__(self, position: Array, given: Calibration, has_soles: bool, settings: FloorSettings) -> None:
+        """`position` is the IMU's. The floor under it is at zero."""
+        self._settings, self._has_soles = settings, has_soles
+        self._last, self._legs_variance = (complex(*position[:2]), 0j), 0.0
+        mean = np.zeros(SIZE)
+        mean[SOLE_TILTS], builds = given.sole_tilts, list(settings.builds)
+        if "imu_tilt" in given.sigmas and "sole_tilts" in given.sigmas:
+            mount, soles = (max(given.sigmas[name].max(), settings.least_change) for name in ("imu_tilt", "sole_tilts"))
+            odds = settings.kept_chance / (1.0 - settings.kept_chance)
+            builds += [each._replace(share=odds * each.share, mount=mount, sole_tilt=soles) for each in builds]
+        builds, sloped = 2 * builds, np.repeat([0, 1], len(builds))
+        first, walks = np.zeros((2, len(builds), 5, SIZE))
+        weights, self._noises = np.zeros((len(builds), 5)), np.zeros((len(builds), 5, 3))
+        for kind, build in enumerate(builds):
+            chance = settings.first_sloped if sloped[kind] else 1.0 - settings.first_sloped
+            weights[kind, SLOPED if sloped[kind] else LEVEL] = build.share * chance
+            slope, creep = [settings.slope * sloped[kind]] * 2, settings.creep_walk
+            first[kind] = 0.0, 0.02, build.step_creep, build.limp, *slope, *[build.mount] * 2, *[build.sole_tilt] * 4
+            walks[kind] = (
+                creep,
+                0.0,
+                0.05 * build.step_creep,
+                0.0,
+                0.0,
+                0.0,
+                *[build.mount_walk] * 2,
+                *[build.sole_tilt_walk] * 4,
+            )
+            self._noises[kind] = build.height_noise, build.tilt_noise, build.tilt_noise
+        self._noises[:, ASKEW] = settings.askew_height, settings.askew_tilt, settings.askew_tilt
+        walks[:, STAIR, HEIGHT], walks[:, BEND, HEIGHT] = settings.stair, 0.2 * settings.slope
+        walks[:, BEND, SLOPE], walks[:, SLOPED, SLOPE] = settings.slope, settings.slope_walk
+        self._walks = np.eye(SIZE) * walks[..., None] ** 2
+        self._transitions = np.tile(np.eye(SIZE), (5, 1, 1))
+        self._transitions[:BEND, SLOPE, SLOPE] = 0.0
+        self._bank = Bank(mean, np.eye(SIZE) * first[..., None] ** 2, weights, np.array(settings.switches))
+        self._publish()
 
-    @property
-    def hidden_mount_variance(self) -> float:
-        """A gait's lasting errors pass for a tilt of the mount, however many footfalls the filter has seen."""
-        return 0.0 if self._true_to_urdf.holds else GAIT_TILT**2
+    def step(self, footfall: Footfall, legs_variance: float) -> None:
+        """`legs_variance` is that of the height in the legs' filter, here and below."""
+        (x, y, z), forward, (place, direction) = footfall.position, footfall.forward, self._last
+        way, self._last = complex(x, y) - place, (complex(x, y), forward)
+        transitions, own = self._transitions, way * (0.5 * (forward + (direction or forward))).conjugate()
+        transitions[:, CREEP, MOUNT], transitions[:, CREEP, STEP_CREEP] = _rise(own), bool(direction)
+        transitions[BEND:, HEIGHT, SLOPE] = way.real, way.imag
+        walks = self._walks.copy()
+        walks[..., CREEP, CREEP] += max(legs_variance - self._legs_variance, 0.0)
+        self._legs_variance = legs_variance
+        self._bank.predict(transitions, 0.0, walks)
 
-    def begin_anew(self, state: State) -> None:
-        """What has been assumed of the floor so far stays in the other states."""
-        self._level.holds = False
-        self.forget_heights(state)
-        state.reinitialise(block.FLOOR_SLOPE, ANY_SLOPE)
-        self._footfalls, self._change, self._askew = 0, np.zeros(2), [0, 0]
-        self._before_change = state.values[_BLAMED]
-        self._foot, self._frames = 0, 0
-        self._stillest: tuple[float, Motion, Array, Array] | None = None
+        # The sole's height, and how far its left and its backward axis rise: its roll and its pitch.
+        jacobian, tilts = np.zeros((3, SIZE)), SOLE_TILTS.start + 2 * footfall.foot
+        jacobian[0, [CREEP, HEIGHT, LIMP]] = 1.0, 1.0, footfall.foot - 0.5
+        axes = (footfall.axes[:, 1], -footfall.axes[:, 0])
+        for row, axis in enumerate(axes, start=1):
+            jacobian[row, SLOPE], jacobian[row, tilts + row - 1] = axis[:2], 1.0
+            jacobian[row, MOUNT] = _rise(complex(*axis[:2]) * forward.conjugate())
+        variances = self._noises**2 + (self._settings.unrest_gain * footfall.unrest) ** 2 * np.array((0.1, 1.0, 1.0))
+        rows = 3 if self._has_soles else 1
+        values = np.array((z, axes[0][2], axes[1][2]))
+        self._bank.observe(jacobian[:rows], values[:rows], np.eye(rows) * variances[..., :rows, None])
+        self._publish()
 
-    def forget_heights(self, state: State) -> None:
-        state.reinitialise(block.FLOOR_HEIGHTS, ANY_HEIGHT)
+    def gradient(self, forward: complex) -> complex:
+        """By how much the legs' path climbs for each metre along x and y, for a robot that faces this way."""
+        return self._gradient * forward
 
-    def loosen(self, state: State, deviation: float) -> None:
-        """The legs have been calibrated anew, which may have tilted them by this."""
-        if deviation < TILT_WALK:
-            return
-        self._doubt_urdf(state)
-        state.variances[block.TILTS] += deviation**2
+    def creep(self, place: complex, forward: complex) -> float:
+        """How much too high the legs' filter has the IMU, which is at this place."""
+        return float(self._creep + ((place - self._last[0]) * self.gradient(forward).conjugate()).real)
 
-    def step(self, state: State, motion: Motion, weights: list[float]) -> bool:
-        """Whether the state has been corrected."""
-        # At the top of a slow step the other sole is still and trusted too, but is on no floor.
-        foot = int(motion.foot_offsets.item(5) < motion.foot_offsets.item(2))
-        ended = None
-        if foot != self._foot or self._frames == LONGEST_STANCE:
-            ended = self._footfall(state) if self._frames >= SHORTEST_STANCE else None
-            self._foot, self._frames, self._stillest = foot, 0, None
-        elif weights[foot] > PLANTED_WEIGHT:
-            self._frames += 1
-            unrest = math.hypot(*motion.foot_rotation_steps[foot, 2].tolist()) + 1e-3 * (1.0 - weights[foot])
-            if self._stillest is None or unrest < self._stillest[0]:
-                self._stillest = unrest, motion, state.position.copy(), self.corrections.copy()
-        if ended:
-            self._observe(state, ended)
-            self._review(state)
-            self.hidden_height_variance = self._level.hidden_variance(self._true_to_urdf.without(state), block.HEIGHT)
-        return ended is not None
+    def variance(self, legs_variance: float) -> float:
+        """Of the height, less the creep."""
+        return float(self.sigmas.item(CREEP) ** 2 + max(legs_variance - self._legs_variance, 0.0))
 
-    def _footfall(self, state: State) -> Footfall | None:
-        assert self._stillest is not None
-        (_, motion, position, corrections), foot = self._stillest, self._foot
-        offset = motion.foot_offsets[foot]
-        foothold = position - corrections + offset
-        if math.dist(foothold, self._footholds[foot]) < SHORTEST_STEP:
-            return None
-        self._footholds[foot] = foothold
-        tilt_axes = motion.rotation.dot(self._tilt_axes)
-        return Footfall(foot, offset, state.position - position, motion.foot_rotations[foot], tilt_axes, state)
+    def _publish(self) -> None:
+        self.values, covariance, _ = self._bank.estimate()
+        self.sigmas: Array = np.sqrt(covariance.diagonal())
+        roll, pitch = self.values[MOUNT].tolist()
+        self.mount, self.mount_variance = complex(roll, pitch), max(self.sigmas[MOUNT].tolist()) ** 2
+        self._creep, self._gradient = self.values.item(CREEP), complex(-pitch, roll)
 
-    def _observe(self, state: State, footfall: Footfall) -> None:
-        if not self._level.holds:
-            state.variances[block.FLOOR_SLOPE] += SLOPE_WALK**2
-        if SLOPE_PER_WEAR * self.wear > LEAST_SLOPE:
-            self._doubt_urdf(state)
-        if not self._true_to_urdf.holds:
-            state.variances[block.TILTS] += TILT_WALK**2
-            state.variances[block.SOLE_TILTS] += (WALK_PER_WEAR * self.wear**2) ** 2
-        observation = footfall.observe(state, self._scatter)
-        variances = innovation_covariance(state, observation).diagonal()
-        deviations = np.clip(observation.residual / np.sqrt(variances), -CLIPPED_DEVIATIONS, CLIPPED_DEVIATIONS)
-        self._change += CHANGE_SHARE * (deviations[1:].dot(footfall.axes[:2, 1::-1].T * [[1], [-1]]) - self._change)
-        if math.hypot(*self._change) < CHANGE_DEVIATIONS / 2.0:
-            self._before_change = state.values[_BLAMED]
-        if self._askew[footfall.foot] and not self._askew[1 - footfall.foot]:
-            self._change[:] = 0.0  # The other sole has found the floor unchanged.
-        is_outlier = np.abs(deviations) == CLIPPED_DEVIATIONS
-        if math.hypot(*self._change) > CHANGE_DEVIATIONS:
-            footfall = footfall._replace(believed=state.copy())
-            self._explain_change(state, footfall)
-        elif is_outlier[1:].any():
-            self._count_askew(state, footfall.foot, observation.residual[1:])
-            return  # On its toes, or the first on another slope.
-        else:
-            if is_outlier[0] and abs(observation.residual[0]) > LOWEST_STAIR:
-                state.reinitialise(block.FLOOR_HEIGHTS.start + footfall.foot, ANY_HEIGHT)  # A stair.
-                deviations[0] = 1.0
-            self._scatter *= 1.0 + 0.5 * (deviations**2 - 1.0) / SCATTER_FOOTFALLS
-            np.maximum(self._scatter, self._least_scatter, out=self._scatter)
-        update(state, footfall.observe(state, self._scatter))
-        self._footfalls += 1
-        self._askew[footfall.foot] = 0
 
-    def _count_askew(self, state: State, foot: int, tilts: Array) -> None:
-        self._askew[foot] += 1
-        if self._askew[foot] >= ASKEW_FOOTFALLS:
-            self._doubt_urdf(state)
-            first = block.SOLE_TILTS.start + 2 * foot
-            state.variances[first : first + 2] += tilts**2
-
-    def _doubt_urdf(self, state: State) -> None:
-        """Call it before the tilts' variances are raised: after that, the assumption cannot be taken back."""
-        if self._true_to_urdf.holds:
-            self._true_to_urdf.retract(state)
-
-    def _explain_change(self, state: State, footfall: Footfall) -> None:
-        """Either an assumption was wrong all along, or this is another floor."""
-
-        def distance(of: State) -> float:
-            observation = footfall.observe(of, self._scatter)
-            return squared_distance(observation.residual[1:], innovation_covariance(of, observation)[1:, 1:])
-
-        self._is_first_floor, bar = False, min(PLAUSIBLE, distance(state) / 4.0)
-        for assumption in (self._level, self._true_to_urdf):
-            if assumption.holds and distance(assumption.without(state)) < bar:
-                assumption.retract(state)
-                self._change[:] = 0.0
-                return
-        # The footfalls that first reached it were still blamed on the robot.
-        state.values[_BLAMED] = self._before_change
-        if not self._true_to_urdf.holds:
-            state.variances[block.SOLE_TILTS] += GAIT_TILT**2 + (GAIT_TILT_PER_WEAR * self.wear) ** 2
-        self.begin_anew(state)
-
-    def _review(self, state: State) -> None:
-        level, true_to_urdf = self._level, self._true_to_urdf
-        if self._footfalls < FEWEST_FOOTFALLS:
-            return
-        if true_to_urdf.holds and true_to_urdf.conflict(state) > IMPLAUSIBLE_TILTS:
-            true_to_urdf.retract(state)
-        conflict, slope = level.conflict(state), math.hypot(*level.without(state).values[block.FLOOR_SLOPE])
-        least = max(LEAST_SLOPE, SLOPE_PER_WEAR * self.wear)
-        if conflict > PLAUSIBLE and self._is_first_floor and true_to_urdf.holds and slope < MOST_ASKEW:
-            true_to_urdf.retract(state)
-            conflict = level.conflict(state)
-        if level.holds and conflict > IMPLAUSIBLE_SLOPE and slope > least:
-            level.retract(state)
-            self._is_first_floor = False
-        elif not level.holds and (conflict < PLAUSIBLE or slope < least / 2.0):
-            level.impose(state)
+def _rise(vector: complex) -> tuple[float, float]:
+    """Of a level vector in the robot's axes, for each radian of the mount's roll and pitch."""
+    return vector.imag, -vector.real

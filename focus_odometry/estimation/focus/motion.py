@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,16 @@ GAP_VELOCITY_NOISE = 0.06  # m/s
 GAP_ROTATION_NOISE = 0.015  # rad
 # What a landing may add beyond the end of the accelerometer's range.
 CLIPPED_VELOCITY_NOISE = 0.3  # m/s
+
+
+class ImuStep(NamedTuple):
+    """One frame of the IMU, less its known errors and gravity, in the world's axes."""
+
+    rotation: Array
+    """At the frame's end."""
+    velocity_step: Array
+    position_step: Array
+    """Beyond what the velocity at the frame's start gives."""
 
 
 @dataclass(slots=True)
@@ -82,8 +93,3 @@ def imu_noise(frame: Frame) -> tuple[float, float]:
         CLIPPED_VELOCITY_NOISE if force_clips else GAP_VELOCITY_NOISE if is_gap else velocity,
         GAP_ROTATION_NOISE if is_gap or rate_clips else rotation,
     )
-
-
-def advance_joints(positions: Array, positions_before: Array, lag: float) -> Array:
-    """The joints at the IMU's time, when their readings are `lag` seconds old."""
-    return np.asarray(positions + (lag / FRAME_PERIOD) * (positions - positions_before))

@@ -34,7 +34,14 @@ class CalibratedLegs:
 
     def poses(self, link_angles: Array) -> Poses:
         """Seen from the real IMU."""
-        poses = self._robot.poses(link_angles)
+        return self._seen(self._robot.poses(link_angles))
+
+    def poses_and_twists(self, link_angles: Array, velocities: Array) -> tuple[Poses, Array]:
+        """As `Robot.poses_and_twists`. The twists stay in the axes of the URDF's IMU frame."""
+        poses, twists = self._robot.poses_and_twists(link_angles, velocities)
+        return self._seen(poses), twists
+
+    def _seen(self, poses: Poses) -> Poses:
         if self._base is None or not self._robot.imu_is_on_base:
             self._base = self.to_imu.dot(poses.base_position), self.to_imu.dot(poses.base_rotation)
         return Poses(poses.foot_positions.dot(self._scaled), np.matmul(self.to_imu, poses.foot_rotations), *self._base)

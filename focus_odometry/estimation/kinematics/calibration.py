@@ -7,6 +7,9 @@ import numpy as np
 
 from focus_odometry.arrays import Array
 
+LASTING = ("imu_tilt", "sole_tilts", "gyro_scale_error", "joint_lag", "stride_errors")
+"""The fields that the estimator learns, and that outlast a power cycle."""
+
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
@@ -29,6 +32,8 @@ class Calibration:
     """The roll and pitch that the left and then the right sole read on a level floor."""
     leg_scale_error: float = 0.0
     """The legs' true length is the URDF's times one plus this."""
+    stride_errors: Array = field(default_factory=lambda: np.zeros(5))
+    """What the strides still lack: shares of the way forwards and sideways, speeds while it steps, and an angle."""
     joint_zeros: Mapping[str, float] = field(default_factory=dict)
     """What each encoder reads with its joint at zero."""
     joint_compliance: Mapping[str, float] = field(default_factory=dict)

@@ -26,7 +26,9 @@ def configured_calibration(parameters: Parameters, robot: Robot) -> Calibration 
                 f"{suggest(name, robot.joint_names)}"
             )
     roll, pitch, yaw = parameters.imu_mount or (0.0, 0.0, 0.0)
-    tilts_are_known = parameters.imu_mount and parameters.sole_tilts
+    sigmas = {"stride_errors": np.array(parameters.stride_sigmas)} if parameters.stride_errors else {}
+    if parameters.imu_mount and parameters.sole_tilts:
+        sigmas |= {"imu_tilt": np.full(2, TILT_SIGMA), "sole_tilts": np.full(4, TILT_SIGMA)}
     return Calibration(
         gyro_scale_error=parameters.gyro_scale - 1.0,
         joint_lag=parameters.joint_lag,
@@ -39,7 +41,8 @@ def configured_calibration(parameters: Parameters, robot: Robot) -> Calibration 
         joint_stiffening=dict(zip(names, parameters.joint_stiffening, strict=False)),
         joint_play=dict(zip(names, parameters.joint_play, strict=False)),
         peak_effort=parameters.peak_effort,
-        sigmas={"imu_tilt": np.full(2, TILT_SIGMA), "sole_tilts": np.full(4, TILT_SIGMA)} if tilts_are_known else {},
+        stride_errors=np.array(parameters.stride_errors or (0.0,) * 5),
+        sigmas=sigmas,
     )
 
 
@@ -50,6 +53,11 @@ def with_calibration(parameters: Parameters, calibration: Calibration) -> Parame
         field: calibration.by_joint(field, names) if getattr(calibration, field) else () for field in JOINT_LISTS
     }
     lists |= {"imu_mount": (*calibration.imu_tilt, calibration.imu_yaw), "sole_tilts": calibration.sole_tilts}
+    strides = calibration.sigmas.get("stride_errors")
+    lists |= {
+        "stride_errors": () if strides is None else calibration.stride_errors,
+        "stride_sigmas": () if strides is None else strides,
+    }
     values: dict[str, Value] = {
         **{name: tuple(map(_rounded, numbers)) for name, numbers in lists.items()},
         "gyro_scale": round(1.0 + float(calibration.gyro_scale_error), 5),

@@ -132,6 +132,14 @@ class Robot:
         pin.computeJointJacobians(self._model, self._data, self._coordinates(joint_positions))
         return self._poses(), self._foot_jacobians()
 
+    def poses_and_twists(self, joint_positions: Array, joint_velocities: Array) -> tuple[Poses, Array]:
+        """`poses`, and `foot_jacobians` times the velocities as 4 x 3, from one pass."""
+        model, data, twist = self._model, self._data, pin.getFrameVelocity
+        velocities = joint_velocities if self._is_direct else self._to_chain.dot(joint_velocities)
+        pin.forwardKinematics(model, data, self._coordinates(joint_positions), velocities)
+        twists = twist(model, data, _LEFT, _IMU_AXES).vector, twist(model, data, _RIGHT, _IMU_AXES).vector
+        return self._poses(), np.array(twists).reshape(4, 3)
+
     def base_jacobian(self, joint_positions: Array) -> Array:
         """6 x joints, as a foot's. It is zero unless a joint lies between base and IMU."""
         coordinates = self._coordinates(joint_positions)

@@ -65,6 +65,7 @@ class Urdf:
             raise FocusError(
                 f"The URDF is not valid XML or URDF. urdfdom says: {'; '.join(complaints[:2]).rstrip('.')}."
             )
+        self.name: str = self._model.name
         lost = [complaint for complaint in complaints if "inertial element" in complaint]
         self.warnings = [f"The URDF's masses are incomplete. urdfdom says: {lost[0]}."] if lost else []
 

@@ -24,7 +24,8 @@ class BaseMotion:
         self._pose_jacobian = np.eye(6)
         self._base_rotation: Array | None = None
 
-    def estimate(self, frame: Frame, poses: Poses, state: ImuState, foot_weights: Array) -> Estimate:
+    def estimate(self, frame: Frame, poses: Poses, state: ImuState, foot_weights: Array, soles: Array) -> Estimate:
+        """`soles` are their positions in `odom`."""
         # A base that is fixed to the IMU keeps its arrays.
         if poses.base_rotation is not self._base_rotation:
             self._base_rotation, self._twist_to_base = poses.base_rotation, _twist_transform(poses)
@@ -45,7 +46,7 @@ class BaseMotion:
             pose_covariance=jacobian.dot(state.pose_covariance).dot(jacobian.T),
             twist_covariance=to_base.dot(state.twist_covariance).dot(to_base.T),
             foot_weights=foot_weights,
-            foot_positions=poses.foot_positions.dot(rotation.T) + state.position,
+            foot_positions=soles,
             leg_joint_speeds=np.sqrt(self._legs.dot(frame.joint_velocities * frame.joint_velocities)),
             imu=state,
         )

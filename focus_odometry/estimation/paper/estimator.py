@@ -49,7 +49,8 @@ class PaperEstimator:
         state = ImuState(
             self._filter.position[:, 0], rotation, velocity, frame.angular_velocity, pose_covariance, twist_covariance
         )
-        estimate = self._base.estimate(frame, inputs.poses, state, weights)
+        soles = inputs.poses.foot_positions.dot(rotation.T) + state.position
+        estimate = self._base.estimate(frame, inputs.poses, state, weights, soles)
         self._unsupported_frames = self._unsupported_frames + 1 if weights.max() < USELESS_WEIGHT else 0
         if self._unsupported_frames:
             estimate.support = Support.CARRIED if self._unsupported_frames > LONGEST_FLIGHT_FRAMES else Support.FLIGHT

@@ -135,7 +135,8 @@ def spectral_ratio(pairs: Pairs) -> float | None:
 
 def heading_errors(pairs: Pairs) -> Array:
     """Of the turn since the first pose. Zero where the reference cannot say."""
-    return (heading_changes(pairs.estimate) - heading_changes(pairs.reference)) * _has_orientations(pairs.reference)
+    errors = heading_changes(pairs.estimate) - heading_changes(pairs.reference)
+    return np.asarray(errors * _has_orientations(pairs.reference))
 
 
 def heading_error_degrees(pairs: Pairs) -> float | None:

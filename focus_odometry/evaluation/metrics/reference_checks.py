@@ -9,6 +9,7 @@ from focus_odometry.arrays import Array
 from focus_odometry.errors import FocusError
 from focus_odometry.evaluation.metrics.alignment import align, best_yaw, horizontal
 from focus_odometry.evaluation.metrics.association import NoOverlap, Pairs, associate
+from focus_odometry.evaluation.metrics.levelling import world_turns
 from focus_odometry.evaluation.metrics.reference_offsets import (
     ReferenceOffsets,
     at_base,
@@ -49,7 +50,7 @@ def compare_with_reference(
         if (found := find_clock_offset(estimate, recorded)) is None:
             raise
         raise FocusError(f"The estimate and the reference do not overlap in time. {_clock_advice(found)}") from None
-    warnings = []
+    warnings = [_levelling(recorded, reference)]
     if max(np.ptp(side.positions, axis=0).max() for side in (estimate, reference)) > LEAST_MOTION:
         # One fault brings on the signs of others, so only the plainest is named.
         warnings.append(
@@ -64,6 +65,16 @@ def compare_with_reference(
     if covered < LEAST_COVERAGE * (seconds := float(np.ptp(estimate.stamps_ns)) * 1e-9):
         warnings += [f"The comparison covers only {covered:.1f} s of the estimate's {seconds:.1f} s."]
     return pairs, list(filter(None, warnings))
+
+
+def _levelling(recorded: Trajectory, reference: Trajectory) -> str | None:
+    before, after = (Rotation.from_quat(each.orientations_xyzw[0]) for each in (recorded, reference))
+    degrees = math.degrees((after * before.inv()).magnitude())
+    return (
+        f"The reference's world is tilted by {degrees:.0f}°, by its own orientations. It was levelled."
+        if degrees > 1
+        else None
+    )
 
 
 def _clock(estimate: Trajectory, reference: Trajectory, pairs: Pairs, offsets: ReferenceOffsets) -> str | None:
@@ -132,12 +143,10 @@ def _mirror(pairs: Pairs) -> str | None:
 
 
 def _orientations(pairs: Pairs) -> str | None:
-    """Seen from the world, two frames on one body turn alike however they are mounted."""
     starts, ends = strides(pairs)
     if not len(starts) or not has_orientations(pairs.reference):
         return None
-    rotations = (Rotation.from_quat(side.orientations_xyzw) for side in (pairs.estimate, pairs.reference))
-    ours, theirs = ((each[ends] * each[starts].inv()).as_rotvec() for each in rotations)
+    ours, theirs = world_turns(pairs, starts, ends)
     turn, difference = (np.median(np.linalg.norm(each, axis=1)) for each in (ours, ours - theirs))
     if turn > LEAST_TURN and difference > turn:
         return "The reference turns unlike the estimate, which spoils the relative error. Is its order qx qy qz qw?"

@@ -1,5 +1,6 @@
 """The offsets of a reference's clock and markers: finding them from the motion, and taking them out."""
 
+import contextlib
 import logging
 import math
 from dataclasses import dataclass
@@ -12,7 +13,8 @@ from scipy.spatial.transform import Rotation
 from focus_odometry.arrays import Array
 from focus_odometry.errors import FocusError
 from focus_odometry.evaluation.metrics.alignment import align, best_yaw, horizontal
-from focus_odometry.evaluation.metrics.association import FEWEST_PAIRS, Pairs, associate, covered, resample
+from focus_odometry.evaluation.metrics.association import FEWEST_PAIRS, NoOverlap, Pairs, associate, covered, resample
+from focus_odometry.evaluation.metrics.levelling import levelled, world_turns
 from focus_odometry.recordings.trajectories.trajectory import Trajectory
 
 # In seconds. Motion is compared on a grid of this step, as the change over this many steps.
@@ -45,7 +47,7 @@ class ReferenceOffsets:
     """The point that the reference follows, in metres in the base frame."""
 
     def remove(self, estimate: Trajectory, reference: Trajectory) -> Trajectory:
-        """The reference on the estimate's clock, and at the base."""
+        """The reference on the estimate's clock, level, and at the base."""
         seconds = find_clock_offset(estimate, reference) if self.clock == "auto" else self.clock
         if seconds is None:
             raise FocusError(
@@ -55,6 +57,13 @@ class ReferenceOffsets:
         if self.clock == "auto":
             _LOG.warning("Found --reference-clock-offset %.3f", seconds)
         reference = shifted(reference, seconds)
+        with contextlib.suppress(NoOverlap):
+            pairs = associate(estimate, reference)
+            starts, ends = strides(pairs)
+            if len(starts):
+                # Over a whole step an even gait may turn about one axis only, so half steps count too.
+                spans = np.tile(starts, 2), np.concatenate([ends, (starts + ends) // 2])
+                reference = levelled(reference, *world_turns(pairs, *spans))
         markers = find_marker_offset(estimate, reference) if self.markers == "auto" else np.array(self.markers)
         if self.markers == "auto":
             _LOG.warning("Found --reference-offset '%.3f %.3f %.3f'", *markers)

@@ -46,12 +46,13 @@ def contact_points(inputs: list[PaperInputs]) -> Array:
 
 def coco_features(robot: Robot, inputs: list[PaperInputs]) -> Array:
     """Those of `focus`, which name no joint."""
-    maker, rows = features.Features(robot), []
+    maker, rows = features.Features(), []
     for before, now in zip([inputs[0], *inputs], inputs, strict=False):
         frame, turned = now.frame, before.rotation.dot(now.frame.rotation_delta)
         steps = world_steps(before.rotation, frame.velocity_delta, frame.position_delta)
         motion = frame_motion(before.rotation, turned, *steps, before.poses, now.poses)
-        rows.append(maker.step(frame, motion, frame.longest_joint_gap))
+        level = features.level_axes(turned.dot(robot.upright_axes[:, 1]))
+        rows.append(maker.step(frame, motion, frame.longest_joint_gap, level))
     return np.array(rows)
 
 

@@ -1,11 +1,11 @@
 """A suite's figures from its episodes', and how each is shown."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from focus_odometry.lab.benchmark.score_files import Scores
+from focus_odometry.lab.benchmark.score_files import Results, Scores
 
 MISSING = "-"
 
@@ -27,6 +27,7 @@ class Figure(NamedTuple):
 
 FIGURES = {
     "relative_error_percent": Figure("relative error", "%", 1, 2),
+    "first_relative_error_percent": Figure("relative error over the first 10 m", "%", 1, 2),
     "heading_error_degrees": Figure("heading error", "°", 1, 2),
     "reported_heading_rms_degrees": Figure("the IMU's own heading error", "°", 1, 2),
     "length_error_percent": Figure("error of the path's length", "%"),
@@ -55,7 +56,6 @@ FIGURES = {
     "heading_coverage": Figure("heading inside its 95 % bound", "%"),
     "position_sigma_ratio": Figure("position's sigma over its RMS error"),
     "heading_sigma_ratio": Figure("heading's sigma over its RMS error"),
-    "leg_scale_error_percent": Figure("error of the legs' scale", "%", 1, 2),
     "lost_poses": Figure("lost poses", decimals=0),
 }
 # These are one mean over another.
@@ -83,6 +83,19 @@ def cell(episodes: Sequence[Scores], figure: str) -> str:
 
 def ratio(part: float | None, whole: float | None) -> float | None:
     return part / whole if part is not None and whole else None
+
+
+def worst(episodes: Sequence[Scores], figure: str) -> float | None:
+    return max(map(abs, _values(episodes, figure)), default=None)
+
+
+def pooled(results: Results, suites: Iterable[str]) -> dict[str, list[Scores]]:
+    """Each method's episodes of all these suites."""
+    methods: dict[str, list[Scores]] = {}
+    for suite in suites:
+        for method, episodes in results.get(suite, {}).items():
+            methods.setdefault(method, []).extend(episodes)
+    return methods
 
 
 def started_at_rest(episodes: Sequence[Scores]) -> list[Scores]:

@@ -49,6 +49,7 @@ GATES: dict[str, Gate] = {
 WITHHELD: dict[str, tuple[type[ImuSample | JointSample], dict[str, Any]]] = {
     "focus_no_orientation": (ImuSample, {"orientation_xyzw": None}),
     "focus_no_efforts": (JointSample, {"efforts": ()}),
+    "focus_remembered_no_efforts": (JointSample, {"efforts": ()}),
 }
 
 
@@ -71,8 +72,10 @@ def run_focus(case: Case, method: str, model: Path | None = None) -> Run:
     if method in WITHHELD:
         kind, field = WITHHELD[method]
         samples = ((each._replace(**field) if isinstance(each, kind) else each, time) for each, time in samples)
-    odometry = Odometry(parameters, case.urdf, calibrates_legs=method != "focus_no_calibration")
+    odometry = Odometry(parameters, case.urdf)
     estimates = list(play(samples, odometry))
+    if odometry.memory:
+        odometry.save_memory()
     return Run(Trajectory.from_estimates(estimates), estimates)
 
 

@@ -11,16 +11,17 @@ INTRODUCTION = """\
 These commands write this page. Do not edit it by hand.
 
 ```sh
-focus-odometry benchmark --holosoma holosoma/ --icub icub/ --json scores.json
+focus-odometry benchmark --holosoma holosoma/ --recordings recordings/ --json scores.json
 focus-odometry results scores.json --output docs/results.md
 ```
 
-The figures are means over the episodes of the `{split}` split. Everything is simulated but the two iCub recordings.
+The figures are means over the episodes of the `{split}` split. Everything is simulated but the real recordings.
 Nothing has run on a real A3 Ultra. [The benchmark](benchmark.md) defines the suites, the methods and the figures, and
 gives their limits.
 
-Drift is the RMS position error (ATE) after the best alignment, over the distance travelled. The end-point error is the
-last pose's, over the same distance, with only the first poses aligned."""
+Relative error is the RMS error over every 5 m walked, without the heading's; for the Go1, it is the error of the
+path's length. Heading error is RMS. Drift is the RMS position error (ATE) after the best alignment, over the
+distance travelled. The end-point error is the last pose's, over that distance, with only the first poses aligned."""
 
 
 def page(scores: ScoreFile) -> str:

@@ -6,12 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from focus_odometry.lab.benchmark.episodes import Sources, load_case, require_sources
-from focus_odometry.lab.benchmark.figures import MISSING, cell
+from focus_odometry.lab.benchmark.figures import FIGURES, cell
 from focus_odometry.lab.benchmark.methods import run_focus
 from focus_odometry.lab.benchmark.runner import task_order
 from focus_odometry.lab.benchmark.score_files import Scores
 from focus_odometry.lab.benchmark.scores import score
 from focus_odometry.lab.benchmark.suites import SUITES
+from focus_odometry.lab.benchmark.tables import SIDE_BY_SIDE, coverages
 from focus_odometry.markdown import markdown_table
 from focus_odometry.parallel import parallel_map
 from focus_odometry.recordings.playback import Refusal
@@ -31,17 +32,10 @@ EPISODES = {
     "Unsupported": "hanging:0 hoisted:0 crane:0 swinging:0 seated:0 fallen:0",
     "Real": "icub_walk:0 icub_sway:0 go1_trot:0",
 }
-SIDE_BY_SIDE = {
-    "relative_error_percent": "relative, %",
-    "position_error": "position, cm",
-    "heading_error_degrees": "heading, °",
-    "largest_height_error": "height, cm",
-}
-COVERAGES = ("position_coverage", "height_coverage", "heading_coverage", "linear_coverage")
 LEGEND = """\
 Each cell gives `focus`, then `lowest_foot`. All but the real recordings are simulated. The position's and the heading's
 errors are RMS, and the height's is the largest. Coverage is the % of the time inside the 95 % bound, for the position,
-the height, the heading and the velocity. The Go1's reference has no clock: its relative error is that of the length."""
+the height, the heading, and the linear and angular twist. The Go1's relative error is its path length's."""
 
 Task = tuple[str, int]
 
@@ -69,7 +63,14 @@ def quick_table(
     scored = parallel_map(functools.partial(_score_episode, sources, seconds, model), tasks, "episodes", jobs)
     scores = dict(zip(tasks, scored, strict=True))
     rows = [[kind, f"{task[0]} {task[1]}", *_cells(scores[task])] for kind, each in kinds.items() for task in each]
-    header = ["kind", "episode", *SIDE_BY_SIDE.values(), "coverage", "IMU's heading, °", "no support, %"]
+    header = [
+        "kind",
+        "episode",
+        *(FIGURES[figure].heading for figure in SIDE_BY_SIDE),
+        "coverage",
+        "IMU's heading, °",
+        "no support, %",
+    ]
     return markdown_table("Validation episodes", header, rows) + "\n\n" + LEGEND
 
 
@@ -93,9 +94,6 @@ def _cells(methods: list[Scores]) -> list[str]:
             figure = "length_error_percent"
         return cell([scores], figure) if scores else "refused"
 
-    def covered(scores: Scores) -> str:
-        return " ".join(f"{scores[name]:.0f}" if name in scores else MISSING for name in COVERAGES)
-
     errors = [" / ".join(shown(scores, figure) for scores in methods) for figure in SIDE_BY_SIDE]
     of_focus = (cell(methods[:1], figure) for figure in ("reported_heading_rms_degrees", "unsupported_percent"))
-    return [*errors, " / ".join(map(covered, methods)), *of_focus]
+    return [*errors, " / ".join(coverages([scores]) for scores in methods), *of_focus]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from focus_odometry.calibration.fit import TooLittleWalking
 from focus_odometry.errors import FocusError
-from focus_odometry.lab.benchmark.calibrated import CALIBRATED, WALK_SECONDS, score_calibrated
+from focus_odometry.lab.benchmark.calibrated import AFTER_ANOTHER_WALK, WALK_SECONDS, run_after
 from focus_odometry.lab.benchmark.episodes import Sources, load_case, require_sources, simulated_episode
 from focus_odometry.lab.benchmark.learned import Models
 from focus_odometry.lab.benchmark.methods import run_methods
@@ -66,12 +66,12 @@ def _score_episode(plan: Plan, task: tuple[str, int]) -> dict[str, Scores]:
     baselines = [method for method in methods if method not in FOCUS_METHODS]
     for group in (*([method] for method in methods if method in FOCUS_METHODS), baselines):
         try:
-            if group == [CALIBRATED]:
+            if group and group[0] in AFTER_ANOTHER_WALK:
                 seconds = min(plan.seconds or WALK_SECONDS, WALK_SECONDS)
                 other_walk = simulated_episode(suite, plan.split, seed, seconds, plan.sources, walk=1)
-                scores[CALIBRATED] = score_calibrated(case, SUITES[suite], other_walk, plan.models.focus)
-                continue
-            runs = run_methods(case, group, plan.models)
+                runs = {group[0]: run_after(case, other_walk, group[0], plan.models.focus)}
+            else:
+                runs = run_methods(case, group, plan.models)
         except (Refusal, TooLittleWalking) as refusal:
             logging.getLogger("focus_odometry").warning("Episode %d of %s was refused: %s", seed, suite, refusal)
             scores |= {method: {"lost_poses": lost_poses(case.span_ns, [])} for method in group}

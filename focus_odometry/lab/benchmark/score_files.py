@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from focus_odometry.errors import FocusError
-from focus_odometry.lab.benchmark.suites import METHODS, SPLITS, SUITES
+from focus_odometry.lab.benchmark.suites import SPLITS, SUITES, TITLES
 
 JSON_VERSION = 1
 
@@ -39,7 +39,7 @@ def read_scores(paths: Sequence[Path]) -> ScoreFile:
         if len({len(scores) for scores in methods.values()}) > 1:
             raise FocusError(f"The methods on {suite} were run with different --episodes, and cannot be compared.")
         if methods:
-            merged[suite] = {method: methods[method] for method in METHODS if method in methods}
+            merged[suite] = {method: methods[method] for method in TITLES if method in methods}
     return ScoreFile(first.split, first.seconds, merged)
 
 
@@ -59,7 +59,7 @@ def _read(path: Path) -> ScoreFile:
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise FocusError(f"{path} is not a file that `focus-odometry benchmark --json` wrote.") from None
     unknown = (suites.keys() - SUITES.keys()) | (
-        {name for methods in suites.values() for name in methods} - METHODS.keys()
+        {name for methods in suites.values() for name in methods} - TITLES.keys()
     )
     if unknown:
         raise FocusError(f"{path} has a suite or method that this release does not know: {min(unknown)!r}.")

@@ -1,6 +1,7 @@
 """One method's figures on one episode. Lengths are in metres, and a figure that is undefined is left out."""
 
 import math
+from dataclasses import astuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +21,7 @@ from focus_odometry.lab.benchmark.suites import Suite
 from focus_odometry.recordings.trajectories.trajectory import Trajectory
 
 CONFIDENCE = 0.95
+FIRST_METRES = 10.0
 UNTIMED = ("length_error_percent", "largest_height_error", "final_height_error", "lost_poses", "unsupported_percent")
 # A frame needs samples on both sides, and late joints end early, so this much at either end has no poses by right.
 EDGE_NS = 100_000_000
@@ -32,17 +34,20 @@ def score(case: Case, run: Run, suite: Suite) -> Scores:
     distances = distances_along(horizontal(pairs.reference))
     path_length = float(distances[-1])
     climbs = np.abs(pairs.reference.positions[:, 2] - pairs.reference.positions[0, 2])
-    final_error = errors_since_start(pairs)[-1]
+    final_error = (errors := errors_since_start(pairs))[-1]
     position_error, heading_error = math.hypot(*final_error[:2]), abs(math.degrees(final_error[3]))
     scores = {
         "relative_error_percent": accuracy.relative_error_percent(pairs, distances) if suite.travels else None,
         "heading_error_degrees": accuracy.heading_error_degrees(pairs),
         "ate": ate,
+        "position_error": math.sqrt(np.mean(np.sum(errors[:, :2] ** 2, axis=1))),
         "drift_percent": accuracy.percent_of_path(ate, path_length),
         "path_length": path_length,
         "final_position_error": position_error,
         "end_point_error_percent": accuracy.percent_of_path(position_error, path_length),
         "final_heading_error_degrees": heading_error,
+        "largest_heading_error_degrees": math.degrees(np.abs(accuracy.heading_errors(pairs)).max()),
+        "rest_seconds": case.episode.labels.get("rest_seconds") if case.episode else None,
         "heading_degrees_per_minute": 60 * heading_error / pairs.seconds[-1],
         "largest_height_error": np.abs(heights).max(),
         "final_height_error": abs(heights[-1]),
@@ -53,6 +58,11 @@ def score(case: Case, run: Run, suite: Suite) -> Scores:
     }
     if suite.travels:
         scores["length_error_percent"] = 100.0 * (_chords(run.trajectory) / _chords(case.reference) - 1.0)
+        first = slice(int(np.searchsorted(distances, FIRST_METRES)))
+        early = Pairs(
+            *(Trajectory(*(rows[first] for rows in astuple(side))) for side in (pairs.estimate, pairs.reference))
+        )
+        scores["first_relative_error_percent"] = accuracy.relative_error_percent(early, distances[first])
     if suite.shape:
         scores["amplitude_ratio"] = accuracy.amplitude_ratio(pairs)
         scores["spectral_ratio"] = accuracy.spectral_ratio(pairs)
@@ -93,7 +103,6 @@ def _pose_coverage(pairs: Pairs, estimates: list[Estimate]) -> Scores:
         "position_coverage": coverage_percent(errors[:, :2], covariances[:, :2, :2]),
         "height_coverage": coverage_percent(errors[:, 2:3], covariances[:, 2:3, 2:3]),
         "heading_coverage": coverage_percent(errors[:, 3:], covariances[:, 5:, 5:]),
-        "position_error": math.sqrt(np.mean(np.sum(errors[:, :2] ** 2, axis=1))),
         "position_sigma": math.sqrt(np.mean(covariances[:, 0, 0] + covariances[:, 1, 1])),
         "unsupported_percent": 100.0 * float(np.mean([estimate.support.is_lacking for estimate in estimates])),
         "heading_sigma_degrees": math.degrees(math.sqrt(np.mean(covariances[:, 5, 5]))),

@@ -75,8 +75,9 @@ FOCUS_METHODS = {
     "focus": "`focus`",
     "focus_no_orientation": "`focus`, no IMU orientation",
     "focus_no_efforts": "`focus`, no efforts",
-    "focus_no_calibration": "`focus`, legs not calibrated",
     "focus_calibrated": "`focus`, after `calibrate`",
+    "focus_remembered": "`focus`, second launch",
+    "focus_remembered_no_efforts": "`focus`, second launch, no efforts",
 }
 BASELINES = {
     "paper": "`paper`",
@@ -94,6 +95,8 @@ ABLATIONS = {
     "true_weights": "`paper`, weights from ground truth",
 }
 METHODS = FOCUS_METHODS | BASELINES | ABLATIONS
+# The scores that earlier releases saved may also hold this.
+TITLES = METHODS | {"focus_no_calibration": "`focus`, legs not calibrated"}
 
 
 def applies(method: str, suite: Suite) -> bool:
@@ -104,10 +107,8 @@ def applies(method: str, suite: Suite) -> bool:
         return suite.ablations
     if method in ("paper", "legolas"):
         return suite.source == "a3"
-    if method == "focus_no_calibration":
-        return suite.group == "short" and (suite.travels or suite.shape)
-    if method in ("focus_no_efforts", "focus_calibrated"):
+    if method in ("focus_no_efforts", "focus_calibrated", "focus_remembered", "focus_remembered_no_efforts"):
         return suite.group == "worn"
     if method == "focus_no_orientation":
-        return suite.source != "real" and suite.group != "worn"
+        return suite.group == "long"
     return suite.source != "real" or method not in ("torque_threshold", "pronto")

@@ -4,13 +4,17 @@ from collections.abc import Iterable, Sequence
 
 from scipy.stats import wilcoxon
 
-from focus_odometry.lab.benchmark.figures import FIGURES, MISSING, cell, ratio, started_at_rest, summary
+from focus_odometry.lab.benchmark.figures import FIGURES, MISSING, cell, pooled, ratio, started_at_rest, summary, worst
 from focus_odometry.lab.benchmark.score_files import Results, Scores
-from focus_odometry.lab.benchmark.suites import BASELINES, FOCUS_METHODS, METHODS, SUITES
+from focus_odometry.lab.benchmark.suites import BASELINES, FOCUS_METHODS, SUITES, TITLES
+from focus_odometry.lab.simulation.suites import ROBOTS, SITUATIONS
 from focus_odometry.markdown import markdown_table
 
 SHAPE_FIGURES = ("amplitude_ratio", "spectral_ratio", "frechet")
-TRAVEL_FIGURES = ("drift_percent", "end_point_error_percent", "final_heading_error_degrees")
+RELATIVE = "relative_error_percent"
+TRAVEL_FIGURES = (RELATIVE, "drift_percent", "end_point_error_percent", "heading_error_degrees")
+SIDE_BY_SIDE = (RELATIVE, "position_error", "heading_error_degrees", "largest_height_error")
+COVERAGES = ("position_coverage", "height_coverage", "heading_coverage", "linear_coverage", "angular_coverage")
 COVARIANCE_COLUMNS = {
     "linear_coverage": "linear twist, %",
     "angular_coverage": "angular twist, %",
@@ -22,6 +26,8 @@ COVARIANCE_COLUMNS = {
     "velocity_error": FIGURES["velocity_error"].heading,
 }
 FURTHER_FIGURES = (
+    ("walking", "drift_percent"),
+    ("icub_walk", "ate"),
     ("walking", "final_height_error"),
     ("worn_a3", "largest_height_error"),
     ("ramp", "largest_climb_share"),
@@ -47,43 +53,69 @@ def p_value(first: Sequence[Scores], second: Sequence[Scores]) -> float | None:
 
 
 def headline_figure(name: str) -> str:
-    """A real recording is too short a walk for a share of its length to mean much."""
-    return "drift_percent" if SUITES[name].travels and SUITES[name].seconds is not None else "ate"
+    return "length_error_percent" if SUITES[name].stamps_are_nominal else RELATIVE if SUITES[name].travels else "ate"
 
 
 def best_baseline(methods: dict[str, list[Scores]], figure: str) -> str | None:
     values = {method: value for method in BASELINES if (value := summary(methods.get(method, []), figure)) is not None}
-    return min(values, key=values.__getitem__, default=None)
+    return min(values, key=lambda method: abs(values[method]), default=None)
 
 
 def headline(results: Results) -> str:
     """`focus` beside the best of the baselines, one row for each suite that travels."""
     rows = []
-    for name, methods in results.items():
+    for name, methods in _walks(results).items():
         if SUITES[name].travels and "focus" in methods:
-            focus, best = methods["focus"], best_baseline(methods, "drift_percent")
-            baseline = f"{cell(methods[best], 'drift_percent')} ({METHODS[best]})" if best else MISSING
+            focus, figure = methods["focus"], headline_figure(name)
+            best = best_baseline(methods, figure)
+            baseline = f"{cell(methods[best], figure)} ({TITLES[best]})" if best else MISSING
             title = SUITES[name].title + " (**real**)" * (_data_kind(name) == "real")
-            figures = (cell(focus, figure) for figure in TRAVEL_FIGURES)
+            figures = (cell(focus, each) for each in (figure, *TRAVEL_FIGURES[1:]))
             rows.append([title, f"{summary(focus, 'path_length') or 0:.1f}", *figures, baseline])
-    header = ["suite", "distance, m", *(FIGURES[each].heading for each in TRAVEL_FIGURES), "best baseline's drift, %"]
-    return markdown_table("`focus` with default settings", header, rows)
+    header = ["suite", "distance, m", *(FIGURES[each].heading for each in TRAVEL_FIGURES)]
+    return markdown_table("`focus` with default settings", [*header, "best baseline's relative error, %"], rows)
 
 
 def comparisons(results: Results) -> list[str]:
     return [
-        _means(results),
+        _situations(results),
+        _means(_walks(results)),
         _headings(results),
         _without(results, "focus_no_orientation", "the IMU's orientation"),
         _without(results, "focus_no_efforts", "efforts"),
-        _without(results, "focus_no_calibration", "calibrating its legs"),
-        _covariance(results),
+        _covariance(_walks(results)),
         _paper_cut(results),
     ]
 
 
 def suite_tables(results: Results) -> list[str]:
-    return [_suite(name, methods) for name, methods in results.items()]
+    return [_suite(name, methods) for name, methods in _walks(results).items()]
+
+
+def _walks(results: Results) -> Results:
+    """The suites that every method runs on."""
+    return {name: ran for name, ran in results.items() if SUITES[name].group not in ("situation", "unsupported")}
+
+
+def coverages(episodes: Sequence[Scores]) -> str:
+    shares = (summary(episodes, figure) for figure in COVERAGES)
+    return " ".join(MISSING if share is None else f"{share:.0f}" for share in shares)
+
+
+def _situations(results: Results) -> str:
+    groups = {name: [f"{name}_{robot}" for robot in ROBOTS] for name in SITUATIONS}
+    groups |= {name: [name] for name, suite in SUITES.items() if suite.group == "unsupported"}
+    rows = []
+    for name, suites in groups.items():
+        if focus := (methods := pooled(results, suites)).get("focus"):
+            both = (
+                " / ".join(cell(each, figure) for each in (focus, methods.get("lowest_foot", [])))
+                for figure in SIDE_BY_SIDE
+            )
+            rows.append([name, *both, FIGURES[RELATIVE].shown(worst(focus, RELATIVE)), coverages(focus)])
+    header = ["situation", *(FIGURES[figure].heading for figure in SIDE_BY_SIDE), "worst relative error, %"]
+    header.append("coverage of position, height, heading, linear and angular twist, %")
+    return markdown_table("Situations, over all robots: `focus` / `lowest_foot`", header, rows)
 
 
 def _means(results: Results) -> str:
@@ -95,14 +127,14 @@ def _means(results: Results) -> str:
         + [cell(results[name].get(method, []), figure) for method in methods]
         for name, figure in lines
     ]
-    return markdown_table("Means over episodes", ["suite", "data", "figure", *map(METHODS.__getitem__, methods)], rows)
+    return markdown_table("Means over episodes", ["suite", "data", "figure", *map(TITLES.__getitem__, methods)], rows)
 
 
 def _headings(results: Results) -> str:
     rows, final = [], "final_heading_error_degrees"
     for name, methods in results.items():
         focus, unaided = methods.get("focus", []), started_at_rest(methods.get("focus_no_orientation", []))
-        if SUITES[name].group != "short" and focus:
+        if SUITES[name].group in ("long", "worn") and focus:
             with_report = [cell(focus, figure) for figure in (final, "reported_heading_error_degrees")]
             rows.append([name, *with_report, cell(unaided, final), cell(unaided, "gyro_heading_error_degrees")])
     header = ["suite", "`focus`", "the IMU's own report", "from rest: `focus`, no IMU orientation"]
@@ -137,7 +169,7 @@ def _against(methods: dict[str, list[Scores]], base: str, other: str, as_cut: bo
 
 def _covariance(results: Results) -> str:
     rows = [
-        [name, METHODS[method], *(cell(episodes, figure) for figure in COVARIANCE_COLUMNS)]
+        [name, TITLES[method], *(cell(episodes, figure) for figure in COVARIANCE_COLUMNS)]
         for name, methods in results.items()
         for method, episodes in methods.items()
         if summary(episodes, "position_coverage") is not None
@@ -148,20 +180,20 @@ def _covariance(results: Results) -> str:
 
 def _suite(name: str, methods: dict[str, list[Scores]]) -> str:
     suite, episodes = SUITES[name], next(iter(methods.values()))
-    figures = ["ate", *(TRAVEL_FIGURES if suite.travels else TRAVEL_FIGURES[2:]), "final_height_error"]
+    figures = ["ate", *(TRAVEL_FIGURES if suite.travels else TRAVEL_FIGURES[-1:]), "final_height_error"]
     figures += [*SHAPE_FIGURES * suite.shape, "lost_poses"]
     tested = [method for method in ("focus", "paper") if method in methods and len(episodes) > 1]
     rows = [
         [
-            METHODS[method],
+            TITLES[method],
             *(cell(scores, figure) for figure in figures),
-            cell([max(scores, key=lambda each: each.get("ate", 0))], "ate"),
+            FIGURES["ate"].shown(worst(scores, "ate")),
             *(_p_cell(scores, methods[other]) for other in tested),
         ]
         for method, scores in methods.items()
     ]
     header = ["method", *(FIGURES[figure].heading for figure in figures), "worst ATE, cm"]
-    header += [f"p against {METHODS[other]}" for other in tested]
+    header += [f"p against {TITLES[other]}" for other in tested]
     title = f"{name}: {len(episodes)} {_data_kind(name)}, mean path {summary(episodes, 'path_length') or 0:.1f} m"
     return markdown_table(title + f", mean climb {summary(episodes, 'climb') or 0:.2f} m" * suite.climbs, header, rows)
 

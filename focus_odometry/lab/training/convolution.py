@@ -8,6 +8,11 @@ from focus_odometry.lab.training.transformer import Normalisation
 WIDTH = 96
 
 
+def residual_block() -> nn.Module:
+    """From a frame's activations and an earlier frame's to what is added to the former."""
+    return nn.Sequential(nn.LayerNorm(2 * WIDTH), nn.Linear(2 * WIDTH, WIDTH), nn.SiLU(), nn.Linear(WIDTH, WIDTH))
+
+
 class CausalConvolution(nn.Module):
     """Residual blocks that each join a frame with the one `dilation` earlier. Nothing is padded."""
 
@@ -18,10 +23,7 @@ class CausalConvolution(nn.Module):
         """How many frames come before the first that has an output."""
         self.normalisation = Normalisation(inputs)
         self.embedding = nn.Linear(inputs, WIDTH)
-        self.blocks = nn.ModuleList(
-            nn.Sequential(nn.LayerNorm(2 * WIDTH), nn.Linear(2 * WIDTH, WIDTH), nn.SiLU(), nn.Linear(WIDTH, WIDTH))
-            for _ in dilations
-        )
+        self.blocks = nn.ModuleList(residual_block() for _ in dilations)
         self.head = nn.Sequential(nn.Linear(WIDTH, WIDTH), nn.SiLU(), nn.Linear(WIDTH, outputs))
 
     def forward(self, frames: Tensor) -> Tensor:

@@ -1,8 +1,6 @@
 """Turning a folder of simulated episodes into examples, on all cores."""
 
-import json
 import zlib
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -12,10 +10,10 @@ from tqdm import tqdm
 from focus_odometry.errors import FocusError
 from focus_odometry.estimation.paper.joint_features import leg_joint_names
 from focus_odometry.lab.training.baseline_examples import coco_example, legolas_example
-from focus_odometry.lab.training.bending import with_bending
-from focus_odometry.lab.training.examples import Example, paper_example, simulated_focus_example
+from focus_odometry.lab.training.examples import Example, paper_example, sensed_truth
+from focus_odometry.lab.training.focus_examples import simulated_example
 from focus_odometry.parallel import core_count, worker_pool
-from focus_odometry.recordings.episodes.episode import Episode, Truth
+from focus_odometry.recordings.episodes.episode import Episode
 from focus_odometry.recordings.episodes.file import load_episode
 from focus_odometry.recordings.episodes.frames import episode_frames
 from focus_odometry.recordings.playback import Refusal
@@ -39,14 +37,9 @@ def paper_joint_names(folder: Path) -> list[str]:
     return leg_joint_names(next(filter(_suits_paper, episodes)).robot.build())
 
 
-def sensed_truth(episode: Episode) -> Truth:
-    """The truth as late as the IMU tells of it: no network can know that delay."""
-    delay_ns = round(1e9 * json.loads(episode.labels.get("imu_delay", "0")))
-    return replace(episode.truth, stamps_ns=episode.truth.stamps_ns + delay_ns)
-
-
 def _suits_paper(episode: Episode) -> bool:
-    return episode.labels.get("body", PAPER_BODY) == PAPER_BODY
+    labels = episode.labels
+    return labels.get("body", PAPER_BODY) == PAPER_BODY and "point_feet" not in labels.get("troubles", "")
 
 
 def _example(path: Path, network: str) -> Example | None:
@@ -61,5 +54,4 @@ def _example(path: Path, network: str) -> Example | None:
     if network in EXAMPLES:
         return EXAMPLES[network](robot, frames, truth)
     rng = np.random.default_rng(zlib.crc32(path.name.encode()))
-    frames = with_bending(episode, robot, frames, rng)
-    return simulated_focus_example(robot, frames, truth, json.loads(episode.labels["joint_lag"]), rng)
+    return simulated_example(episode, robot, frames, rng)

@@ -10,23 +10,23 @@ import onnx
 import torch
 from torch import Tensor, nn
 
+from focus_odometry.atomic import atomic_file
 from focus_odometry.errors import FocusError
-from focus_odometry.estimation.focus import features
+from focus_odometry.estimation.focus import network_inputs
 from focus_odometry.estimation.model_file import JOINTS_KEY, LAYOUT_KEY, PROVENANCE_KEY
 from focus_odometry.estimation.paper import joint_features
 from focus_odometry.lab.baselines.network import BLOCK_FRAMES
 from focus_odometry.lab.training.convolution import CausalConvolution
 from focus_odometry.lab.training.focus_network import FocusModule, StreamingModule
 from focus_odometry.lab.training.paper_network import PaperModule
-from focus_odometry.recordings.atomic import atomic_file
 
 # The first with LayerNormalization that PyTorch writes directly; ONNX Runtime 1.14 reads it.
 OPSET, IR_VERSION = 18, 8
 
 
 def export_focus(module: FocusModule, path: Path, provenance: dict[str, Any]) -> None:
-    inputs = {"features": torch.zeros(1, features.FEATURE_COUNT), "cache": StreamingModule.empty_cache()}
-    metadata = {LAYOUT_KEY: features.LAYOUT, PROVENANCE_KEY: json.dumps(provenance)}
+    inputs = {"features": torch.zeros(1, network_inputs.INPUT_COUNT), "cache": StreamingModule.empty_cache()}
+    metadata = {LAYOUT_KEY: network_inputs.LAYOUT, PROVENANCE_KEY: json.dumps(provenance)}
     _export(StreamingModule(module), inputs, ["footing", "next_cache"], metadata, path)
 
 

@@ -1,4 +1,4 @@
-"""Fine-tuning the `focus` network on a calibrated robot's recordings with a reference trajectory.
+"""Fine-tuning the `focus` network on a robot's recordings with a reference trajectory.
 
 A reference is too coarse to say what a foot did in one frame, but it does say how far the robot
 went in a second. So only the drift is learnt from it, and the rest is held near the starting network.
@@ -7,38 +7,37 @@ went in a second. So only the drift is learnt from it, and the rest is held near
 import copy
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from scipy.spatial.transform import Rotation
 from torch import Tensor
 
 from focus_odometry.arrays import Array
-from focus_odometry.calibration.fit import fit_calibration
 from focus_odometry.calibration.walks import Runner, Walk
 from focus_odometry.errors import FocusError
-from focus_odometry.estimation.focus import features
+from focus_odometry.estimation.focus import features, network_inputs
 from focus_odometry.estimation.focus.estimator import Update
 from focus_odometry.estimation.focus.network import SHIPPED_FOCUS
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD_NS
 from focus_odometry.estimation.kinematics.calibration import Calibration
-from focus_odometry.estimation.kinematics.configured_calibration import configured_calibration, with_calibration
-from focus_odometry.estimation.model_file import PROVENANCE_KEY, metadata, open_model
+from focus_odometry.estimation.model_file import LAYOUT_KEY, PROVENANCE_KEY, metadata, open_model
+from focus_odometry.estimation.rotations import about_z, yaw_of
 from focus_odometry.evaluation.metrics.accuracy import evaluate
 from focus_odometry.evaluation.metrics.alignment import align
 from focus_odometry.evaluation.metrics.association import Pairs, associate, covered, interpolate, resample
 from focus_odometry.evaluation.metrics.reference_checks import compare_with_reference
-from focus_odometry.evaluation.metrics.reference_offsets import ReferenceOffsets
 from focus_odometry.lab.training.chunks import Chunks
-from focus_odometry.lab.training.examples import Example, judged_example
+from focus_odometry.lab.training.examples import Example, imu_path
 from focus_odometry.lab.training.export import export_focus, import_focus
-from focus_odometry.lab.training.focus_loss import CHUNK_FRAMES, drift_loss, pivot_errors
+from focus_odometry.lab.training.focus_examples import judged_example
+from focus_odometry.lab.training.focus_loss import CHUNK_FRAMES, drift_loss, path_errors, pivot_errors
 from focus_odometry.lab.training.focus_network import FocusModule
 from focus_odometry.lab.training.loop import fit
 from focus_odometry.lab.training.recipes import Schedule
-from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.trajectories.trajectory import Trajectory
 
 # The reference is turned onto the estimate anew over about this many frames, so heading drift is not learnt.
@@ -46,15 +45,7 @@ PIECE_FRAMES = 4 * CHUNK_FRAMES
 # How firmly the outputs are held to the starting network's.
 STAY_WEIGHT = 0.3
 # Changes of these sizes cost alike, in the order of `Outputs`.
-LEEWAYS = (0.01, 0.3, 1.0, 1.0)
-
-
-def starting_calibration(runner: Runner, walks: list[Walk], parameters: Parameters) -> Calibration | None:
-    """The configured one. Else what the node would come to by itself, so that the model needs no configuration."""
-    if given := configured_calibration(parameters, runner.robot):
-        return given
-    found = fit_calibration(runner, [Walk(walk.name, walk.split()[0].frames) for walk in walks]).calibration
-    return configured_calibration(with_calibration(parameters, found), runner.robot)
+LEEWAYS = (0.01, 2e-4, 0.3, 1.0, 1.0, 0.3, 1e-3, 1.0)
 
 
 def at_base(runner: Runner, walk: Walk, calibration: Calibration | None) -> tuple[Walk, list[str]]:
@@ -64,7 +55,7 @@ def at_base(runner: Runner, walk: Walk, calibration: Calibration | None) -> tupl
         pairs, warnings = compare_with_reference(runner.run(walk, calibration).path, walk.reference, walk.offsets)
     except FocusError as error:
         raise FocusError(f"In '{walk.name}': {error}") from None
-    return walk if walk.offsets == ReferenceOffsets() else Walk(walk.name, walk.frames, pairs.reference), warnings
+    return Walk(walk.name, walk.frames, pairs.reference), warnings
 
 
 def held_back_error(runner: Runner, walk: Walk, calibration: Calibration | None) -> float:
@@ -82,7 +73,9 @@ def fine_tune(
 ) -> None:
     """It starts from the runner's model. The references must have no offsets left; only their positions are used."""
     start = runner.model or SHIPPED_FOCUS
-    started_from = json.loads(metadata(open_model(start, features.LAYOUT))[PROVENANCE_KEY])
+    record = metadata(open_model(start, network_inputs.LAYOUT, features.LAYOUT))
+    if record[LAYOUT_KEY] != network_inputs.LAYOUT:
+        raise FocusError(f"{start} is of an earlier release. Leave out the parameter model, to start from today's.")
     pieces = [piece for walk in walks for piece in examples(runner, walk.split()[0], calibration)]
     chunks = Chunks(pieces, CHUNK_FRAMES, "cpu")
     module = import_focus(start)
@@ -93,7 +86,7 @@ def fine_tune(
         "data": [walk.name for walk in walks],
         "hours": round(chunks.hours, 4),
         "schedule": asdict(schedule),
-        "fine_tuned_from": started_from,
+        "fine_tuned_from": json.loads(record[PROVENANCE_KEY]),
     }
     export_focus(module, output, provenance)
 
@@ -104,7 +97,7 @@ def _loss(module: FocusModule, original: FocusModule, batch: dict[str, Tensor]) 
         ((new - old) / leeway).square().mean() for new, old, leeway in zip(outputs, before, LEEWAYS, strict=True)
     ]
     return {
-        "drift": drift_loss(batch, pivot_errors(batch, outputs.pivots), outputs),
+        "drift": drift_loss(path_errors(batch, pivot_errors(batch, outputs), outputs)),
         "stay": STAY_WEIGHT * torch.stack(changes).mean(),
     }
 
@@ -114,7 +107,7 @@ def examples(runner: Runner, walk: Walk, calibration: Calibration | None) -> Ite
     reference = walk.reference
     assert reference is not None
     updates: list[Update] = []
-    path = runner.run(walk, calibration, on_update=updates.append).path
+    path = runner.run(walk, calibration, updates.append).path
     associate(path, reference)  # Says so if they do not overlap.
     # The first frame after a gap only restarts the estimator, so a jump in the stamps marks one.
     stamps_ns = np.array([update.due.frame.stamp_ns for update in updates])
@@ -123,11 +116,13 @@ def examples(runner: Runner, walk: Walk, calibration: Calibration | None) -> Ite
         ours, seen = resample(path, stamps_ns[piece]), updates[piece]
         positions = interpolate(reference.stamps_ns, reference.positions, ours.stamps_ns)
         theirs = align(Pairs(Trajectory(ours.stamps_ns, positions, ours.orientations_xyzw), ours)).estimate
-        imu_positions = theirs.positions - [each.motion.rotation.dot(each.poses.base_position) for each in seen]
-        frames = [replace(each.due.frame, longest_joint_gap=each.due.longest_joint_gap) for each in seen[1:]]
-        yield judged_example(
-            frames, [each.inputs for each in seen[1:]], [each.motion for each in seen[1:]], imu_positions
-        )
+        rotations = Rotation.from_quat(ours.orientations_xyzw).as_matrix()
+        imu_positions, leg_rotations = imu_path(theirs.positions, rotations, [each.seen.poses for each in seen])
+        # The filter's own world differs from `odom` by the heading that has been corrected.
+        own = np.array([each.seen.motion.rotation for each in seen])
+        to_own = about_z(yaw_of(own[0] @ leg_rotations[0].T))
+        paired, sights = [each.due for each in seen], [each.seen for each in seen]
+        yield judged_example(runner.robot, paired, sights, imu_positions @ to_own.T, own, own)
 
 
 def _pieces(usable: Array) -> Iterator[slice]:

@@ -1,106 +1,108 @@
-"""The `focus` network: a causal Transformer whose window can be streamed exactly."""
+"""The `focus` network: causal convolutions, which stream at the cost of one frame."""
 
+import itertools
 import math
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from focus_odometry.estimation.focus.features import FEATURE_COUNT
-from focus_odometry.lab.training.transformer import Layer, Normalisation
+from focus_odometry.estimation.focus.network import SUPPORTS
+from focus_odometry.estimation.focus.network_inputs import INPUT_COUNT, LOAD_VECTORS, LOADS, STEP_SCALE
+from focus_odometry.lab.training.convolution import WIDTH, residual_block
+from focus_odometry.lab.training.transformer import Normalisation
 
-WIDTH, LAYERS, HEADS, FEED_FORWARD = 80, 3, 4, 160
-# Each layer looks this many frames back: 27 in all, and with the features' own 23, a window of 50.
-REACH = 9
-# An output of 0 means this much: metres for the pivot; metres or radians a frame for the errors.
-PIVOT_UNIT = 0.05
-ERROR_UNIT = 5e-4
-LASTING_ERROR = 1e-3
-# From a robot at rest to a foot that says nothing.
-LOG_ERROR_RANGE = (math.log(5e-6), math.log(1.0))
-LOG_IMU_GAIN_RANGE = (math.log(0.03), math.log(30.0))
+# With the 23 earlier frames that the inputs hold, they make a window of 50.
+DILATIONS = (1, 2, 4, 8, 11)
+# What an output of 1 means, in metres or seconds. The mean error and the lag grow exponentially beyond that.
+PIVOT_UNIT = 0.1
+MEAN_UNIT = 3e-4
+LAG_UNIT = 5e-3
+LARGEST_EXPONENT = 4.0
+LARGEST_BEND_STEP = 0.01
+# Each standard deviation at an output of 0, and the most that its logarithm can differ from that.
+ERROR_RANGE = (5e-4, 5.0)
+GAIN_RANGE = (1.0, 4.0)
+DRIFT_RANGE = (5e-3, 5.0)
+LASTING_ERROR = 3e-4
+"""A larger error is a slide or a swing, which does not average out. Its noise grows with its square."""
+LARGEST_NOISE = 0.2
+
+_RANGES = [ERROR_RANGE] * 4 + [GAIN_RANGE] * 5 + [DRIFT_RANGE] * 2
+# The head's outputs: the pivots, the shares of the bend, the mean errors and the lag, the ranges, and the supports.
+_PIVOTS, _SHARES, _SIGNED, _SIZES, _SUPPORTS = itertools.starmap(
+    slice, itertools.pairwise(itertools.accumulate((0, 6, 6, 7, len(_RANGES), len(SUPPORTS))))
+)
+_BEND_STEPS = [
+    LOADS.start + 3 * row + axis
+    for row, each in enumerate(LOAD_VECTORS)
+    if each.name == "bend_step"
+    for axis in range(3)
+]
 
 
 class Outputs(NamedTuple):
-    """The fields of `ContactPrediction`, for each frame of a batch."""
+    """The fields of `Judgement`, flat, for each frame of a batch."""
 
     pivots: Tensor
+    mean_errors: Tensor
     log_errors: Tensor
     log_noises: Tensor
     log_imu_gain: Tensor
-
-
-class BandedLayer(Layer):
-    """A frame sees itself and `REACH` earlier ones, with a learned bias for each distance.
-
-    Nothing depends on a frame's place in the window, so keys and values can be kept. Before the
-    first frame they are zero.
-    """
-
-    def __init__(self) -> None:
-        super().__init__(WIDTH, HEADS, FEED_FORWARD)
-        slopes = 2.0 ** -torch.arange(0.0, 1.5 * HEADS, 1.5)
-        self.distance_bias = nn.Parameter(slopes[:, None, None] * torch.arange(-REACH, 1))
-
-    def attend(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-        """In blocks of `REACH` frames, each against itself and the block before, so cost is linear in time."""
-        key, value = (_blocks(nn.functional.pad(part, (0, 0, REACH, 0))) for part in (key, value))
-        key, value = (torch.cat((part[:, :, :-1], part[:, :, 1:]), dim=3) for part in (key, value))
-        # Rows one longer than they are read shift by one each: the band, with -inf around it.
-        padded = nn.functional.pad(self.distance_bias, (0, REACH), value=-math.inf).expand(-1, REACH, -1)
-        band = padded.flatten(1)[:, : 2 * REACH * REACH].view(HEADS, 1, REACH, 2 * REACH)
-        scores = _blocks(query) @ key.transpose(-1, -2) / math.sqrt(WIDTH // HEADS) + band
-        return (scores.softmax(dim=-1) @ value).flatten(2, 3)
-
-    def stream(self, token: Tensor, cache: Tensor) -> tuple[Tensor, Tensor]:
-        """One frame, 1 x width. The cache is 2 * heads x `REACH` x depth, keys before values."""
-        normed = self.attention_norm(token)
-        seen = torch.cat((cache, self.key_value(normed).view(2 * HEADS, 1, -1)), dim=1)
-        key, value = seen[:HEADS], seen[HEADS:]
-        scores = self.query(normed).view(HEADS, 1, -1) @ key.transpose(1, 2) / math.sqrt(WIDTH // HEADS)
-        attended = (scores + self.distance_bias).softmax(dim=-1) @ value
-        return self.finish(token, attended.view(1, -1)), seen
-
-
-def steepened(log_errors: Tensor) -> Tensor:
-    """A large error is a slide or a swing, which lasts and does not average out. Its noise grows with its cube."""
-    return log_errors + 2.0 * (log_errors - math.log(LASTING_ERROR)).relu()
-
-
-def _blocks(rows: Tensor) -> Tensor:
-    return torch.unflatten(rows, 2, (-1, REACH))
+    log_drifts: Tensor
+    lag: Tensor
+    support_logits: Tensor
 
 
 class FocusModule(nn.Module):
+    middles: Tensor
+    reaches: Tensor
+    units: Tensor
+    bend_steps: Tensor
+
     def __init__(self) -> None:
         super().__init__()
-        self.normalisation = Normalisation(FEATURE_COUNT)
-        self.embedding = nn.Sequential(
-            nn.Linear(FEATURE_COUNT, FEED_FORWARD), nn.ReLU(), nn.Linear(FEED_FORWARD, WIDTH)
+        self.normalisation = Normalisation(INPUT_COUNT)
+        self.embedding = nn.Linear(INPUT_COUNT, WIDTH)
+        self.blocks = nn.ModuleList(residual_block() for _ in DILATIONS)
+        self.head = nn.Sequential(
+            nn.LayerNorm(WIDTH), nn.Linear(WIDTH, WIDTH), nn.SiLU(), nn.Linear(WIDTH, _SUPPORTS.stop)
         )
-        self.layers = nn.ModuleList(BandedLayer() for _ in range(LAYERS))
-        self.head = nn.Sequential(nn.LayerNorm(WIDTH), nn.Linear(WIDTH, WIDTH), nn.ReLU(), nn.Linear(WIDTH, 19))
+        self.head.get_parameter("3.weight").data *= 0.1
+        middles, reaches = torch.tensor(_RANGES).T
+        self.register_buffer("middles", middles.log())
+        self.register_buffer("reaches", reaches.clone())
+        self.register_buffer("units", torch.tensor([MEAN_UNIT] * 6 + [LAG_UNIT]))
+        self.register_buffer("bend_steps", torch.tensor(_BEND_STEPS))
 
     def forward(self, inputs: Tensor) -> Outputs:
-        """Batch x time x features, time a multiple of `REACH`."""
+        """Batch x time x inputs. Before the first frame, the activations are zero."""
         tokens = self.embedding(self.normalisation(inputs))
-        for layer in self.layers:
-            tokens = layer(tokens)
-        outputs = self.head(tokens)
-        pivots, errors, gains = outputs[..., :-1].unflatten(-1, (3, 2, 3)).unbind(-3)
-        log_errors = errors + math.log(ERROR_UNIT)
-        # The gain alone answers to the filter, so that the errors stay calibrated.
-        log_noises = steepened(log_errors.detach()) + gains
-        return Outputs(
-            PIVOT_UNIT * pivots,
-            log_errors.clamp(*LOG_ERROR_RANGE),
-            log_noises.clamp(*LOG_ERROR_RANGE),
-            outputs[..., -1].clamp(*LOG_IMU_GAIN_RANGE),
-        )
+        for dilation, block in zip(DILATIONS, self.blocks, strict=True):
+            earlier = nn.functional.pad(tokens, (0, 0, dilation, -dilation))
+            tokens = tokens + block(torch.cat((tokens, earlier), dim=-1))
+        return self.read_out(tokens, inputs)
+
+    def read_out(self, tokens: Tensor, inputs: Tensor) -> Outputs:
+        raw = self.head(tokens)
+        signed = self.units * (LARGEST_EXPONENT * (raw[..., _SIGNED] / LARGEST_EXPONENT).tanh()).sinh()
+        logs = self.middles + self.reaches * (raw[..., _SIZES] / self.reaches).tanh()
+        # A leg that bends errs by a share of the nominal bend, which the network need not rebuild from its asinh.
+        bends = STEP_SCALE * inputs.index_select(-1, self.bend_steps).sinh()
+        means = signed[..., :6] + raw[..., _SHARES] * bends.clamp(-LARGEST_BEND_STEP, LARGEST_BEND_STEP)
+        # The gains alone answer to the filter, so that the errors stay calibrated.
+        log_errors = logs[..., :4]
+        log_noises = lasting(log_errors.detach()) + logs[..., 4:8]
+        sizes = log_noises.clamp(max=math.log(LARGEST_NOISE)), logs[..., 8:9], logs[..., 9:]
+        return Outputs(PIVOT_UNIT * raw[..., _PIVOTS], means, log_errors, *sizes, signed[..., 6:], raw[..., _SUPPORTS])
+
+
+def lasting(log_errors: Tensor) -> Tensor:
+    return log_errors + (log_errors - math.log(LASTING_ERROR)).relu()
 
 
 class StreamingModule(nn.Module):
-    """The same network, one frame a call: what is exported."""
+    """The same network, one frame a call: what is exported. The cache has each block's inputs, oldest first."""
 
     def __init__(self, network: FocusModule) -> None:
         super().__init__()
@@ -108,18 +110,16 @@ class StreamingModule(nn.Module):
 
     @staticmethod
     def empty_cache() -> Tensor:
-        return torch.zeros(LAYERS * 2 * HEADS, REACH, WIDTH // HEADS)
+        return torch.zeros(sum(DILATIONS), WIDTH)
 
     def forward(self, features: Tensor, cache: Tensor) -> tuple[Tensor, Tensor]:
-        token, seen = self.network.embedding(self.network.normalisation(features)), []
-        for index, layer in enumerate(self.network.layers):
-            assert isinstance(layer, BandedLayer)
-            token, layer_seen = layer.stream(token, cache[2 * HEADS * index : 2 * HEADS * (index + 1)])
-            seen.append(layer_seen)
-        # Slices, since `split` exports as a sequence, which ONNX Runtime is slow at.
-        outputs = self.network.head(token)[0]
-        pivots, errors, gains, imu_gain = outputs[:6], outputs[6:12], outputs[12:18], outputs[18:]
-        log_errors = errors + math.log(ERROR_UNIT)
-        logs = torch.cat((log_errors, steepened(log_errors) + gains))
-        sizes = torch.cat((logs.clamp(*LOG_ERROR_RANGE), imu_gain.clamp(*LOG_IMU_GAIN_RANGE))).exp()
-        return torch.cat((PIVOT_UNIT * pivots, sizes)), torch.cat(seen)[:, 1:]
+        token, kept = self.network.embedding(self.network.normalisation(features)), []
+        tokens: list[Tensor] = []
+        rows = itertools.pairwise(itertools.accumulate((0, *DILATIONS)))
+        for (first, end), block in zip(rows, self.network.blocks, strict=True):
+            kept += [*range(first + 1, end), len(cache) + len(tokens)]
+            tokens.append(token)
+            token = token + block(torch.cat((token, cache[first : first + 1]), dim=-1))
+        pivots, means, *logs, lag, supports = self.network.read_out(token, features)
+        footing = torch.cat((pivots, means, torch.cat(logs, dim=-1).exp(), lag, supports), dim=-1)
+        return footing[0], torch.cat((cache, *tokens)).index_select(0, torch.tensor(kept))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from focus_odometry.estimation.focus import features
+from focus_odometry.estimation.focus import network_inputs
 from focus_odometry.estimation.model_file import PROVENANCE_KEY, metadata, open_model
 from focus_odometry.estimation.paper import joint_features
 from focus_odometry.lab.baselines import coco, legolas
@@ -39,7 +39,7 @@ class Network(NamedTuple):
 
 
 NETWORKS = {
-    "focus": Network(FocusModule, focus_loss, CHUNK_FRAMES, features.LAYOUT),
+    "focus": Network(FocusModule, focus_loss, CHUNK_FRAMES, network_inputs.LAYOUT),
     "paper": Network(PaperModule, paper_loss, joint_features.WINDOW, joint_features.LAYOUT),
     "contact": Network(PaperModule, contact_loss, joint_features.WINDOW, joint_features.LAYOUT),
     "legolas": Network(LegolasModule, legolas_loss, legolas_network.CHUNK_FRAMES, legolas.LAYOUT),

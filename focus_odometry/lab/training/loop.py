@@ -10,10 +10,10 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from focus_odometry.atomic import atomic_file
 from focus_odometry.errors import FocusError
 from focus_odometry.lab.training.chunks import Chunks
 from focus_odometry.lab.training.recipes import Schedule
-from focus_odometry.recordings.atomic import atomic_file
 
 Loss = Callable[[dict[str, Tensor]], dict[str, Tensor]]
 

@@ -17,7 +17,7 @@ TRAINING_HOURS, VALIDATION_HOURS = 12.0, 0.5
 EPISODE_SECONDS = 30
 # `contact` is the paper's network trained on contact alone, for the benchmark's ablation.
 SCHEDULES = {
-    "focus": Schedule(steps=28_000, batch=24, learning_rate=2.5e-3),
+    "focus": Schedule(steps=32_000, batch=12, learning_rate=3e-3),
     "paper": Schedule(steps=9_000, batch=64, learning_rate=1.5e-3),
     "contact": Schedule(steps=9_000, batch=64, learning_rate=1.5e-3),
     "legolas": Schedule(steps=12_000, batch=32, learning_rate=2.5e-3),

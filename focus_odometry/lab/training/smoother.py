@@ -4,8 +4,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from focus_odometry.estimation.focus.filter.start import START_ACCELEROMETER_BIAS
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD
+
+ACCELEROMETER_BIAS = 0.07
+"""Its standard deviation, in m/s^2."""
 
 
 def fused_errors(batch: dict[str, Tensor], errors: Tensor, log_noises: Tensor, log_imu_gain: Tensor) -> Tensor:
@@ -30,7 +32,7 @@ def fused_errors(batch: dict[str, Tensor], errors: Tensor, log_noises: Tensor, l
     bias_column = spread(imu_weights).expand_as(diagonal)
     sides = torch.stack((foot_sums + spread(imu_weights * imu_errors), bias_column))
     unbiased, response = solve_tridiagonal(diagonal, -imu_weights, sides)
-    bias_weight = imu_weights.sum(-1) + (START_ACCELEROMETER_BIAS * FRAME_PERIOD**2 * 1e3) ** -2
+    bias_weight = imu_weights.sum(-1) + (ACCELEROMETER_BIAS * FRAME_PERIOD**2 * 1e3) ** -2
     bias = ((imu_weights * imu_errors).sum(-1) - (bias_column * unbiased).sum(-1)) / (
         bias_weight - (bias_column * response).sum(-1)
     )

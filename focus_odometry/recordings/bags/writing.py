@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
-from focus_odometry.recordings.atomic import atomic_folder
+from focus_odometry.atomic import atomic_folder
 from focus_odometry.recordings.bags.files import METADATA
 
 STORE = get_typestore(Stores.ROS2_JAZZY)

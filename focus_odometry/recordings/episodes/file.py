@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from focus_odometry.arrays import Array
+from focus_odometry.atomic import atomic_file
 from focus_odometry.errors import FocusError
-from focus_odometry.recordings.atomic import atomic_file
 from focus_odometry.recordings.episodes.episode import Episode, RobotDescription, Truth
 
 FORMAT_VERSION = 1

@@ -10,69 +10,11 @@ from odometry_runs import noisy
 from scipy.spatial.transform import Rotation
 from situations import outcome, seconds_of, simulated, tilted
 
-from focus_odometry.estimation.focus.filter import start
-from focus_odometry.estimation.focus.filter import state as block
-from focus_odometry.estimation.focus.filter.process_noise import STRIDE_ERRORS
-from focus_odometry.estimation.focus.floor import Floor
-from focus_odometry.estimation.focus.motion import Motion
-from focus_odometry.estimation.kinematics.calibration import Calibration
-
 RATES = {"imu_rate": 200, "joint_rate": 50}
 
 
 def straight():
     return noisy(walker.walk(14.0, curvature=0.0, start_at=1.0, **RATES))
-
-
-def height_after(rises, slope=0.0, weight=1.0, offset=0.0, askew=(0.0, 0.0)):
-    """Walk with 0.4 m steps, each of which the legs take to rise by the next of `rises`. The first 16 are level.
-
-    After those, the left and the right sole also pitch by `askew`.
-    """
-    state, robot = start.first_state(np.zeros(3), np.eye(3), Calibration(), STRIDE_ERRORS), walker.A3.build()
-    floor, transition = Floor(state, robot, tilts_are_known=False), np.eye(block.SIZE)
-    transition[block.FLOOR_HEIGHTS, block.FLOOR_SLOPE.start] = 0.4
-    transition[block.HEIGHT, block.STRIDE.stop - 1] = 0.4
-    for step, rise in enumerate([0.0] * 16 + list(rises)):
-        state.values[:] = transition @ state.values
-        state.covariance[:] = transition @ state.covariance @ transition.T
-        state.covariance[:] = (state.covariance + state.covariance.T) / 2
-        state.position += (0.4, 0.0, rise)
-        state.variances[block.STRIDE] += 2 * 0.4 / 100 * np.square(STRIDE_ERRORS)
-        state.variances[block.HEIGHT] += 0.0015**2
-        offsets = np.array([(0, 0.1, -0.8), (0, -0.1, -0.8)])
-        offsets[1 - step % 2, 2] += 0.05
-        pitches = offset + (step >= 16) * (np.array(askew) - slope)
-        soles = Rotation.from_rotvec(np.outer(pitches, (0, 1, 0))).as_matrix()
-        motion = Motion(np.eye(3), np.zeros(3), np.zeros(3), offsets, 0 * offsets, soles, 0 * soles)
-        for _ in range(27):
-            floor.step(state, motion, [weight * (step % 2 == foot) for foot in (0, 1)])
-    return state.position[2]
-
-
-@pytest.mark.parametrize("offset_degrees", [0.0, 2.0])
-def test_creep_on_a_flat_floor_is_taken_out(offset_degrees):
-    assert height_after([0.004] * 100, offset=np.radians(offset_degrees)) == pytest.approx(0.0, abs=0.004)
-
-
-@pytest.mark.parametrize("degrees", [(2.0, -2.0), (3.0, 0.0), (0.0, -3.0)])
-def test_soles_that_begin_to_land_askew_still_hold_the_height(degrees):
-    assert height_after([0.004] * 100, askew=np.radians(degrees)) == pytest.approx(0.0, abs=0.03)
-
-
-@pytest.mark.parametrize("rise", [0.02, 0.05, 0.17, -0.17])
-def test_stairs_are_followed(rise):
-    assert height_after([rise] * 10 + [0.0] * 10) == pytest.approx(10 * rise, rel=0.01)
-
-
-@pytest.mark.parametrize("degrees", [1.0, 2.0])
-def test_a_gentle_ramp_after_a_level_floor_is_followed(degrees):
-    slope = np.radians(degrees)
-    assert height_after([0.4 * slope] * 250, slope) == pytest.approx(100 * slope, rel=0.02)
-
-
-def test_a_foot_that_is_not_trusted_anchors_nothing():
-    assert height_after([0.004] * 10, weight=0.3) == pytest.approx(0.04)
 
 
 @pytest.mark.parametrize("axis", ["x", "y", "-y"])

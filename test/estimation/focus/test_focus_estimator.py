@@ -12,6 +12,7 @@ from focus_odometry.estimation.focus.estimator import FocusEstimator
 from focus_odometry.lab.benchmark.case import Case
 from focus_odometry.lab.benchmark.methods import run_estimator
 from focus_odometry.lab.benchmark.scores import score
+from focus_odometry.lab.benchmark.suites import SUITES
 
 
 def noisy(episode, gyro_bias=(0.0, 0.0, 0.0), accelerometer_bias=(0.0, 0.0, 0.0), orientation=True):
@@ -30,7 +31,7 @@ def run(episode):
     case = Case.from_episode(episode)
     estimator = FocusEstimator(case.robot)
     result = run_estimator(estimator, case.frames)
-    return score(case, result), result.estimates, estimator
+    return score(case, result, SUITES["walking"]), result.estimates, estimator
 
 
 def without(episode, stream, begin, end):

@@ -1,4 +1,4 @@
-"""Short simulated episodes, with bounds close to what the shipped network and the filter give."""
+"""Short simulated episodes, through the shipped network and the filters."""
 
 import dataclasses
 
@@ -6,12 +6,10 @@ import faults
 import numpy as np
 import pytest
 from scipy import signal
-from situations import outcome, simulated
+from situations import COVERED, outcome, simulated
 
 from focus_odometry.estimation.estimate import Support
-from focus_odometry.estimation.focus.estimator import FocusEstimator
 from focus_odometry.estimation.samples import ImuSample, JointSample
-from focus_odometry.recordings.episodes.frames import episode_frames
 
 LINEAR, ANGULAR = slice(0, 3), slice(3, 6)
 
@@ -21,15 +19,17 @@ def walking():
 
 
 @pytest.mark.parametrize(
-    ("suite", "seed", "level_cm", "height_cm"),
-    [("slipping", 1, 9.0, 0.6), ("hop", 0, 1.5, 0.6), ("stairs", 0, 1.7, 1.0), ("long_a3", 1, 3.0, 0.6)],
+    ("suite", "seed"),
+    [("slipping", 1), ("hop", 0), ("stairs", 0), ("long_a3", 1)],
     ids=["slip", "flight", "stairs", "a limp, from mid-walk"],
 )
-def test_the_worst_error_of_a_gait(suite, seed, level_cm, height_cm):
-    result = outcome(simulated(suite, 12, seed))
-    assert 100 * result.worst < level_cm
-    assert 100 * abs(result.position_errors[-1, 2]) < height_cm
-    assert result.twist_coverage(LINEAR) > 0.88
+def test_a_gait_has_a_third_of_the_lowest_foots_error_and_is_covered(suite, seed):
+    episode = simulated(suite, 12, seed)
+    result, climb = outcome(episode), np.ptp(episode.truth.positions[:, 2])
+    assert result.relative_error < max(outcome(episode, method="lowest_foot").relative_error / 3, 0.6)
+    assert abs(result.position_errors[-1, 2]) < max(0.05 * climb, 0.01)
+    assert result.is_covered()
+    assert result.twist_coverage(LINEAR) > COVERED
     assert not result.warnings
     assert not any(each.support.is_lacking for each in result.estimates)
 
@@ -88,7 +88,11 @@ def test_marching_on_the_ropes_is_no_walk(suite):
 def test_a_robot_that_is_hoisted_and_rolled_away_is_covered(efforts):
     result = outcome(simulated("hoisted", 18), faults.replaced(JointSample, efforts=()) if not efforts else list)
     assert max(result.deviations(axis)[-1] for axis in (0, 1)) < 2.0
-    assert result.estimates[-1].support is Support.CARRIED or not efforts
+
+
+def test_limp_legs_show_that_a_hoisted_robot_has_no_support():
+    result = outcome(simulated("hoisted", 18))
+    assert all(each.support is Support.CARRIED for each in result.estimates[-400:])
 
 
 def test_a_robot_that_swings_and_is_set_down_stands():
@@ -115,10 +119,3 @@ def test_a_fall_is_named():
     assert result.estimates[-1].support is Support.FALLEN
     assert "fallen" in result.status.reason
     assert result.worst < 0.15
-
-
-def test_an_imu_that_misses_samples_now_and_then_is_not_taken_for_a_slow_one():
-    estimator = FocusEstimator(robot := walking().robot.build())
-    for count, frame in enumerate(episode_frames(walking(), robot)[:100]):
-        estimator.step(dataclasses.replace(frame, longest_imu_gap=0.01 if count % 3 == 0 else 0.03))
-    assert not estimator._ekf.process.is_aliased

@@ -107,3 +107,12 @@ def test_a_scale_error_that_a_worn_robots_gyro_and_report_share_is_covered():
     result = outcome(shared, faults.scaled(ImuSample, 1.01, "angular_velocity"))
     assert abs(result.heading_degrees[-1]) > 0.008 * math.degrees(abs(turned[-1] - turned[0]))
     assert result.deviations(5)[-1] < 2.5
+
+
+def test_a_real_gyros_large_bias_is_learnt_at_rest_and_the_pose_stands():
+    episode = simulated("large_gyro_bias_a3", 10)
+    result = outcome(episode, use_orientation=False)
+    assert result.calibration.gyro_bias == pytest.approx(json.loads(episode.labels["gyro_bias"]), abs=0.002)
+    assert np.linalg.norm(result.estimates[-1].position - result.estimates[-250].position) < 0.01
+    assert abs(result.heading_degrees[-1]) < 0.5
+    assert not result.warnings

@@ -29,12 +29,16 @@ def test_an_uncertain_heading_becomes_an_uncertain_position_to_the_side(method):
     assert last.pose_covariance[1, 5] == pytest.approx(3.0 * 0.3**2, rel=0.05)
 
 
-@pytest.mark.parametrize("covariance", [1e308 * np.eye(6), np.full((6, 6), 1e308), np.full((6, 6), -1e308)])
-def test_no_finite_covariance_spoils_the_output(covariance):
+@pytest.mark.parametrize(
+    ("covariance", "least", "most"),
+    [(1e308 * np.eye(6), 1e5, 2e6), (np.full((6, 6), 1e308), 1e5, 2e6), (np.full((6, 6), -1e308), 0.0, 1.0)],
+    ids=["unknown", "unknown and correlated", "negative"],
+)
+def test_no_finite_covariance_spoils_the_output(covariance, least, most):
     estimates = after_set_pose(covariance, 300)
     assert_sound(estimates)
     assert estimates[0].position == pytest.approx((5.0, 5.0, 1.0))
-    assert covariance[0, 0] < 0 or estimates[-1].pose_covariance[0, 0] > 1e5
+    assert least < estimates[-1].pose_covariance[0, 0] < most
 
 
 def test_a_position_beyond_any_map_is_refused():

@@ -167,8 +167,13 @@ def test_a_standing_reference_gives_none_and_valid_json(seconds):
     t = times(seconds)
     values = dataclasses.asdict(evaluate(trajectory(t, 0.001 * t), trajectory(t, 3.0)))
     undefined = {key for key, value in json.loads(json.dumps(values, allow_nan=False)).items() if value is None}
-    shares = {"drift_percent", "end_point_error_percent", "relative_error_per_metre"}
-    assert undefined == shares | {"amplitude_ratio", "spectral_ratio", "final_heading_error_degrees"}
+    shares = {"drift_percent", "end_point_error_percent", "relative_error_per_metre", "relative_error_percent"}
+    assert undefined == shares | {
+        "amplitude_ratio",
+        "spectral_ratio",
+        "heading_error_degrees",
+        "final_heading_error_degrees",
+    }
 
 
 def test_an_hour_fits_in_memory_and_keeps_a_brief_error():
@@ -181,3 +186,36 @@ def test_an_hour_fits_in_memory_and_keeps_a_brief_error():
     tracemalloc.stop()
     assert peak < 150e6
     assert metrics.frechet > 390.0
+
+
+def line(t):
+    return trajectory(t, 0.8 * t, yaw=1e-3 * t)
+
+
+def summed(t, steps, yaw):
+    path = np.append(0, np.cumsum(steps))
+    return trajectory(t, path.real, path.imag, yaw=yaw)
+
+
+@pytest.mark.parametrize("seconds", [40.0, 5.0], ids=["every 5 m", "halves of 4 m"])
+def test_strides_that_are_2_percent_long_have_a_relative_error_of_2_percent(seconds):
+    t = times(seconds)
+    metrics = evaluate(trajectory(t, 1.02 * 0.8 * t, yaw=1e-3 * t), line(t))
+    assert (metrics.relative_error_percent, metrics.heading_error_degrees) == pytest.approx((2.0, 0.0), abs=1e-6)
+
+
+def test_a_heading_that_turns_away_is_all_heading_error_and_no_relative_error():
+    t = times(40.0)
+    error = 0.02 * t
+    estimate = summed(t, 0.016 * np.exp(1j * (0.3 + (error[:-1] + error[1:]) / 2)), 1e-3 * t + error)
+    metrics = evaluate(estimate, line(t))
+    assert metrics.relative_error_percent == pytest.approx(0.0, abs=1e-6)
+    assert metrics.heading_error_degrees == pytest.approx(np.degrees(0.8) / np.sqrt(3), rel=1e-3)
+
+
+def test_a_loop_that_closes_does_not_hide_an_error_of_scale():
+    t = times(8 * np.pi)
+    metrics = evaluate(circle(t, radius=2.1), circle(t))
+    # Over 5 m of a circle, the error is 5 % of the chord.
+    assert metrics.relative_error_percent == pytest.approx(5.0 * 4 * np.sin(5 / 4) / 5, rel=2e-3)
+    assert metrics.end_point_error_percent < 0.01

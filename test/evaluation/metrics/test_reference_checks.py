@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import walker
 from scipy.spatial.transform import Rotation
 
 from focus_odometry.errors import FocusError
@@ -96,3 +97,18 @@ def test_motion_that_repeats_itself_gives_no_clock_offset():
     even = Trajectory(STAMPS_NS, path, np.eye(4)[np.full(len(path), 3)])
     with pytest.raises(FocusError, match="does not show the offset"):
         compare_with_reference(even, shifted(even, 100.0), ReferenceOffsets(clock="auto"))
+
+
+@pytest.mark.parametrize("degrees", [0.0, 14.0, 90.0, 180.0])
+@pytest.mark.parametrize("curvature", [0.0, 0.2])
+def test_a_reference_in_a_sensors_own_first_axes_is_levelled(degrees, curvature):
+    truth = walker.walk(8.0, curvature=curvature, imu_rate=100).truth
+    estimate = Trajectory(truth.stamps_ns, truth.positions, truth.orientations_xyzw)
+    world, mount = Rotation.from_euler("yz", (degrees, 40), degrees=True), Rotation.from_rotvec((0.3, 2.0, 0.1))
+    orientations = (world * Rotation.from_quat(truth.orientations_xyzw) * mount).as_quat()
+    reference = Trajectory(truth.stamps_ns + 3 * 10**9, world.apply(truth.positions), orientations)
+    pairs, warnings = compare_with_reference(estimate, reference, ReferenceOffsets(-3.0))
+    assert np.abs(pairs.estimate.positions - pairs.reference.positions).max() < 1e-6
+    assert warnings == [
+        f"The reference's world is tilted by {degrees:.0f}°, by its own orientations. It was levelled."
+    ] * (degrees > 0)

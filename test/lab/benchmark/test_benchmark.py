@@ -1,7 +1,6 @@
 import json
 import math
 from dataclasses import replace
-from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -11,14 +10,15 @@ from walker import A3_ODD_FRAMES, A3_TORSO_IMU, walk
 
 from focus_odometry.cli.benchmark import command
 from focus_odometry.errors import FocusError
-from focus_odometry.estimation.focus import estimator
 from focus_odometry.estimation.methods import make_estimator
-from focus_odometry.lab.benchmark import episodes, methods
+from focus_odometry.lab.benchmark import episodes, methods, quick
+from focus_odometry.lab.benchmark import scores as scoring
 from focus_odometry.lab.benchmark.case import Case
 from focus_odometry.lab.benchmark.headings import imu_heading_errors
 from focus_odometry.lab.benchmark.learned import Models
 from focus_odometry.lab.benchmark.methods import Run, run_estimator, run_focus, run_methods
-from focus_odometry.lab.benchmark.scores import coverage_percent, lost_poses, score
+from focus_odometry.lab.benchmark.scores import coverage_percent, lost_poses
+from focus_odometry.lab.benchmark.suites import SUITES
 from focus_odometry.lab.benchmark.tables import p_value, render
 from focus_odometry.parallel import parallel_map
 from focus_odometry.recordings.trajectories.trajectory import Trajectory
@@ -37,6 +37,10 @@ def simulated(monkeypatch):
 
     monkeypatch.setattr(episodes, "_simulate", simulate)
     return calls
+
+
+def score(case, run, suite="walking"):
+    return scoring.score(case, run, SUITES[suite])
 
 
 def benchmark(*arguments):
@@ -62,14 +66,6 @@ def test_a_method_withholds_what_its_name_says(monkeypatch, method, orientations
     run_focus(Case.from_episode(walk(1.5)), method)
     assert any(getattr(sample, "orientation_xyzw", None) for sample, _ in given) == orientations
     assert any(getattr(sample, "efforts", None) for sample, _ in given) == efforts
-
-
-@pytest.mark.parametrize(("method", "calibrates"), [("focus", True), ("focus_no_calibration", False)])
-def test_the_legs_calibration_is_switched_off_where_the_name_says(monkeypatch, method, calibrates):
-    made = Mock(wraps=estimator.SelfCalibration)
-    monkeypatch.setattr(estimator, "SelfCalibration", made)
-    run_focus(Case.from_episode(walk(1.5)), method)
-    assert made.called == calibrates
 
 
 def test_samples_go_through_the_intake_and_a_gap_costs_poses():
@@ -105,7 +101,8 @@ def test_the_imus_own_heading_errors(walks_from, tolerance):
     episode.imu_orientations_xyzw = (Rotation.from_rotvec(np.outer(1 + 0.002 * seconds, [0, 0, 1])) * true).as_quat()
     episode.imu_angular_velocities += true.inv().apply(np.outer(seconds > 5, [0, 0, 0.01]))
     episode.imu_angular_velocities += 0.01, 0.02, -0.03
-    assert imu_heading_errors(episode) == {"reported_heading_error_degrees": pytest.approx(1.146, abs=0.02)}
+    reported = {"reported_heading_error_degrees": 1.146, "reported_heading_rms_degrees": 1.146 / math.sqrt(3)}
+    assert imu_heading_errors(episode) == pytest.approx(reported, abs=0.02)
     episode.labels["rest_seconds"] = "2"
     assert imu_heading_errors(episode)["gyro_heading_error_degrees"] == pytest.approx(2.865, abs=tolerance)
 
@@ -186,7 +183,7 @@ def test_the_command_prints_tables_writes_json_and_keeps_episodes(simulated, tmp
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["--suite", "icub_walk"], "--icub"),
+        (["--suite", "icub_walk"], "--recordings"),
         (["--suite", "g1_walk"], "not installed"),
         (["--suite", "standing", "--method", "cut_weights"], "None of these methods"),
     ],
@@ -203,3 +200,30 @@ def test_workers_keep_the_order_and_pass_on_faults():
     assert parallel_map(math.sqrt, [9, 1, 4], "roots", jobs=2) == [3, 1, 2]
     with pytest.raises(ValueError, match=r"domain|nonnegative"):
         parallel_map(math.sqrt, [9, -1, 4], "roots", jobs=2)
+
+
+def test_a_reference_without_a_clock_judges_only_the_paths_length():
+    case = Case.from_episode(walk(curvature=0.0))
+    reference = case.reference
+    late = replace(
+        reference, stamps_ns=reference.stamps_ns + 500_000_000, positions=reference.positions * (0.9, 0.9, 1)
+    )
+    found = score(case, Run(late), "go1_trot")
+    assert found["length_error_percent"] == pytest.approx(-10, abs=1e-6)
+    assert not {"ate", "relative_error_percent"} & found.keys()
+
+
+def test_the_quick_table_shows_both_methods_and_keeps_its_episodes(simulated, tmp_path):
+    arguments = ["--quick", "--suite", "walking", "--suite", "tether_a3", "--seconds", "3", "--jobs", "1"]
+    table = benchmark(*arguments, "--cache", tmp_path).output
+    kind, episode, relative, *_, coverage, _, _ = table.splitlines()[5].strip("| ").split(" | ")
+    assert (kind, episode, len(coverage.split())) == ("Situations", "tether_a3 0", 11)
+    assert all(float(each) < 5 for each in relative.split(" / "))
+    assert benchmark(*arguments, "--cache", tmp_path).output == table
+    assert simulated == [("tether_a3", "validation", 0), ("walking", "validation", 0)]
+
+
+def test_the_quick_table_has_every_situation():
+    tasks = quick.quick_tasks(episodes.Sources(), list(SUITES))
+    shown = {suite.rsplit("_", 1)[0] for each in tasks.values() for suite, _ in each}
+    assert shown >= {name.rsplit("_", 1)[0] for name, suite in SUITES.items() if suite.group == "situation"}

@@ -8,11 +8,14 @@ from click.testing import CliRunner
 from focus_odometry.cli.results import command
 from focus_odometry.errors import FocusError
 from focus_odometry.lab.benchmark.figures import summary
-from focus_odometry.lab.benchmark.suites import BASELINES
+from focus_odometry.lab.benchmark.suites import SUITES
 
 
-def scored(drift, count=6, **more):
-    return [{"ate": 3 * drift, "drift_percent": drift, "path_length": 300.0, "lost_poses": 0, **more}] * count
+def scored(error, count=6, **more):
+    return [{"ate": 3 * error, "relative_error_percent": error, "path_length": 300.0, "lost_poses": 0, **more}] * count
+
+
+WORN = {name: scored(0.5) for name, suite in SUITES.items() if suite.group == "worn"}
 
 
 @pytest.fixture
@@ -40,45 +43,50 @@ def test_files_are_merged_and_the_last_counts(saved, tmp_path):
     )
     results(old, new, "--output", tmp_path / "results.md")
     page = (tmp_path / "results.md").read_text(encoding="utf-8")
-    assert row(page, "A3, ten minutes") == ["300.0", "0.050", "0.25", "-", "0.200 (GTSAM invariant EKF)"]
+    assert row(page, "A3, ten minutes") == ["300.0", "0.05", "-", "0.25", "-", "0.20 (GTSAM invariant EKF)"]
     assert page.index("A3, ten minutes") < page.index("| A3 walking")
 
 
 @pytest.mark.parametrize(
     ("suites", "verdict"),
     [
-        ({"long_g1": scored(0.099), "long_t1": scored(0.02)}, "met"),
-        ({"long_g1": scored(0.101), "long_t1": scored(0.02)}, "**not met**: long_g1 0.101"),
-        ({"long_g1": scored(0.099)}, "not measured on long_t1"),
+        (WORN | {"worn_g1": scored(1.19)}, "met"),
+        (WORN | {"worn_g1": scored(1.21)}, "**not met**: worn_g1 1.21"),
+        ({name: WORN[name] for name in list(WORN)[:3]}, "not measured on worn_t1"),
         ({"long_a3": scored(0.1)}, "not measured"),
-        ({"long_g1": [*scored(0.01, 5), {"lost_poses": 30000}]}, "**not met**: input was refused in long_g1"),
+        ({"worn_g1": [*scored(0.01, 5), {"lost_poses": 30000}]}, "**not met**: input was refused in worn_g1"),
     ],
 )
 def test_a_verdict_follows_from_the_figures(saved, suites, verdict):
     page = results(saved({name: {"focus": scores} for name, scores in suites.items()}))
-    assert row(page, "Ten minutes on the G1 and the T1")[-1] == verdict
+    assert row(page, "With efforts: relative error")[-1] == verdict
 
 
-def test_beating_the_baselines_takes_all_of_them(saved):
-    baselines = dict.fromkeys(BASELINES, scored(0.9)) | {"lowest_foot": scored(0.4)}
-    focus, target = saved({"worn_a3": {"focus": scored(0.14)}}), "Drift over the best baseline's"
-    assert row(results(focus, saved({"worn_a3": baselines})), target) == ["worn_a3 0.35", "**not met**"]
-    del baselines["lowest_foot"]
-    assert row(results(focus, saved({"worn_a3": baselines})), target) == ["-", "not measured"]
+def test_beating_the_learned_baselines_takes_all_of_them(saved):
+    baselines = {"paper": scored(0.9), "coco": scored(0.4), "legolas": scored(0.8)}
+    focus, target = saved({"long_a3": {"focus": scored(0.5)}}), "Relative error over the best learned"
+    assert row(results(focus, saved({"long_a3": baselines})), target) == ["long_a3 1.25", "**not met**"]
+    del baselines["coco"]
+    assert row(results(focus, saved({"long_a3": baselines})), target) == ["-", "not measured"]
+
+
+def test_one_lost_episode_misses_the_target_whatever_the_mean(saved):
+    page = results(saved({"long_a3": {"focus": [*scored(0.1, 5), *scored(16.0, 1)]}}))
+    assert row(page, "No episode that travels") == ["long_a3 16.00", "**not met**"]
+
+
+def test_the_situations_are_pooled_against_the_lowest_foot(saved):
+    names = [name for name, suite in SUITES.items() if suite.group == "situation"]
+    page = results(saved({name: {"focus": scored(1.0, 2), "lowest_foot": scored(4.0, 2)} for name in names}))
+    assert row(page, "Relative error over `lowest_foot`") == ["all situations 0.25", "met"]
+    assert row(page, "tether")[0] == "1.00 / 4.00"
 
 
 def test_the_heading_is_held_against_the_imus_own(saved):
-    def headed(ours, **theirs):
-        return scored(0.1, 1, final_heading_error_degrees=ours, heading_degrees_per_minute=ours / 60, **theirs)
-
-    hour = {
-        "focus": headed(7.6, reported_heading_error_degrees=7.0),
-        "focus_no_orientation": headed(30.0, gyro_heading_error_degrees=90.0),
-    }
-    page = results(saved({"hour": hour}))
-    assert row(page, "Heading error at most 0.5°") == ["hour 0.60", "**not met**"]
-    assert row(page, "No orientation, from rest: heading error at most")[0] == "hour 0.50"
-    assert row(page, "No orientation, from rest: heading error beyond")[0] == "hour -60.00"
+    page = results(
+        saved({"hour": {"focus": scored(0.1, 1, heading_error_degrees=8.1, reported_heading_rms_degrees=7)}})
+    )
+    assert row(page, "RMS error in any episode") == ["hour 1.10", "**not met**"]
 
 
 def test_a_sigma_is_held_against_the_error_of_all_episodes():
@@ -114,4 +122,4 @@ def test_files_that_do_not_fit_are_refused_and_the_page_is_kept(saved, tmp_path,
 
 def test_the_scores_of_the_first_release_open(saved):
     first = {"ate": 0.0128, "drift_percent": 0.036, "path_length": 35.3, "position_coverage": 98.7}
-    assert row(results(saved({"walking": {"focus": [first] * 20}})), "A3 walking: drift") == ["walking 0.036", "met"]
+    assert row(results(saved({"walking": {"focus": [first] * 20}})), "A3 walking")[:3] == ["35.3", "-", "0.036"]

@@ -33,6 +33,7 @@ GROUNDED = {"longest_flight": (0, 0.04)}
 PROOFS = {
     "walk": GROUNDED | {"speed": (0.2, 1.4), "slip": (0, 1.5), "scrapes": (0, 40)},
     "shuffle": GROUNDED | {"speed": (0.03, 0.3)},
+    "march": GROUNDED | {"speed": (0, 0.6)},
     "stamp": GROUNDED | {"peak_load": (2, 9)},
     "skim": GROUNDED | {"speed": (0.1, 1)},
     "heel_toe": GROUNDED | {"heel_share": (0.08, 1), "toe_share": (0.1, 1)},

@@ -1,6 +1,7 @@
 import dataclasses
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,8 +11,14 @@ from walker import A3, walk
 
 from focus_odometry.cli import rebuild, train
 from focus_odometry.errors import FocusError
-from focus_odometry.estimation.focus import features
+from focus_odometry.estimation.focus import features, network_inputs
+from focus_odometry.estimation.focus.late_joints import Paired
+from focus_odometry.estimation.focus.motion import ImuStep, world_steps
 from focus_odometry.estimation.focus.network import SHIPPED_FOCUS, FocusNetwork
+from focus_odometry.estimation.focus.network_inputs import NetworkInputs
+from focus_odometry.estimation.kinematics.calibrated_legs import CalibratedLegs
+from focus_odometry.estimation.kinematics.calibration import Calibration
+from focus_odometry.estimation.kinematics.robot import Poses
 from focus_odometry.estimation.model_file import PROVENANCE_KEY, metadata, open_model
 from focus_odometry.estimation.paper import joint_features
 from focus_odometry.estimation.paper.network import SHIPPED_PAPER, PaperNetwork
@@ -19,9 +26,10 @@ from focus_odometry.lab.baselines import legolas
 from focus_odometry.lab.baselines.network import run_in_blocks
 from focus_odometry.lab.training import fine_tuning, loop
 from focus_odometry.lab.training.chunks import Chunks
-from focus_odometry.lab.training.examples import TruePath, advanced_poses, focus_example, paper_example
+from focus_odometry.lab.training.examples import TruePath, paper_example
 from focus_odometry.lab.training.export import export_paper, import_focus
-from focus_odometry.lab.training.focus_network import LAYERS, REACH
+from focus_odometry.lab.training.focus_examples import judged_example
+from focus_odometry.lab.training.focus_network import DILATIONS
 from focus_odometry.lab.training.from_simulation import train_network
 from focus_odometry.lab.training.paper_network import PaperModule
 from focus_odometry.lab.training.recipes import SCHEDULES, Schedule
@@ -32,51 +40,57 @@ from focus_odometry.recordings.episodes.file import save_episode
 from focus_odometry.recordings.episodes.frames import episode_frames
 
 
-def exact_example(mirror=None):
-    episode, robot = walk(), A3.build()
-    frames = episode_frames(episode, robot)
-    poses = advanced_poses(robot, frames, 0.0)
-    positions, rotations = TruePath(episode.truth, frames).of_imu(poses)
-    if mirror is not None:
-        flip, feet = np.diag(mirror), slice(None, None, int(mirror[1]))
-        frames = [
-            dataclasses.replace(
-                frame,
-                rotation_delta=flip @ frame.rotation_delta @ flip,
-                velocity_delta=flip @ frame.velocity_delta,
-                position_delta=flip @ frame.position_delta,
-                angular_velocity=np.prod(mirror) * flip @ frame.angular_velocity,
-            )
-            for frame in frames
-        ]
-        poses = [
-            dataclasses.replace(
-                pose,
-                foot_positions=pose.foot_positions[feet] @ flip,
-                foot_rotations=flip @ pose.foot_rotations[feet] @ flip,
-            )
-            for pose in poses
-        ]
-        rotations = flip @ rotations @ flip
-    return focus_example(robot, frames, poses, positions, rotations, np.tile(np.eye(3), (len(frames), 1, 1)))
+def exact_example(mirror=(1.0, 1.0, 1.0)):
+    """Of the kinematic walk, as seen in a mirror."""
+    robot, flip, feet = A3.build(), np.diag(mirror), slice(None, None, int(mirror[1]))
+    frames = episode_frames(walk(), robot)
+    positions, rotations = TruePath(walk().truth, frames).of_imu([robot.poses(each.joint_positions) for each in frames])
+
+    class MirroredLegs(CalibratedLegs):
+        def _seen(self, poses):
+            soles = poses.foot_positions[feet] @ flip, flip @ poses.foot_rotations[feet] @ flip
+            return Poses(*soles, poses.base_position, poses.base_rotation)
+
+        def poses_and_twists(self, *arguments):
+            poses, twists = super().poses_and_twists(*arguments)
+            return poses, (twists.reshape(2, 2, 3)[feet] * [[1], [np.prod(mirror)]] @ flip).reshape(4, 3)
+
+    maker, paired, seen = NetworkInputs(robot, MirroredLegs(robot, Calibration()), frames[0]), [], []
+    for frame, before in zip(frames[1:], flip @ rotations @ flip, strict=False):
+        frame = dataclasses.replace(
+            frame,
+            rotation_delta=flip @ frame.rotation_delta @ flip,
+            velocity_delta=flip @ frame.velocity_delta,
+            position_delta=flip @ frame.position_delta,
+            angular_velocity=np.prod(mirror) * flip @ frame.angular_velocity,
+        )
+        paired.append(Paired(frame, frame.joint_positions, frame.mean_efforts, None, frame.longest_joint_gap))
+        imu = ImuStep(before @ frame.rotation_delta, *world_steps(before, frame.velocity_delta, frame.position_delta))
+        seen.append(maker.step(paired[-1], before, imu))
+    return judged_example(robot, paired, seen, positions[1:], rotations[1:], rotations[1:])
 
 
-def test_the_streamed_network_equals_pytorch_on_the_whole_window():
-    inputs = exact_example()["inputs"][: 10 * REACH].astype(np.float32)
+def test_the_streamed_network_equals_pytorch_on_a_window_of_50_frames():
+    inputs = exact_example()["inputs"][:90].astype(np.float32)
     network, module = FocusNetwork(), import_focus(SHIPPED_FOCUS)
-    footings = [network.step(row) for row in inputs]
-    streamed = np.array([footing[:3] for footing in footings])
+    streamed = np.array([np.hstack(list(map(np.ravel, network.step(row)))) for row in inputs])
     with torch.no_grad():
-        pivots, log_errors, log_noises, log_imu_gain = module(torch.from_numpy(inputs)[None])
-    assert streamed[:, 0] == pytest.approx(pivots[0].numpy(), abs=1e-5)
-    assert np.log(streamed[:, 1]) == pytest.approx(log_errors[0].numpy(), abs=1e-3)
-    assert np.log(streamed[:, 2]) == pytest.approx(log_noises[0].numpy(), abs=1e-3)
-    assert np.log([footing.imu_gain for footing in footings]) == pytest.approx(log_imu_gain[0].numpy(), abs=1e-3)
+        pivots, means, *logs, lag, supports = module(torch.from_numpy(inputs)[None])
+    whole = torch.cat((pivots, means, torch.cat(logs, dim=-1).exp(), lag, supports), dim=-1)[0].numpy()
+    assert streamed == pytest.approx(whole, rel=2e-3, abs=2e-6)
 
     # Nothing older than the window reaches the output.
+    assert sum(DILATIONS) + features.REST_FRAMES + features.CHANGE_FRAMES[1] + 3 <= 50
     network.forget()
-    from_window = [network.step(row) for row in inputs[-(LAYERS * REACH + 1) :]][-1]
-    assert np.array(from_window[:3]) == pytest.approx(streamed[-1], rel=1e-4)
+    from_window = [network.step(row) for row in inputs[-(sum(DILATIONS) + 1) :]][-1]
+    assert np.hstack(list(map(np.ravel, from_window))) == pytest.approx(streamed[-1], rel=1e-4, abs=1e-7)
+
+
+def test_a_model_of_an_earlier_release_cannot_be_fine_tuned_and_that_is_said(tmp_path):
+    earlier = Path(__file__).parents[2] / "release_0_1_0/task_space_1.onnx"
+    arguments = [*fine_tuning_arguments(tmp_path, walk(), 1), "-p", f"model:={earlier}"]
+    with pytest.raises(FocusError, match="Leave out the parameter model"):
+        CliRunner().invoke(train.command, arguments, catch_exceptions=False)
 
 
 def test_the_papers_network_has_the_papers_size_and_exports_exactly(tmp_path):
@@ -156,7 +170,7 @@ def test_train_makes_a_model_that_says_how_it_was_made(tmp_path):
     output = tmp_path / "focus.onnx"
     arguments = [str(tmp_path / "data"), "--output", str(output), "--steps", "2"]
     CliRunner().invoke(train.command, arguments, catch_exceptions=False)
-    provenance = json.loads(metadata(open_model(output, features.LAYOUT))[PROVENANCE_KEY])
+    provenance = json.loads(metadata(open_model(output, network_inputs.LAYOUT))[PROVENANCE_KEY])
     assert (provenance["episodes"], provenance["schedule"]["steps"]) == (1, 2)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["data", "focus.onnx"]
 
@@ -198,7 +212,10 @@ def test_rebuild_goes_from_nothing_to_every_network_and_resumes(tmp_path, monkey
     CliRunner().invoke(rebuild.command, ["--output", str(tmp_path)], catch_exceptions=False)
     written = {path.name: path.stat().st_mtime_ns for path in tmp_path.glob("*.onnx")}
     assert sorted(written) == sorted(path.name for path in SHIPPED_FOCUS.parent.glob("*.onnx"))
-    assert json.loads(metadata(open_model(tmp_path / "focus.onnx", features.LAYOUT))[PROVENANCE_KEY])["episodes"] == 4
+    assert (
+        json.loads(metadata(open_model(tmp_path / "focus.onnx", network_inputs.LAYOUT))[PROVENANCE_KEY])["episodes"]
+        == 4
+    )
     CliRunner().invoke(rebuild.command, ["--output", str(tmp_path)], catch_exceptions=False)
     assert {path.name: path.stat().st_mtime_ns for path in tmp_path.glob("*.onnx")} == written
 
@@ -220,7 +237,7 @@ def test_fine_tuning_learns_a_robots_own_fault_and_reports_the_held_back_error(t
     result = CliRunner().invoke(train.command, fine_tuning_arguments(tmp_path, faulty, 60), catch_exceptions=False)
     before, after = map(float, re.search(r"before (\S+) m, after (\S+) m", result.output).groups())
     assert after < 0.7 * before
-    provenance = json.loads(metadata(open_model(tmp_path / "tuned.onnx", features.LAYOUT))[PROVENANCE_KEY])
+    provenance = json.loads(metadata(open_model(tmp_path / "tuned.onnx", network_inputs.LAYOUT))[PROVENANCE_KEY])
     assert (provenance["data"], provenance["fine_tuned_from"]["data"]) == (["walk"], "simulated")
 
 

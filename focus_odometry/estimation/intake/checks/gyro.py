@@ -25,8 +25,10 @@ SUSPICIOUS_RATIO = 6.0
 DEGREE_RATIO = (25.0, 130.0)
 # Turned by a sound gyro, the accelerometer's mean is as long as unturned, or longer.
 SCATTERED_GRAVITY = 0.6
-# More than the bias of a calibrated gyro, and less than a usual one in deg/s.
-LARGEST_BIAS = 0.06
+# A slower turn does not show that the gyro and the orientation agree.
+TELLING_RATE = 0.06
+# An uncalibrated MEMS gyro may be off by 5 degrees a second on each axis.
+LARGEST_BIAS = 0.15
 STILL_JOINTS = 0.02
 IN_DEGREES = {"angular_velocity_unit": "deg/s"}
 
@@ -48,7 +50,7 @@ class GyroCheck(Check):
         turns = window.gyro_turns
         rate = rms(turns[-RECENT_FRAMES:]) / FRAME_PERIOD
         ratio = _ratio_to_orientation(window)
-        if ratio is not None and SAME_RATE[0] < ratio < SAME_RATE[1] and rate > LARGEST_BIAS:
+        if ratio is not None and SAME_RATE[0] < ratio < SAME_RATE[1] and rate > TELLING_RATE:
             self._is_confirmed, self._fault = True, None
             return Verdict.PASS
         if self._is_confirmed and ratio is None and max(rate, self._peak) < IMPOSSIBLE / 3:

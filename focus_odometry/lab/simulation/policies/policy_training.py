@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 from tqdm import tqdm
 
+from focus_odometry.atomic import atomic_file
 from focus_odometry.errors import FocusError
 from focus_odometry.lab.simulation.motions.choreography import TICK
 from focus_odometry.lab.simulation.policies.controller import (
@@ -18,7 +19,6 @@ from focus_odometry.lab.simulation.policies.controller import (
 )
 from focus_odometry.lab.simulation.policies.environment_pool import environment_pool
 from focus_odometry.lab.simulation.policies.ppo import Learner
-from focus_odometry.recordings.atomic import atomic_file
 
 CHECKPOINT_VERSION = 1
 CHECKPOINT_SECONDS = 15.0

@@ -86,7 +86,8 @@ def _read_efforts(
     exact = trace.joint_efforts + errors.effort_friction * heaviest * np.tanh(trace.joint_velocities / DRAG_SPEED)
     # A joint has the same kind of motor as its twin.
     _, motors = np.unique([re.sub("left|right", "", name.lower()) for name in trace.joint_names], return_inverse=True)
-    units = np.exp(rng.uniform(*np.log(errors.effort_units), count))[motors]
+    least, most = np.log(errors.effort_units)
+    units = np.exp(rng.uniform(least, most, count))[motors]
     if errors.efforts == "commanded":
         period = COMMAND_PERIOD / trace.step
         asked = interpolate(exact, np.floor(steps / period) * period)

@@ -55,10 +55,11 @@ def test_perfect_sensors_report_the_trace(trace):
 
 
 def test_typical_sensors_have_the_stated_errors(trace):
-    episode = sense(trace, TYPICAL, np.random.default_rng(1))
+    true_axes = dataclasses.replace(TYPICAL.accelerometer, scale=0.0, cross_axis=0.0)
+    episode = sense(trace, dataclasses.replace(TYPICAL, accelerometer=true_axes), np.random.default_rng(1))
     errors = episode.imu_accelerations - trace.imu_acceleration
-    np.testing.assert_allclose(errors.std(axis=0), 0.03, rtol=0.05)
-    np.testing.assert_allclose(errors.mean(axis=0), json.loads(episode.labels["accelerometer_bias"]), atol=0.002)
+    np.testing.assert_allclose(errors.std(axis=0), np.hypot(0.12, 0.3), rtol=0.05)
+    np.testing.assert_allclose(errors.mean(axis=0), json.loads(episode.labels["accelerometer_bias"]), atol=0.006)
     misalignment = (
         Rotation.from_quat(episode.imu_orientations_xyzw) * Rotation.from_quat(trace.imu_orientation_xyzw).inv()
     )

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from focus_odometry.lab.simulation.dataset import Order, simulate_episode
 from focus_odometry.lab.simulation.scenarios import record
-from focus_odometry.lab.simulation.sensors import sensing
+from focus_odometry.lab.simulation.sensors import imu
 from focus_odometry.lab.simulation.sensors.profiles import InertialErrors, SensorProfile, Timing
 from focus_odometry.lab.simulation.sensors.sensing import sense
 from focus_odometry.lab.simulation.sensors.wear import left_over, random_wear, with_real_springs
@@ -83,17 +83,19 @@ def test_a_heading_from_the_gyro_has_its_scale_error(trace, wear):
 
 
 def test_the_reported_heading_sums_the_warm_up_since_the_last_rest(trace, monkeypatch):
-    monkeypatch.setattr(sensing, "WARM_UP_TIME", 10.0)
+    monkeypatch.setattr(imu, "WARM_UP_TIME", 10.0)
     episode = sense(trace, replace(PERFECT, gyro=InertialErrors(warm_up=0.02)), np.random.default_rng(0))
     bias = episode.imu_angular_velocities - trace.imu_angular_velocity
     assert bias[-1] == pytest.approx((1 - np.exp(-1.2)) * np.array(json.loads(episode.labels["gyro_warm_up"])))
-    walks = np.argmax(np.linalg.norm(trace.imu_angular_velocity, axis=1) > sensing.IMU_REST_RATE)
+    walks = np.argmax(np.linalg.norm(trace.imu_angular_velocity, axis=1) > imu.IMU_REST_RATE)
     unlearnt = Rotation.from_quat(trace.imu_orientation_xyzw[walks:]).apply(bias[walks:] - bias[walks])
     assert heading_error(episode, trace)[-1] == pytest.approx(0.002 * unlearnt[:, 2].sum(), rel=0.02)
 
 
 def test_real_springs_bend_as_the_labels_say(wear):
-    trace = record("worn_springs", "validation", 1, 2, with_real_springs(replace(wear, sole_contact_time=0.005)))
+    trace = record(
+        "worn_springs", "validation", 1, 2, with_real_springs(replace(wear, sole_contact_time=0.005)), springs=True
+    )
     robot, loads = trace.robot.build(), trace.truth.contact_forces
     order = [trace.joint_names.index(name) for name in robot.joint_names]
 
@@ -109,10 +111,10 @@ def test_real_springs_bend_as_the_labels_say(wear):
     assert not with_real_springs(wear).give(np.full(12, 50.0)).any()
 
 
-def test_calibration_leaves_little_of_most_robots_and_all_of_some(wear):
+def test_most_training_robots_start_cold_and_calibration_leaves_little_of_the_others(wear):
     left = [left_over(wear, np.random.default_rng(seed)) for seed in range(100)]
     shares = np.array([1 - np.mean(each.compensated_compliance / wear.compliance) for each in left])
-    assert 10 < np.sum(shares == 1) < 30
+    assert 60 < np.sum(shares == 1) < 90
     assert shares[shares < 1].max() < 0.45
 
 

@@ -1,1 +1,0 @@
-"""The error-state EKF of method `focus`. docs/filter.md derives it."""

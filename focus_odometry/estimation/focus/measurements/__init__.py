@@ -1,1 +1,0 @@
-"""What corrects the filter, with one class for each measurement."""

@@ -1,0 +1,210 @@
+"""The third filter: how far the legs' strides are off, by the accelerometer in starts, stops and turns.
+
+Within a stride the legs' errors follow the gait's phase, so it looks only at what outlasts one. It sums the IMU by
+itself, a little behind the present. docs/filter.md derives it.
+"""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+
+from focus_odometry.arrays import Array
+from focus_odometry.estimation.focus.kalman import Bank, merged, normalised
+from focus_odometry.estimation.focus.stretches import PERIOD, Stretch
+from focus_odometry.estimation.framing.frame import GRAVITY
+from focus_odometry.estimation.kinematics.calibration import Calibration
+from focus_odometry.estimation.rotations import skew
+
+GAP, VELOCITY, GROUND, TILT = slice(0, 3), slice(3, 6), slice(6, 9), slice(9, 11)
+ACCELEROMETER_BIAS, ALIASING, GYRO_BIAS, GYRO_COUPLING = slice(11, 14), slice(14, 17), slice(17, 19), slice(19, 21)
+ERRORS, SIZE = slice(21, 26), 26
+OVER_A_STRIDE = np.array((1.0, 2.0, 3.0, 3.0, 3.0, 2.0, 1.0)) / 15.0
+"""The weights of consecutive stretches."""
+PRESENT = len(OVER_A_STRIDE) // 2
+STILL, ACCELERATES, RIDES = range(3)
+# The errors: shares of the way forwards and sideways, speeds in those directions while the legs step, and an angle.
+FORWARD_SCALE = 0
+
+
+@dataclass(frozen=True)
+class StridesSettings:
+    """Standard deviations in SI units. Those of a random walk are after one second."""
+
+    widest_errors: tuple[float, ...] = (0.1, 0.1, 0.02, 0.02, 0.03)
+    """The filter runs under this prior, and its result is then taken under the narrower ones below."""
+    error_time: float = 3e4
+    """Over which the errors change by as much."""
+    errors_per_drift: tuple[float, ...] = (2.0, 2.0, 0.4, 0.4, 2.0)
+    """A robot's errors, for each m/s of drift that the network expects of it,"""
+    first_drift: float = 0.003
+    surprises: tuple[tuple[float, float], ...] = ((0.9, 1.0), (0.08, 3.0), (0.02, 8.0))
+    """and the chance that they are so many times larger."""
+    kept_chance: float = 0.9
+    """That errors which were learnt earlier still hold, as they do unless the robot was repaired,"""
+    change_per_drift: float = 0.3
+    """but for this share of those that its drift suggests."""
+    imu_errors: tuple[float, ...] = (0.007, 0.007, 0.001, 0.001, 0.005)
+    """The accelerometer's own scale and cross-axis errors pass for these."""
+    gap_noise: float = 0.02
+    gap_walk: float = 0.004
+    """These two are while the legs step. At rest they are `resting_share` of that."""
+    resting_share: float = 0.15
+    vertical_gain: float = 4.0
+    """The gap walks so many times further upwards, as soles sink in."""
+    first_velocity: float = 0.5
+    first_tilt: float = 0.05
+    first_accelerometer_bias: float = 0.15
+    first_gyro_bias: float = 0.04
+    gyro_coupling: float = 0.01
+    """The share of a turn about the vertical that the gyro reads as tilt."""
+    accelerometer_bias_walk: float = 6e-4
+    gyro_bias_walk: float = 2e-5
+    aliasing: float = 1.0
+    aliasing_walk: float = 0.1
+    """Samples that meet each footfall at the same phase err alike. This is the share of their noise that lasts."""
+    noise_gain: float = 3.0
+    """On the accelerometer's noise, whose tails are heavy."""
+    ground_jolt: float = 0.15
+    """By how much the ground's velocity changes in a stretch, where it does."""
+    switches: tuple[tuple[float, ...], ...] = ((1.0, 1e-4, 0.0), (0.1, 0.7, 0.2), (0.01, 0.01, 1.0))
+    """From each regime to the next: the ground is still, it accelerates, or it moves evenly, as a lift does."""
+
+
+def effects(step: complex, forward: complex, stepping_time: float) -> tuple[complex, ...]:
+    """What each error adds to a level step, as x + iy."""
+    own, left = step * forward.conjugate(), 1j * forward
+    return own.real * forward, own.imag * left, stepping_time * forward, stepping_time * left, 1j * step
+
+
+class Strides:
+    def __init__(self, upright_axes: Array, given: Calibration, settings: StridesSettings) -> None:
+        """Call `start` next."""
+        self._settings, self._level_axes = settings, upright_axes[:, :2].copy()
+        self._widest = np.square(settings.widest_errors)
+        first = np.zeros(SIZE)
+        first[ACCELEROMETER_BIAS], first[GYRO_BIAS] = settings.first_accelerometer_bias, settings.first_gyro_bias
+        first[GYRO_COUPLING], first[ERRORS] = settings.gyro_coupling, settings.widest_errors
+        first[ALIASING] = settings.aliasing
+        self._values, self._covariance = np.zeros(SIZE), np.diag(first**2)
+
+        self._transition, self._walks = np.eye(SIZE), np.zeros(SIZE)
+        self._transition[GAP, VELOCITY], self._transition[GAP, GROUND] = PERIOD * np.eye(3), -PERIOD * np.eye(3)
+        self._transition[ERRORS, ERRORS] *= 1.0 - PERIOD / settings.error_time
+        self._walks[ERRORS] = 2.0 * self._widest * PERIOD / settings.error_time
+        self._walks[ACCELEROMETER_BIAS] = PERIOD * settings.accelerometer_bias_walk**2
+        self._walks[ALIASING], self._walks[GYRO_BIAS] = (
+            PERIOD * settings.aliasing_walk**2,
+            PERIOD * settings.gyro_bias_walk**2,
+        )
+        self._jacobian = np.eye(SIZE)[GAP]
+        jolt = settings.ground_jolt * (np.eye(SIZE)[GROUND] - 0.5 * PERIOD * self._jacobian)
+        self._kept, self._jolts = np.ones((3, 1, SIZE)), np.zeros((3, SIZE, SIZE))
+        self._kept[STILL, :, GROUND], self._jolts[ACCELERATES] = 0.0, jolt.T @ jolt
+
+        self._drift_sum = self._stepping_sum = 0.0
+        # What external poses have shown: its information, and that times its mean.
+        self._information, self._evidence = np.zeros((2, 5))
+        self._given_errors, self._given_sigmas = given.stride_errors, given.sigmas.get("stride_errors")
+        self.conclude()
+
+    def start(self) -> None:
+        """At first, and after a long gap. The errors of the hardware stay."""
+        settings, covariance = self._settings, self._covariance
+        self._stretches: deque[Stretch] = deque(maxlen=len(OVER_A_STRIDE))
+        self._values[: TILT.stop] = covariance[: TILT.stop] = covariance[:, : TILT.stop] = 0.0
+        covariance[VELOCITY, VELOCITY], covariance[TILT, TILT] = (
+            settings.first_velocity**2 * np.eye(3),
+            settings.first_tilt**2 * np.eye(2),
+        )
+        self._bank = Bank(self._values, covariance, np.eye(3)[[STILL]], np.array(settings.switches))
+
+    @property
+    def ground_velocity(self) -> Array:
+        """What the IMU has felt and the legs have denied."""
+        return self._values[GROUND]
+
+    def mend(self, way: complex, forward: complex, stepping_time: float) -> complex:
+        """What is to be added to a level step. The angle is left out: it may be that of the IMU on its mount."""
+        (along, across, ahead, aside, _), own = self.errors.tolist(), way * forward.conjugate()
+        return forward * complex(along * own.real + ahead * stepping_time, across * own.imag + aside * stepping_time)
+
+    def step(self, stretch: Stretch) -> None:
+        settings, stretches = self._settings, self._stretches
+        self._drift_sum += stretch.stepping * stretch.drift
+        self._stepping_sum += stretch.stepping
+        stretches.append(stretch)
+        if len(stretches) < len(OVER_A_STRIDE):
+            return
+        rows = [(complex(each.step.item(0), each.step.item(1)), each.forward, each.stepping) for each in stretches]
+        step, forward, stepping = OVER_A_STRIDE.dot(rows).tolist()
+        shown, activity = (
+            effects(stepping * step, forward, stepping.real * PERIOD),
+            settings.resting_share + stepping.real,
+        )
+        self._predict(stretches[PRESENT - 1].rotation, stretches[PRESENT], np.array(shown), activity)
+        # There is no gap between the IMU's path and the legs'.
+        self._bank.observe(self._jacobian, np.zeros(3), np.eye(3) * (activity * settings.gap_noise) ** 2)
+        self._values, self._covariance, _ = self._bank.estimate()
+
+    def observe_scale_error(self, error: float, sigma: float) -> float:
+        """An external pose finds the path too long by this share. Returns what is taken out."""
+        before = self.errors.item(FORWARD_SCALE)
+        self._information[FORWARD_SCALE] += sigma**-2
+        self._evidence[FORWARD_SCALE] += (before - error) * sigma**-2
+        self.conclude()
+        return float(before - self.errors.item(FORWARD_SCALE))
+
+    def _predict(self, rotation: Array, stretch: Stretch, shown: Array, activity: float) -> None:
+        """The tilt is the error of `rotation`, which the legs' filter had at the stretch's start."""
+        settings, transition, walks, shift = self._settings, self._transition, self._walks, np.zeros(SIZE)
+        gained, moved = stretch.imu[:3, 3:].T.dot(rotation.T)
+        tilt_x, tilt_y, _ = rotation[2].dot(stretch.imu[:3, :3]).dot(stretch.rotation.T).tolist()
+        shift[GAP], shift[VELOCITY] = moved - stretch.step + 0.5 * PERIOD * _GRAVITY_STEP, gained + _GRAVITY_STEP
+        shift[TILT] = tilt_y, -tilt_x
+
+        tilting, by_tilt = rotation[:2].dot(self._level_axes), -skew(gained)[:, :2]
+        transition[GAP, TILT], transition[VELOCITY, TILT] = skew(stretch.step - moved)[:, :2], by_tilt
+        transition[GAP, ACCELEROMETER_BIAS] = -0.5 * PERIOD**2 * rotation
+        transition[VELOCITY, ACCELEROMETER_BIAS] = -PERIOD * rotation
+        transition[VELOCITY, ALIASING] = math.sqrt(stretch.velocity_variance) * rotation
+        transition[TILT, GYRO_BIAS], transition[TILT, GYRO_COUPLING] = -PERIOD * tilting, -stretch.turn * tilting
+        transition[VELOCITY, GYRO_BIAS] = -0.5 * PERIOD * by_tilt.dot(tilting)
+        transition[:2, ERRORS] = -shown.real, -shown.imag
+
+        gap_walk = PERIOD * (activity * settings.gap_walk) ** 2
+        walks[GAP] = gap_walk, gap_walk, settings.vertical_gain**2 * gap_walk
+        walks[VELOCITY], walks[TILT] = settings.noise_gain**2 * stretch.velocity_variance, stretch.angle_variance
+        self._bank.predict(transition * self._kept, shift, self._jolts + np.diag(walks))
+
+    def conclude(self) -> None:
+        """From the errors under the widest prior to those under a mixture of likelier ones."""
+        settings, drift = self._settings, (self._drift_sum + self._settings.first_drift) / (self._stepping_sum + 1.0)
+        information = np.linalg.inv(self._covariance[ERRORS, ERRORS])
+        evidence = information.dot(self._values[ERRORS])
+        information -= np.diag(1.0 / self._widest)
+        # The IMU has seen the legs' errors with its own added. An external pose has seen the legs' alone.
+        blur = np.linalg.inv(np.eye(5) + information * np.square(settings.imu_errors))
+        information, evidence = blur.dot(information) + np.diag(self._information), blur.dot(evidence) + self._evidence
+
+        chances, factors = np.transpose(settings.surprises)
+        sizes, centres = np.outer(factors, settings.errors_per_drift) * drift, np.zeros((len(chances), 5))
+        if self._given_sigmas is not None:
+            chances = np.append(chances * (1.0 - settings.kept_chance), settings.kept_chance)
+            sizes = np.vstack((sizes, np.hypot(self._given_sigmas, settings.change_per_drift * sizes[0])))
+            centres = np.vstack((centres, self._given_errors))
+        priors = np.minimum(sizes**2, self._widest)
+        covariances, pulls = np.linalg.inv(information + np.eye(5) / priors[:, None]), evidence + centres / priors
+        means = (covariances @ pulls[..., None])[..., 0]
+        fits = (means * pulls - centres**2 / priors - np.log(priors)).sum(axis=1) + np.linalg.slogdet(covariances)[1]
+        weights = normalised(np.log(chances) + 0.5 * fits)
+        self.fit = float(np.logaddexp.reduce(np.log(chances) + 0.5 * fits))
+        """The log-likelihood of all that the IMU has shown, less a part that no prior changes."""
+        mean, covariance = merged(weights[None], means, covariances)
+        self.errors: Array = mean[0]
+        """What is to be added to the legs' steps: the weights of `effects`."""
+        self.error_covariance: Array = covariance[0]
+
+
+_GRAVITY_STEP = np.array((0.0, 0.0, -GRAVITY * PERIOD))

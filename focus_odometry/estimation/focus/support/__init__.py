@@ -1,1 +1,0 @@
-"""Whether the robot stands on its feet, and whether what they stand on is at rest."""
