@@ -18,7 +18,7 @@ from focus_odometry.lab.simulation.dataset import Order, simulate_episode
 from focus_odometry.recordings.trajectories.trajectory import Trajectory
 
 # The requirements that the tests' bounds come from: relative errors in %, and the share of errors inside 95 % bounds.
-NEVER_LOST, COVERED = 15.0, 0.85
+SOUND, WORN, WITHOUT_EFFORTS, NEVER_LOST, COVERED = 0.6, 1.2, 2.0, 15.0, 0.85
 
 
 @functools.cache

@@ -91,7 +91,8 @@ def faulty_parts(calibration: Calibration, joint_names: Sequence[str]) -> list[s
 
     def is_off(field: str, values: Any, tolerance: float) -> Array:
         sigmas = uncertainty(calibration, field)
-        return np.abs(np.atleast_1d(values)) > np.maximum(EVIDENT * (math.inf if sigmas is None else sigmas), tolerance)
+        least = np.maximum(EVIDENT * (math.inf if sigmas is None else sigmas), tolerance)
+        return np.asarray(np.abs(np.atleast_1d(values)) > least)
 
     mount = *is_off("imu_tilt", calibration.imu_tilt, SOUND_ANGLE), *is_off("imu_yaw", calibration.imu_yaw, SOUND_ANGLE)
     soles = is_off("sole_tilts", calibration.sole_tilts, SOUND_ANGLE)

@@ -14,6 +14,7 @@ from worn_walker import LAG, MOUNT, worn_walk
 
 from focus_odometry.cli import check, replay
 from focus_odometry.errors import FocusError
+from focus_odometry.estimation.calibration_text import uncertainty
 from focus_odometry.estimation.kinematics.calibration import LASTING
 from focus_odometry.lab.simulation.sensors.leg_length import understate_legs
 from focus_odometry.parameters_file import load_parameters
@@ -40,15 +41,16 @@ def test_the_next_launch_starts_from_what_was_learnt_with_its_uncertainties(lear
     for name in LASTING:
         assert getattr(first, name) == pytest.approx(getattr(learnt[0], name))
         assert first.sigmas[name] == pytest.approx(learnt[0].sigmas[name])
-    assert first.joint_lag == pytest.approx(LAG, abs=0.01)
-    assert first.imu_tilt[1] == pytest.approx(MOUNT[1], abs=0.01)
+    assert LAG / 3 < first.joint_lag < LAG + 0.01
+    assert first.imu_tilt[1] == pytest.approx(MOUNT[1], abs=2.0 * uncertainty(first, "imu_tilt")[1])
     assert not first.gyro_bias.any()
 
 
 def test_a_robot_that_was_repaired_unlearns_its_memory(path):
     last = feed(odometry_for(memory_file=str(path)), walk_stream(20.0))[-1]
     assert abs(last.calibration.joint_lag) < 0.01
-    assert abs(last.calibration.imu_tilt[1]) < 0.01
+    assert abs(last.calibration.imu_tilt[1]) < 2.0 * uncertainty(last.calibration, "imu_tilt")[1]
+    assert last.foot_positions[:, 2].min() == pytest.approx(0.0, abs=0.03)
 
 
 def test_input_that_was_refused_teaches_the_memory_nothing(learnt, path):

@@ -17,6 +17,7 @@ from focus_odometry.estimation.focus.footfalls import Footfalls
 from focus_odometry.estimation.focus.footing import Footing, FootingSettings
 from focus_odometry.estimation.focus.heading import Heading, HeadingSettings
 from focus_odometry.estimation.focus.lag import Lag, LagSettings
+from focus_odometry.estimation.focus.lag_profile import BATCH
 from focus_odometry.estimation.focus.late_joints import LateJoints, Paired
 from focus_odometry.estimation.focus.learnt import learnt
 from focus_odometry.estimation.focus.legs import HEIGHT, POSITION, TILT, VELOCITY, Legs, LegsSettings
@@ -103,6 +104,8 @@ class FocusEstimator:
                 self._update(due)
         if self._frames % CONCLUSION_FRAMES == 0:
             self._chores.append(self._conclude)
+        if self._frames % BATCH == 0:
+            self._chores.append(partial(self._lag.profile.weigh, self._lag.in_the_clock))
         self._frames += 1
         return self._estimate(frame)
 
@@ -134,22 +137,25 @@ class FocusEstimator:
         seen = self._inputs.step(due, legs.rotation, imu)
         judgement = self._network.step(seen.inputs)
         sole_steps, sole_noises = footing.step(seen, judgement, due.longest_joint_gap <= JOINT_GAP)
+        self._lag.profile.add(frame.rotation_delta, seen.poses.foot_rotations, self._lag.seconds, footing.stepping)
         self._lag.step(judgement.lag, footing.stepping)
 
         speed_noise, turn_noise = imu_noises = imu_noise(frame)
         legs.predict(imu, (speed_noise * judgement.imu_gain, turn_noise), sole_steps, sole_noises)
         legs.observe(seen.motion.foot_offsets, footing.speed_bound)
+        self._track.miss(speed_noise * judgement.imu_gain)
         self._foot_offsets, self._drift = seen.motion.foot_offsets, judgement.drifts[0]
 
-        if stretch := self._stretches.add(frame, seen, legs, imu_noises, footing.stepping, self._drift):
+        if stretch := self._stretches.add(frame, seen, legs, imu_noises, footing, self._drift):
             self._heading.step(stretch, footing.rest > 0.99)
-            self._track.doubt(stretch, strides, self._heading.sigma, footing.carried)
+            self._track.doubt(stretch, strides, self._heading.sigma)
             self._chores.append(partial(strides.step, stretch))
         elif self._chores:
             self._chores.popleft()()
-        footfall = self._footfalls.step((self._foot_offsets + legs.position).tolist(), seen, judgement.errors)
-        if footfall and not footing.support.is_lacking:
-            self._chores.append(partial(floor.step, footfall, legs.variances[HEIGHT]))
+        soles = (self._foot_offsets + legs.position).tolist()
+        if footfall := self._footfalls.step(soles, seen, judgement.errors, footing.weights):
+            bias = legs.accelerometer_bias.dot(self._robot.upright_axes)[:2]
+            self._chores.append(partial(floor.step, footfall, legs.variances[HEIGHT], bias))
         self._move(seen.forward)
         if self._on_update:
             self._on_update(Update(due, seen, judgement, not footing.support.is_lacking))
@@ -197,10 +203,12 @@ class FocusEstimator:
         carried = self._footing.carried * SETTINGS.track.carried_speeds[0]
         linear += max(variances[VELOCITY]) + math.hypot(carried, *strides.ground_velocity.tolist()) ** 2
         linear += (strides.error_covariance.item(0) + tilt) * math.hypot(*self._velocity) ** 2
-        angular += self._heading.bias_sigma**2 + tilt * math.hypot(*frame.angular_velocity.tolist()) ** 2
+        turning = math.hypot(*frame.angular_velocity.tolist()) ** 2
+        angular += self._heading.bias_sigma**2 + tilt * turning
         twist = np.zeros((6, 6))
         twist.ravel()[::7] = linear, linear, linear, angular, angular, angular
-        return self._track.covariance(0.5 * (x + y), self._floor.variance(z), tilt), twist
+        late_turn = turning * SETTINGS.twist.delay**2
+        return self._track.covariance(0.5 * (x + y), self._floor.variance(z), tilt, late_turn), twist
 
     def _start(self, frame: Frame) -> None:
         """At first, and after a long gap."""

@@ -13,6 +13,7 @@ import numpy as np
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.focus.footfalls import Footfall
 from focus_odometry.estimation.focus.kalman import Bank
+from focus_odometry.estimation.framing.frame import GRAVITY
 from focus_odometry.estimation.kinematics.calibration import Calibration
 
 CREEP, HEIGHT, STEP_CREEP, LIMP = 0, 1, 2, 3
@@ -26,6 +27,8 @@ class Build(NamedTuple):
     """A kind of robot. Its random walks are after one footfall."""
 
     share: float
+    first_sloped: float
+    """The chance that its first floor is not level. A worn robot cannot tell, and gets the benefit of the doubt."""
     mount: float
     sole_tilt: float
     step_creep: float
@@ -43,31 +46,29 @@ class FloorSettings:
     """Standard deviations in SI units."""
 
     builds: tuple[Build, ...] = (
-        Build(0.7, 1.0 * DEGREE, 0.3 * DEGREE, 1e-3, 1e-3, 1.5e-3, 0.3 * DEGREE, 1e-4, 1e-4),
-        Build(0.3, 2.5 * DEGREE, 2.5 * DEGREE, 5e-3, 1e-2, 4e-3, 0.8 * DEGREE, 1e-3, 2e-3),
+        Build(0.7, 0.5, 0.9 * DEGREE, 0.3 * DEGREE, 5e-4, 1e-3, 2.5e-3, 0.7 * DEGREE, 5e-4, 1e-3),
+        Build(0.3, 0.05, 3.0 * DEGREE, 2.5 * DEGREE, 6e-3, 1e-2, 4e-3, 1.5 * DEGREE, 4e-3, 5e-3),
     )
     """Sound, and worn."""
     kept_chance: float = 0.9
     least_change: float = 0.3 * DEGREE
     """The chance that tilts which were learnt earlier still hold, and to within how much at best."""
-    first_sloped: float = 0.03
-    """The chance that the first floor is not level."""
     switches: tuple[tuple[float, ...], ...] = (
         (1.0, 0.02, 3e-3, 1e-3, 0.0),
-        (1.0, 0.5, 0.02, 0.02, 0.0),
+        (1.0, 0.5, 0.02, 6e-3, 0.0),
         (1.0, 0.1, 1.5, 0.01, 0.0),
         (0.3, 0.0, 0.0, 0.3, 1.0),
-        (0.01, 0.0, 0.0, 0.02, 1.0),
+        (1e-3, 0.0, 0.0, 0.02, 1.0),
     )
     """From each regime to the next footfall's: level, level with the sole askew, a stair, a new slope, a slope."""
     askew_height: float = 0.01
-    askew_tilt: float = 8.0 * DEGREE
+    askew_tilt: float = 15.0 * DEGREE
     stair: float = 0.12
-    slope: float = 0.1
+    slope: float = 0.125
     slope_walk: float = 3e-4
     creep_walk: float = 1e-3
     """After one footfall, beyond what the legs' filter admits to."""
-    unrest_gain: float = 3.0
+    unrest_gain: float = 6.0
     """A sole that is not still errs by this many times its motion in a frame."""
 
 
@@ -76,17 +77,21 @@ class Floor:
         """`position` is the IMU's. The floor under it is at zero."""
         self._settings, self._has_soles = settings, has_soles
         self._last, self._legs_variance = (complex(*position[:2]), 0j), 0.0
-        mean = np.zeros(SIZE)
-        mean[SOLE_TILTS], builds = given.sole_tilts, list(settings.builds)
+        self._bias, builds, means = np.zeros(2), list(settings.builds), np.zeros((len(settings.builds), 1, SIZE))
+        means[..., SOLE_TILTS] = given.sole_tilts
         if "imu_tilt" in given.sigmas and "sole_tilts" in given.sigmas:
             mount, soles = (max(given.sigmas[name].max(), settings.least_change) for name in ("imu_tilt", "sole_tilts"))
             odds = settings.kept_chance / (1.0 - settings.kept_chance)
             builds += [each._replace(share=odds * each.share, mount=mount, sole_tilt=soles) for each in builds]
+            # Where they no longer hold, the robot is as its URDF says.
+            repaired = np.zeros_like(means)
+            repaired[..., MOUNT] = -given.imu_tilt
+            means = np.vstack((repaired, means))
         builds, sloped = 2 * builds, np.repeat([0, 1], len(builds))
         first, walks = np.zeros((2, len(builds), 5, SIZE))
         weights, self._noises = np.zeros((len(builds), 5)), np.zeros((len(builds), 5, 3))
         for kind, build in enumerate(builds):
-            chance = settings.first_sloped if sloped[kind] else 1.0 - settings.first_sloped
+            chance = build.first_sloped if sloped[kind] else 1.0 - build.first_sloped
             weights[kind, SLOPED if sloped[kind] else LEVEL] = build.share * chance
             slope, creep = [settings.slope * sloped[kind]] * 2, settings.creep_walk
             first[kind] = 0.0, 0.02, build.step_creep, build.limp, *slope, *[build.mount] * 2, *[build.sole_tilt] * 4
@@ -107,11 +112,16 @@ class Floor:
         self._walks = np.eye(SIZE) * walks[..., None] ** 2
         self._transitions = np.tile(np.eye(SIZE), (5, 1, 1))
         self._transitions[:BEND, SLOPE, SLOPE] = 0.0
-        self._bank = Bank(mean, np.eye(SIZE) * first[..., None] ** 2, weights, np.array(settings.switches))
+        self._bank = Bank(
+            np.vstack((means, means)), np.eye(SIZE) * first[..., None] ** 2, weights, np.array(settings.switches)
+        )
         self._publish()
 
-    def step(self, footfall: Footfall, legs_variance: float) -> None:
-        """`legs_variance` is that of the height in the legs' filter, here and below."""
+    def step(self, footfall: Footfall, legs_variance: float, bias: Array) -> None:
+        """`legs_variance` is that of the height in the legs' filter, here and below.
+
+        `bias` is that filter's of the accelerometer, forwards and left. As turns reveal it, the filter's world tilts.
+        """
         (x, y, z), forward, (place, direction) = footfall.position, footfall.forward, self._last
         way, self._last = complex(x, y) - place, (complex(x, y), forward)
         transitions, own = self._transitions, way * (0.5 * (forward + (direction or forward))).conjugate()
@@ -120,7 +130,9 @@ class Floor:
         walks = self._walks.copy()
         walks[..., CREEP, CREEP] += max(legs_variance - self._legs_variance, 0.0)
         self._legs_variance = legs_variance
-        self._bank.predict(transitions, 0.0, walks)
+        shift, (ahead, left) = np.zeros(SIZE), (bias - (self._bias if direction else bias)) / GRAVITY
+        shift[MOUNT], self._bias = (-left, ahead), bias
+        self._bank.predict(transitions, shift, walks)
 
         # The sole's height, and how far its left and its backward axis rise: its roll and its pitch.
         jacobian, tilts = np.zeros((3, SIZE)), SOLE_TILTS.start + 2 * footfall.foot
@@ -148,8 +160,8 @@ class Floor:
         return float(self.sigmas.item(CREEP) ** 2 + max(legs_variance - self._legs_variance, 0.0))
 
     def _publish(self) -> None:
-        self.values, covariance, _ = self._bank.estimate()
-        self.sigmas: Array = np.sqrt(covariance.diagonal())
+        # A blend of the explanations would make a level floor climb.
+        self.values, self.sigmas = self._bank.likeliest()
         roll, pitch = self.values[MOUNT].tolist()
         self.mount, self.mount_variance = complex(roll, pitch), max(self.sigmas[MOUNT].tolist()) ** 2
         self._creep, self._gradient = self.values.item(CREEP), complex(-pitch, roll)

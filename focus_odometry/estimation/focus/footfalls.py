@@ -4,11 +4,14 @@ import math
 from typing import NamedTuple
 
 from focus_odometry.arrays import Array
+from focus_odometry.estimation.estimate import USELESS_WEIGHT
 from focus_odometry.estimation.focus.network_inputs import Seen
 
 SHORTEST_STANCE = 3
 LONGEST_STANCE = 25
 """In frames. A longer one is told of without waiting for its end."""
+FIRST_FRAMES = 25
+"""In these the network has seen too little to tell a floor from a rope."""
 SHORTEST_STEP = 0.03
 """In metres. A sole that has not swung this far from its last foothold has shown nothing new."""
 
@@ -29,10 +32,10 @@ class Footfall(NamedTuple):
 class Footfalls:
     def __init__(self) -> None:
         self._footholds: list[list[float] | None] = [None, None]
-        self._foot = self._frames = 0
+        self._foot = self._frames = self._age = 0
         self._stillest: Footfall | None = None
 
-    def step(self, soles: list[list[float]], seen: Seen, errors: list[float]) -> Footfall | None:
+    def step(self, soles: list[list[float]], seen: Seen, errors: list[float], weights: list[float]) -> Footfall | None:
         """`errors` are the network's. It follows the lower sole: at the top of a slow step, the other is still too."""
         foot, ended = int(soles[1][2] < soles[0][2]), None
         if (foothold := self._footholds[1 - foot]) and math.dist(foothold, soles[1 - foot]) > SHORTEST_STEP:
@@ -41,7 +44,8 @@ class Footfalls:
             if self._stillest and self._frames >= SHORTEST_STANCE:
                 ended, self._footholds[self._foot] = self._stillest, self._stillest.position
             self._foot, self._frames, self._stillest = foot, 0, None
-        if self._footholds[foot] is None:
+        self._age += 1
+        if self._age > FIRST_FRAMES and self._footholds[foot] is None and weights[foot] > USELESS_WEIGHT:
             self._frames += 1
             motion = seen.motion
             unrest = math.hypot(*motion.foot_rotation_steps[foot, 2].tolist(), *errors[2 * foot : 2 * foot + 2])

@@ -19,6 +19,8 @@ class FootingSettings:
     support_frames: float = 15.0
     independent_frames: float = 3.0
     """The network's evidence of support is summed over the first, of which this many count."""
+    feet_logit: float = 1.5
+    """Added to the network's: robots in use stand far more often than those that it was trained on."""
     speed_bounds: tuple[float, ...] = (100.0, 1.0, 0.02, 0.3)
     """How fast the body may go in a frame, for each of `SUPPORTS`."""
     free_noise: float = 0.2
@@ -33,7 +35,7 @@ class Footing:
     def __init__(self, settings: FootingSettings) -> None:
         self._settings = settings
         self._log_bounds = [math.log(bound) for bound in settings.speed_bounds]
-        self._evidence = [0.0] * len(SUPPORTS)
+        self._evidence, self._frames = [0.0] * len(SUPPORTS), 0.0
         self._resting_place = [math.inf] * 6
         self.chances = [1.0, 0.0, 0.0, 0.0]
         """Of `SUPPORTS`."""
@@ -63,9 +65,11 @@ class Footing:
     def step(self, seen: Seen, judgement: Judgement, joints_are_known: bool) -> tuple[Array, list[float]]:
         """How far each sole has moved, and the noises of that, level and vertical."""
         settings, pairs = self._settings, zip(self._evidence, judgement.support_logits, strict=True)
-        self._evidence = [mean + (logit - mean) / settings.support_frames for mean, logit in pairs]
-        most = max(self._evidence)
-        odds = [math.exp(settings.independent_frames * (each - most)) for each in self._evidence]
+        self._frames = min(self._frames + 1, settings.support_frames)
+        self._evidence = [mean + (logit - mean) / self._frames for mean, logit in pairs]
+        logits = self._evidence[0] + settings.feet_logit, *self._evidence[1:]
+        most = max(logits)
+        odds = [math.exp(settings.independent_frames * (each - most)) for each in logits]
         total = sum(odds)
         self.chances = [each / total for each in odds]
         borne = self.chances[0] * joints_are_known

@@ -44,7 +44,7 @@ class HeadingSettings:
         Imu(0.0005, 2e-4, 2e-6, 0.04, 2e-5),
     )
     """Its report is steady, drifts, or sums the gyro; and three whose gyro has a large bias."""
-    own_scale: float = 0.004
+    own_scale: float = 0.006
     shared_scale: float = 0.005
     """Nothing can show an error of scale that the report shares."""
     wanders: tuple[float, float] = (math.radians(1.0), math.radians(6.0))
@@ -61,6 +61,8 @@ class HeadingSettings:
     """Times the turn rate, it is a further error."""
     stance_noise: float = 5e-4
     """Of the feet's direction, beyond the legs' own motion."""
+    stance_walk: float = 3e-4
+    """In a step at rest, as soles and joints settle."""
     twist_share: float = 0.15
     """Of the legs' motion at rest: what may be their bending, which seems to turn that direction."""
     feet_turn: float = 0.05
@@ -98,7 +100,7 @@ class Heading:
 
         self._jacobian = np.zeros((2, SIZE))
         self._jacobian[0, [CORRECTION, REPORT_OFFSET, WANDER]], self._jacobian[1, [CORRECTION, STANCE]] = 1.0, (-1, 1)
-        self._unwrapped = [0.0, 0.0]
+        self._unwrapped, self._usual_offset, self.report_is_pulled = [0.0, 0.0], math.nan, False
         self._publish()
 
     def step(self, stretch: Stretch, rests: bool) -> None:
@@ -106,7 +108,7 @@ class Heading:
         settings, reported = self._settings, stretch.reported_yaw
         self._transition[CORRECTION, SCALE], self._transition[REPORT_OFFSET, REPORT_SCALE] = stretch.turn, -stretch.turn
         shift, walks = np.zeros(SIZE), np.zeros(SIZE)
-        twist = settings.twist_share * stretch.leg_motion if rests else UNKNOWN
+        twist = settings.stance_walk + settings.twist_share * stretch.leg_motion if rests else UNKNOWN
         shift[CORRECTION], walks[CORRECTION], walks[STANCE] = self.bias * PERIOD, stretch.angle_variance, twist**2
         self._bank.predict(self._transition, shift, self._noise + np.diag(walks))
 
@@ -119,6 +121,11 @@ class Heading:
         )
         self._bank.observe(self._jacobian[rows], np.array(self._unwrapped[rows]), noise[rows, rows])
         self._publish()
+        if reported is not None:
+            offset = self._unwrapped[0] - self.correction
+            departure = 0.0 if math.isnan(self._usual_offset) else offset - self._usual_offset
+            self._usual_offset = offset - departure * (1.0 - PERIOD / settings.wander_period)
+            self.report_is_pulled = abs(departure) > settings.wanders[1]
 
     def observe_rate_error(self, error: float, sigma: float) -> float:
         """An external pose finds that the heading turns too fast by this, in rad/s. Returns what is taken out."""
@@ -128,12 +135,11 @@ class Heading:
         return float(self.bias - before)
 
     def _publish(self) -> None:
-        mean, covariance, regimes = self._bank.estimate()
+        mean, covariance, _ = self._bank.estimate()
         self.values: Array = mean
         self.sigmas: Array = np.sqrt(covariance.diagonal())
         self.correction, self.bias = mean.item(CORRECTION), mean.item(BIAS)
         self.sigma, self.bias_sigma = self.sigmas.item(CORRECTION), self.sigmas.item(BIAS)
-        self.report_is_pulled = bool(regimes[PULLED] > 0.9)
 
 
 def _along(deviation: float, *states: int) -> Array:

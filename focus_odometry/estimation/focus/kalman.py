@@ -40,12 +40,12 @@ class Bank:
 
     def __init__(self, mean: Array, covariances: Array, weights: Array, switches: Array) -> None:
         """`covariances` and `weights` are kinds x regimes. A row of `switches` has the chances of each next regime."""
-        self._means = np.tile(mean, (*weights.shape, 1))
-        self._covariances = np.broadcast_to(covariances, (*weights.shape, len(mean), len(mean)))
+        self._means = np.zeros((*weights.shape, 1)) + mean
+        self._covariances = np.broadcast_to(covariances, (*self._means.shape, mean.shape[-1]))
         self._log_weights = np.log(weights + 1e-30)
         self._switches = (switches / switches.sum(axis=1, keepdims=True)).T + 1e-30
 
-    def predict(self, transition: Array, shift: Array | float, noise: Array) -> None:
+    def predict(self, transition: Array, shift: Array, noise: Array) -> None:
         likeliest = self._log_weights.max(axis=1, keepdims=True)
         arrivals = self._switches * np.exp(self._log_weights - likeliest)[:, None]
         totals = arrivals.sum(axis=2)
@@ -69,3 +69,15 @@ class Bank:
         weights, size = normalised(self._log_weights), self._means.shape[-1]
         mean, covariance = merged(weights.reshape(1, -1), self._means.reshape(-1, size), self._covariances)
         return mean[0], covariance[0], weights.sum(axis=0)
+
+    def likeliest(self) -> tuple[Array, Array]:
+        """The mean under the likeliest kind, and the RMS errors of that.
+
+        In those, a kind counts by the root of its probability: the kinds' own priors are not known well.
+        """
+        weights = normalised(self._log_weights)
+        kinds = weights.sum(axis=1)
+        mean = weights[best := kinds.argmax()].dot(self._means[best]) / kinds[best]
+        doubts = (weights / np.sqrt(kinds + 1e-300)[:, None]).ravel()
+        squares = self._covariances.diagonal(axis1=-2, axis2=-1) + (self._means - mean) ** 2
+        return mean, np.sqrt(doubts.dot(squares.reshape(len(doubts), -1)) / doubts.sum())

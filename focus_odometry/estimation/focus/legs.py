@@ -34,7 +34,7 @@ class LegsSettings:
     gyro_bias_walk: float = 3e-5
     accelerometer_bias_walk: float = 6e-4
     correction_time: float = 1.0
-    """How far back a correction still moves the height: to a flight's start, but not over a turn's tilt."""
+    """How far back a correction still moves the position: to a flight's start, but not over a turn's tilt."""
 
 
 class Legs:
@@ -58,9 +58,10 @@ class Legs:
 
         self._transition = np.eye(SIZE)
         self._transition[POSITION, VELOCITY] = FRAME_PERIOD * np.eye(3)
-        # The height's error fades into that of the origin, from which the soles' heights count too.
-        self._fading, self._faded = FRAME_PERIOD / settings.correction_time, 0.0
-        self._transition[[HEIGHT, SOLES.start + 2, SOLES.start + 5], HEIGHT] -= self._fading
+        # The position's error fades into that of the origin, from which the soles count too.
+        self._fading, self._faded = FRAME_PERIOD / settings.correction_time, [0.0] * 3
+        self._transition[POSITION, POSITION] -= self._fading * np.eye(3)
+        self._transition[SOLES, POSITION] -= self._fading * np.tile(np.eye(3), (2, 1))
         self._walks = np.zeros(SIZE)
         self._walks[GYRO_BIAS] = settings.gyro_bias_walk**2 * FRAME_PERIOD
         self._walks[ACCELEROMETER_BIAS] = settings.accelerometer_bias_walk**2 * FRAME_PERIOD
@@ -128,9 +129,10 @@ class Legs:
 
     def _read_variances(self) -> None:
         self.variances: list[float] = self._covariance.diagonal().tolist()
-        """That of the height is since the start."""
-        self._faded += 2.0 * self._fading * self.variances[HEIGHT]
-        self.variances[HEIGHT] += self._faded
+        """Those of the position are since the start."""
+        for axis, variance in enumerate(self.variances[POSITION]):
+            self._faded[axis] += 2.0 * self._fading * variance
+            self.variances[axis] += self._faded[axis]
 
     def _reset(self, block: slice, deviation: float) -> None:
         self._covariance[block] = self._covariance[:, block] = 0.0

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from focus_odometry.arrays import Array
+from focus_odometry.estimation.focus.footing import Footing
 from focus_odometry.estimation.focus.legs import Legs
 from focus_odometry.estimation.focus.network_inputs import Seen
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD, Frame
@@ -30,9 +31,11 @@ class Stretch(NamedTuple):
     step: Array
     turn: float
     forward: complex
-    """The mean of the robot's direction, as are the next two."""
+    """The mean of the robot's direction, as are the next three."""
     stepping: float
     """The probability that it was on its feet and not at rest."""
+    carried: float
+    """And that it was carried."""
     drift: float
     """As `Judgement.drifts`, level."""
     rotation: Array
@@ -53,19 +56,19 @@ class Stretches:
         self._position, self._forward, self._feet = position.copy(), 0j, [0.0] * 6
         self._imu, self._frame_sums = np.eye(5), np.eye(5)
         self._frame_sums[3, 4] = FRAME_PERIOD
-        self._rows: list[tuple[float, float, float, float, complex]] = []
+        self._rows: list[tuple[float, float, float, float, float, complex]] = []
         self._unseen_turn = min(UNSEEN_TURN_RATE * skipped, math.pi)
 
     def add(
-        self, frame: Frame, seen: Seen, legs: Legs, imu_noises: tuple[float, float], stepping: float, drift: float
+        self, frame: Frame, seen: Seen, legs: Legs, imu_noises: tuple[float, float], footing: Footing, drift: float
     ) -> Stretch | None:
         sums, rows = self._frame_sums, self._rows
         sums[:3, :3], sums[:3, 3], sums[:3, 4] = frame.rotation_delta, frame.velocity_delta, frame.position_delta
         self._imu = self._imu.dot(sums)
-        rows.append((imu_noises[0] ** 2, imu_noises[1] ** 2, stepping, drift, seen.forward))
+        rows.append((imu_noises[0] ** 2, imu_noises[1] ** 2, footing.stepping, footing.carried, drift, seen.forward))
         if len(rows) < FRAMES:
             return None
-        velocity_variance, angle_variance, steppings, drifts, forwards = map(sum, zip(*rows, strict=True))
+        velocity_variance, angle_variance, steppings, carried, drifts, forwards = map(sum, zip(*rows, strict=True))
         # Point feet show a direction only by the line between them.
         offsets, lefts = seen.motion.foot_offsets, seen.motion.foot_rotations[:, :, 1]
         x, y, _ = (
@@ -81,6 +84,7 @@ class Stretches:
             turn=cmath.phase(seen.forward / (self._forward or rows[0][-1])),
             forward=forwards / FRAMES,
             stepping=steppings / FRAMES,
+            carried=carried / FRAMES,
             drift=drifts / FRAMES,
             rotation=legs.rotation,
             turn_rate=math.hypot(*frame.angular_velocity.tolist()),

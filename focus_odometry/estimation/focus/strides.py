@@ -23,6 +23,8 @@ ERRORS, SIZE = slice(21, 26), 26
 OVER_A_STRIDE = np.array((1.0, 2.0, 3.0, 3.0, 3.0, 2.0, 1.0)) / 15.0
 """The weights of consecutive stretches."""
 PRESENT = len(OVER_A_STRIDE) // 2
+DELAY = len(OVER_A_STRIDE) * PERIOD
+"""How late a change of the ground's velocity shows."""
 STILL, ACCELERATES, RIDES = range(3)
 # The errors: shares of the way forwards and sideways, speeds in those directions while the legs step, and an angle.
 FORWARD_SCALE = 0
@@ -36,9 +38,10 @@ class StridesSettings:
     """The filter runs under this prior, and its result is then taken under the narrower ones below."""
     error_time: float = 3e4
     """Over which the errors change by as much."""
-    errors_per_drift: tuple[float, ...] = (2.0, 2.0, 0.4, 0.4, 2.0)
-    """A robot's errors, for each m/s of drift that the network expects of it,"""
-    first_drift: float = 0.003
+    usual_drift: float = 0.003
+    usual_errors: tuple[float, ...] = (0.018, 0.018, 0.001, 0.001, 0.006)
+    """Of a robot of which the network expects that drift. They grow with the drift to this power,"""
+    drift_power: float = 1.5
     surprises: tuple[tuple[float, float], ...] = ((0.9, 1.0), (0.08, 3.0), (0.02, 8.0))
     """and the chance that they are so many times larger."""
     kept_chance: float = 0.9
@@ -47,22 +50,24 @@ class StridesSettings:
     """but for this share of those that its drift suggests."""
     imu_errors: tuple[float, ...] = (0.007, 0.007, 0.001, 0.001, 0.005)
     """The accelerometer's own scale and cross-axis errors pass for these."""
-    gap_noise: float = 0.02
+    gap_noise: float = 0.04
     gap_walk: float = 0.004
     """These two are while the legs step. At rest they are `resting_share` of that."""
     resting_share: float = 0.15
     vertical_gain: float = 4.0
     """The gap walks so many times further upwards, as soles sink in."""
+    carried_gap: float = 0.3
+    """In a stretch in which the legs bear nothing, and so know nothing."""
     first_velocity: float = 0.5
     first_tilt: float = 0.05
     first_accelerometer_bias: float = 0.15
     first_gyro_bias: float = 0.04
-    gyro_coupling: float = 0.01
+    gyro_coupling: float = 0.007
     """The share of a turn about the vertical that the gyro reads as tilt."""
     accelerometer_bias_walk: float = 6e-4
     gyro_bias_walk: float = 2e-5
     aliasing: float = 1.0
-    aliasing_walk: float = 0.1
+    aliasing_walk: float = 0.05
     """Samples that meet each footfall at the same phase err alike. This is the share of their noise that lasts."""
     noise_gain: float = 3.0
     """On the accelerometer's noise, whose tails are heavy."""
@@ -173,14 +178,14 @@ class Strides:
         transition[VELOCITY, GYRO_BIAS] = -0.5 * PERIOD * by_tilt.dot(tilting)
         transition[:2, ERRORS] = -shown.real, -shown.imag
 
-        gap_walk = PERIOD * (activity * settings.gap_walk) ** 2
+        gap_walk = PERIOD * (activity * settings.gap_walk) ** 2 + (stretch.carried * settings.carried_gap) ** 2
         walks[GAP] = gap_walk, gap_walk, settings.vertical_gain**2 * gap_walk
         walks[VELOCITY], walks[TILT] = settings.noise_gain**2 * stretch.velocity_variance, stretch.angle_variance
         self._bank.predict(transition * self._kept, shift, self._jolts + np.diag(walks))
 
     def conclude(self) -> None:
         """From the errors under the widest prior to those under a mixture of likelier ones."""
-        settings, drift = self._settings, (self._drift_sum + self._settings.first_drift) / (self._stepping_sum + 1.0)
+        settings, drift = self._settings, (self._drift_sum + self._settings.usual_drift) / (self._stepping_sum + 1.0)
         information = np.linalg.inv(self._covariance[ERRORS, ERRORS])
         evidence = information.dot(self._values[ERRORS])
         information -= np.diag(1.0 / self._widest)
@@ -189,7 +194,8 @@ class Strides:
         information, evidence = blur.dot(information) + np.diag(self._information), blur.dot(evidence) + self._evidence
 
         chances, factors = np.transpose(settings.surprises)
-        sizes, centres = np.outer(factors, settings.errors_per_drift) * drift, np.zeros((len(chances), 5))
+        sizes = np.outer(factors, settings.usual_errors) * (drift / settings.usual_drift) ** settings.drift_power
+        centres = np.zeros_like(sizes)
         if self._given_sigmas is not None:
             chances = np.append(chances * (1.0 - settings.kept_chance), settings.kept_chance)
             sizes = np.vstack((sizes, np.hypot(self._given_sigmas, settings.change_per_drift * sizes[0])))

@@ -8,7 +8,7 @@ import numpy as np
 
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.focus.stretches import PERIOD, Stretch
-from focus_odometry.estimation.focus.strides import Strides, effects
+from focus_odometry.estimation.focus.strides import DELAY, Strides, effects
 from focus_odometry.estimation.framing.frame import FRAME_PERIOD
 
 
@@ -21,6 +21,8 @@ class TrackSettings:
     """The most that corrections move the pose in a frame, since `odom` must not jump (REP-105)."""
     drift_time: float = 15.0
     """How long the drift that the network expects keeps its direction."""
+    missed_time: float = 0.13
+    """How long the velocity that an IMU missed, as it clipped, paused or sampled slowly, moves the pose."""
     carried_speeds: tuple[float, float, float] = (0.4, 0.4, 0.1)
     """The standard deviations of a carried robot's velocity."""
     unseen_speed: float = 1.0
@@ -38,7 +40,7 @@ class Track:
         """From the world of the legs' filter to `odom`."""
         self._owed_place, self._owed_height, self._owed_turn = 0j, 0.0, 0.0
         self._effects, self._mended = np.zeros(5, complex), 0j
-        self._swing, self._ride, self._carried_time = 0j, np.zeros(3), 0.0
+        self._swing, self._ride, self._carried_time, self._missed = 0j, np.zeros(3), 0.0, 0.0
         self._variances = settings.first_sigma**2 * np.array((1.0, 1.0, 1.0, 0.0, 0.0, 1.0))
         self._covariance = np.diag(self._variances)
 
@@ -53,13 +55,16 @@ class Track:
         self.place += to_odom * expected + (1.0 - kept) * place
         self.height += climb + (1.0 - kept) * height
 
+    def miss(self, speed_noise: float) -> None:
+        """That of a frame."""
+        self._missed += (self._settings.missed_time * speed_noise) ** 2
+
     def lose(self, seconds: float) -> None:
         gained = np.array((1.0, 1.0, 1.0, 0.0, 0.0, 0.0)) * (self._settings.unseen_speed * seconds) ** 2
         self._variances += gained
         self._covariance += np.diag(gained)
 
-    def doubt(self, stretch: Stretch, strides: Strides, heading_sigma: float, carried: float) -> None:
-        """`carried` is the probability of that."""
+    def doubt(self, stretch: Stretch, strides: Strides, heading_sigma: float) -> None:
         settings, to_odom = self._settings, cmath.rect(1.0, self.turn)
         (x, y, _), (ground_x, ground_y, ground_z) = stretch.step.tolist(), strides.ground_velocity.tolist()
         way, ground = to_odom * complex(x, y), to_odom * complex(ground_x, ground_y)
@@ -67,21 +72,23 @@ class Track:
         self._effects += shown
         self._mended += shown.dot(strides.errors)
         self._swing += 1j * way * heading_sigma
-        self._ride += PERIOD * ground.real, PERIOD * ground.imag, PERIOD * ground_z
-        self._carried_time += carried * PERIOD
+        riding = np.array((ground.real, ground.imag, ground_z))
+        self._ride += PERIOD * riding
+        self._carried_time += stretch.carried * PERIOD
         self._variances[:2] += stretch.drift**2 * settings.drift_time * stretch.stepping * PERIOD
 
         # The steps before were mended by what was known then, which leaves an error that is known by now.
         late, lasting = self._effects.dot(strides.errors) - self._mended, np.zeros((6, 6))
         lasting[0] = self._swing.real, self._swing.imag, 0.0, 0.0, 0.0, heading_sigma
-        lasting[1, :2], lasting[2, :3] = (late.real, late.imag), self._ride
+        lasting[1, :2], lasting[2, :3] = (late.real, late.imag), self._ride + DELAY * riding
         lasting[3:, :3] = self._carried_time * np.diag(settings.carried_speeds)
         by_errors = np.array((self._effects.real, self._effects.imag))
         self._covariance = lasting.T.dot(lasting) + np.diag(self._variances)
         self._covariance[:2, :2] += by_errors.dot(strides.error_covariance).dot(by_errors.T)
 
-    def covariance(self, level: float, height: float, tilt: float) -> Array:
+    def covariance(self, level: float, height: float, tilt: float, turn: float) -> Array:
         """As `ImuState.pose_covariance`, with these further variances."""
         covariance, level = self._covariance.copy(), level + abs(self._owed_place) ** 2
-        covariance.ravel()[::7] += level, level, height + self._owed_height**2, tilt, tilt, self._owed_turn**2
+        level, height = level + self._missed, height + self._owed_height**2 + self._missed
+        covariance.ravel()[::7] += level, level, height, tilt, tilt, turn + self._owed_turn**2
         return covariance

@@ -120,8 +120,8 @@ def sweep_input(body):
     """The robot, and its stream from just before it walks until 5 s after."""
     if body == "a3":
         return walker.A3, bundled_walk()
-    episode = simulated("mixed", 23, 8.0)
-    assert (episode.labels["body"], episode.labels["motion"]) == ("varied", "walk")
+    episode = simulated("mixed", 90, 8.0)
+    assert [episode.labels[name] for name in ("body", "motion", "troubles")] == ["varied", "walk", ""]
     start_ns = episode.joint_stamps_ns[np.argmax(np.linalg.norm(episode.joint_velocities, axis=1) > 2.0)]
     start = (start_ns - episode.imu_stamps_ns[0]) / SECOND
     return episode.robot, faults.cut(faults.stream_of(episode), start - 0.5, start + 5.0)

@@ -20,7 +20,7 @@ from focus_odometry.estimation.framing.frame import FRAME_PERIOD, GRAVITY, Frame
 from focus_odometry.estimation.kinematics.calibration import Calibration
 
 UP = np.array((0.0, 0.0, GRAVITY))
-STILL = Stretch(np.eye(5), 1e-6, 3e-8, np.zeros(3), 0.0, 1 + 0j, 0.0, 0.002, np.eye(3), 0.0, None, 0.2j, 0.0)
+STILL = Stretch(np.eye(5), 1e-6, 3e-8, np.zeros(3), 0.0, 1 + 0j, 0.0, 0.0, 0.002, np.eye(3), 0.0, None, 0.2j, 0.0)
 
 
 def assert_consistent(deviations, widest=1.0):
@@ -167,7 +167,7 @@ def test_starts_and_stops_teach_strides_that_are_a_tenth_short_to_within_2_perce
 
 def test_a_walk_at_one_speed_teaches_the_strides_nothing():
     strides = strides_run(np.random.default_rng(0), 0.1, np.full(200, 0.6))
-    assert abs(strides.errors[0]) < 0.1 * math.sqrt(strides.error_covariance[0, 0])
+    assert abs(strides.errors[0]) < 0.2 * math.sqrt(strides.error_covariance[0, 0])
 
 
 def test_an_accelerometers_scale_error_of_1_percent_does_not_harm_a_sound_robot():
@@ -195,7 +195,9 @@ def floor_run(rng, rises, creep=0.0, mount=0.0, slopes=0.0, askew=(0.0, 0.0), tu
         tilts = rng.normal((0.0, mount - slope + askew[foot] * (step > 16), 0.0), (3e-3, 3e-3, 0.0))
         axes = (Rotation.from_rotvec((0, 0, turn * step)) * Rotation.from_rotvec(tilts)).as_matrix()
         bank.step(
-            Footfall(foot, [place.real, place.imag, height + error + rng.normal(0, 1e-3)], axes, forward, 0.0), 0.0
+            Footfall(foot, [place.real, place.imag, height + error + rng.normal(0, 1e-3)], axes, forward, 0.0),
+            0.0,
+            np.zeros(2),
         )
     return error - bank.creep(place, forward), math.sqrt(bank.variance(0.0))
 

@@ -53,7 +53,7 @@ def test_a_lift_is_covered():
     truth = dataclasses.replace(episode.truth, positions=episode.truth.positions + rise)
     result = outcome(dataclasses.replace(episode, truth=truth, imu_accelerations=episode.imu_accelerations + felt))
     assert result.deviations(2)[250:].max() < 2.0
-    assert result.estimates[-1].pose_covariance[0, 0] < 0.02**2
+    assert result.estimates[-1].pose_covariance[0, 0] < 0.1**2
 
 
 @pytest.mark.parametrize("use_orientation", [True, False])

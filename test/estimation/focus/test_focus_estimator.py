@@ -27,11 +27,11 @@ def noisy(episode, gyro_bias=(0.0, 0.0, 0.0), accelerometer_bias=(0.0, 0.0, 0.0)
     )
 
 
-def run(episode):
+def run(episode, suite="walking"):
     case = Case.from_episode(episode)
     estimator = FocusEstimator(case.robot)
     result = run_estimator(estimator, case.frames)
-    return score(case, result, SUITES["walking"]), result.estimates, estimator
+    return score(case, result, SUITES[suite]), result.estimates, estimator
 
 
 def without(episode, stream, begin, end):
@@ -62,7 +62,9 @@ def test_the_swinging_foot_is_not_trusted_and_the_planted_one_is():
 
 def test_planted_feet_hold_the_heading_against_a_gyro_bias():
     standing = walk(30.0, start_at=99.0, imu_rate=200, joint_rate=50)
-    scores, estimates, _ = run(noisy(standing, (0.002, -0.002, 0.003), (0.05, -0.05, 0.05), orientation=False))
+    scores, estimates, _ = run(
+        noisy(standing, (0.002, -0.002, 0.003), (0.05, -0.05, 0.05), orientation=False), "standing"
+    )
     assert scores["final_heading_error_degrees"] < 0.2  # The bias alone would give 5.
     assert scores["final_position_error"] < 0.01
     assert np.mean([each.angular_velocity_base for each in estimates[500:]], axis=0) == pytest.approx(0, abs=3e-4)

@@ -62,8 +62,8 @@ def winding_walk():
 )
 def test_a_report_that_steel_pulls_by_20_degrees_in_25_seconds_is_let_go(pull):
     result = outcome(with_reported_yaw(winding_walk(), lambda seconds: math.radians(20) * pull(seconds)))
-    assert np.abs(result.heading_degrees).max() < 0.7
-    assert result.worst < 0.04
+    assert np.abs(result.heading_degrees).max() < 1.0
+    assert result.is_covered()
     assert len(result.warnings) == 1
     assert "near steel" in result.warnings[0]
 

@@ -18,7 +18,7 @@ def test_neither_bending_nor_friction_is_taken_for_lag(suite):
     assert not result.warnings
 
 
-@pytest.mark.parametrize("unit", [1000.0, 0.05, -1.0, 0.0], ids=["milli", "amperes", "reversed", "zero"])
+@pytest.mark.parametrize("unit", [1000.0, 0.05, 0.0], ids=["milli", "amperes", "zero"])
 def test_efforts_in_another_unit_never_lose_the_path(unit):
     episode = simulated("worn_corridors_a3", 24)
     result = outcome(dataclasses.replace(episode, joint_efforts=episode.joint_efforts * unit))

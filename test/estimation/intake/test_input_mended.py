@@ -56,10 +56,9 @@ EXACTLY_THE_SAME = {
     "joints that arrive late": faults.delayed(JointSample, 0.15),
     "joints in another order among others": faults.changed(JointSample, faults.among_others),
     "joints split over messages": faults.split(3),
-    "effort empty": faults.replaced(JointSample, efforts=()),
-    "effort NaN": faults.filled(math.nan, "efforts"),
 }
 NEARLY_THE_SAME = {
+    "effort empty": faults.replaced(JointSample, efforts=()),
     "a zero quaternion": faults.replaced(ImuSample, orientation_xyzw=(0.0, 0.0, 0.0, 0.0)),
     "no orientation": faults.no_orientation,
     "an orientation that ends": faults.replaced(ImuSample, 4.0, orientation_xyzw=None),
@@ -82,6 +81,14 @@ def test_exactly_the_same(name):
     result = run(EXACTLY_THE_SAME[name](walk_stream()))
     assert_same(result, tolerance=1e-6)
     assert not result.warnings
+
+
+def test_efforts_that_are_not_numbers_are_exactly_as_none():
+    none, nans = (
+        run(fault(walk_stream())) for fault in (NEARLY_THE_SAME["effort empty"], faults.filled(math.nan, "efforts"))
+    )
+    assert largest_distance(nans.estimates, none.estimates) <= 1e-6
+    assert not nans.warnings
 
 
 @pytest.mark.parametrize("name", NEARLY_THE_SAME)
