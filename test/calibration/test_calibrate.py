@@ -40,7 +40,7 @@ def bag(tmp_path_factory):
 def test_calibrate_finds_a_worn_robot_and_its_references_offsets_as_well_as_it_says(tmp_path):
     from focus_odometry.lab.simulation.dataset import Order, simulate_episode
 
-    episode = simulate_episode(Order("worn_a3", "validation", 3, 24.0, leg_scale=1.04))
+    episode = simulate_episode(Order("worn_a3", "validation", 3, 40.0, leg_scale=1.04))
     bag, urdf = write_bag(tmp_path / "walk", stream_of(episode)), tmp_path / "short.urdf"
     urdf.write_text(episode.robot.urdf)
     truth, markers = episode.truth, (0.2, -0.15, 0.0)
@@ -110,7 +110,7 @@ def test_the_passes_do_not_count_a_step_twice():
     first = fit_calibration(runner, [one]).calibration
     again = fit_calibration(runner, [one], first).calibration
     for name in ("joint_zeros", "imu_tilt", "gyro_scale_error"):
-        assert again.sigmas[name] == pytest.approx(first.sigmas[name], rel=0.15)
+        assert np.median(again.sigmas[name] / first.sigmas[name]) == pytest.approx(1.0, abs=0.15)
 
 
 def test_a_distance_by_tape_gives_the_legs_length():

@@ -35,7 +35,7 @@ class Footing:
     def __init__(self, settings: FootingSettings) -> None:
         self._settings = settings
         self._log_bounds = [math.log(bound) for bound in settings.speed_bounds]
-        self._evidence, self._frames = [0.0] * len(SUPPORTS), 0.0
+        self._evidence = [0.0] * len(SUPPORTS)
         self._resting_place = [math.inf] * 6
         self.chances = [1.0, 0.0, 0.0, 0.0]
         """Of `SUPPORTS`."""
@@ -56,7 +56,8 @@ class Footing:
 
     @property
     def carried(self) -> float:
-        return self.chances[1]
+        """The probability that it can be moved unseen: it hangs, or has fallen."""
+        return self.chances[1] + self.chances[3]
 
     @property
     def speed_bound(self) -> float:
@@ -65,8 +66,7 @@ class Footing:
     def step(self, seen: Seen, judgement: Judgement, joints_are_known: bool) -> tuple[Array, list[float]]:
         """How far each sole has moved, and the noises of that, level and vertical."""
         settings, pairs = self._settings, zip(self._evidence, judgement.support_logits, strict=True)
-        self._frames = min(self._frames + 1, settings.support_frames)
-        self._evidence = [mean + (logit - mean) / self._frames for mean, logit in pairs]
+        self._evidence = [mean + (logit - mean) / settings.support_frames for mean, logit in pairs]
         logits = self._evidence[0] + settings.feet_logit, *self._evidence[1:]
         most = max(logits)
         odds = [math.exp(settings.independent_frames * (each - most)) for each in logits]

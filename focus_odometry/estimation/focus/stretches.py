@@ -35,7 +35,7 @@ class Stretch(NamedTuple):
     stepping: float
     """The probability that it was on its feet and not at rest."""
     carried: float
-    """And that it was carried."""
+    """As `Footing.carried`."""
     drift: float
     """As `Judgement.drifts`, level."""
     rotation: Array
