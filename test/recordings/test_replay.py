@@ -179,7 +179,7 @@ def test_check_accepts_a_sound_bag(bag):
 
 
 def test_check_gives_the_true_rate_and_the_lag(tmp_path):
-    stream = faults.converted(faults.resent(JointSample, 4)(faults.shifted(JointSample, 0.06)(STREAM)))
+    stream = faults.converted(faults.resent(JointSample, 4)(faults.shifted(JointSample, 0.06)(walk_stream())))
     result = invoke("check", write_bag(tmp_path / "bag", stream))
     assert result.exit_code == 0
     assert "joint_state: 100 Hz" in result.output

@@ -156,7 +156,7 @@ def test_the_pose_teaches_the_legs_scale_and_the_headings_drift_to_odom_itself()
         return np.abs((math.dist(first.position, last.position) / (4.0 * 0.5 * 1.02) - 1.0, turn.as_rotvec()[2]))
 
     assert (errors(taught) < 0.4 * errors(untaught)).all()
-    assert taught[-1].calibration.leg_scale_error == pytest.approx(0.02, abs=0.008)
+    assert taught[-1].calibration.stride_errors[0] == pytest.approx(0.02, abs=0.008)
     assert np.abs(np.diff([each.position for each in taught[50:]], axis=0)).max() < 0.02
 
 

@@ -23,18 +23,22 @@ Relative error is the RMS error over every 5 m walked, without the heading's; fo
 path's length. Heading error is RMS. Drift is the RMS position error (ATE) after the best alignment, over the
 distance travelled. The end-point error is the last pose's, over that distance, with only the first poses aligned."""
 
+OTHER_COUNTS = "This run had other numbers of episodes (`--episodes`), which [each suite](#each-suite) gives."
+
 
 def page(scores: ScoreFile) -> str:
     results = scores.suites
     sections = [INTRODUCTION.format(split=scores.split), "## Headline", headline(results), "## Targets"]
-    if _is_standard(scores):
+    is_comparable = scores.split == "test" and scores.seconds is None
+    if is_comparable and _has_all_episodes(scores):
         sections += target_tables(results)
     else:
         sections.append("The targets are set for the `test` split, with each suite's own episodes and length.")
+        if is_comparable:
+            sections += [OTHER_COUNTS, *target_tables(results, met="met so far")]
     sections += ["## Comparisons", *comparisons(results), "## Each suite", *suite_tables(results)]
     return joined(sections) + "\n"
 
 
-def _is_standard(scores: ScoreFile) -> bool:
-    counts_fit = (len(each) == SUITES[name].episodes for name, ran in scores.suites.items() for each in ran.values())
-    return scores.split == "test" and scores.seconds is None and all(counts_fit)
+def _has_all_episodes(scores: ScoreFile) -> bool:
+    return all(len(each) == SUITES[name].episodes for name, ran in scores.suites.items() for each in ran.values())

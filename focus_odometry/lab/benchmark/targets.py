@@ -43,14 +43,14 @@ class Target:
     least: float = -math.inf
     decimals: int = 2
 
-    def row(self, results: Results) -> list[str]:
+    def row(self, results: Results, met: str = "met") -> list[str]:
         measured = {name: self.measure(name, results[name]) for name in self.suites if name in results}
         values = {name: value for name, value in measured.items() if value is not None}
         missed = {name: value for name, value in values.items() if not self.least <= value <= self.most}
         absent = [name for name in self.suites if name not in values]
         if not values:
             return [self.text, "-", "not measured"]
-        verdict = "met"
+        verdict = met
         # A mean that leaves out a refused episode would flatter.
         if refused := [name for name in values if _has_refusal(results[name])]:
             verdict = f"**not met**: input was refused in {', '.join(refused)}"
@@ -187,10 +187,10 @@ TARGETS = {
 }
 
 
-def target_tables(results: Results) -> list[str]:
+def target_tables(results: Results, met: str = "met") -> list[str]:
     if all(name in results for name in SITUATIONS):
         results = results | {ALL_SITUATIONS: pooled(results, SITUATIONS)}
     return [
-        markdown_table(title, ["target", "measured", "result"], [target.row(results) for target in targets])
+        markdown_table(title, ["target", "measured", "result"], [target.row(results, met) for target in targets])
         for title, targets in TARGETS.items()
     ]

@@ -31,6 +31,8 @@ PACED_SHARE = 0.05
 YARDSTICK = "the paper-size network alone, on its full window"
 
 Step = Callable[[Frame], object]
+Turns = list[list[float]]
+"""The CPU seconds of each step."""
 
 
 def step_table(seconds: float | None) -> str:
@@ -40,14 +42,22 @@ def step_table(seconds: float | None) -> str:
     rows = [
         [
             name,
-            f"{back_to_back[name] * 1e6:.0f}",
-            f"**{back_to_back[name] / back_to_back[YARDSTICK]:.2f}**",
-            f"{paced[name] * 1e6:.0f}",
-            f"{100 * paced[name] / FRAME_PERIOD:.1f}",
+            f"{_usual(times) * 1e6:.0f}",
+            f"**{_usual(times) / _usual(back_to_back[YARDSTICK]):.2f}**",
+            f"{_slowest(times):.1f}",
+            f"{_usual(paced[name]) * 1e6:.0f}",
+            f"{100 * _usual(paced[name]) / FRAME_PERIOD:.1f}",
         ]
-        for name in back_to_back
+        for name, times in back_to_back.items()
     ]
-    header = ("", "back to back, µs", "ratio (default's target: at most 0.45)", "at 50 Hz, µs", "% of a core")
+    header = (
+        "",
+        "back to back, µs",
+        "ratio (default's target: at most 0.40)",
+        "slowest over median (target: 4)",
+        "at 50 Hz, µs",
+        "% of a core",
+    )
     return markdown_table("CPU time of one step", header, rows)
 
 
@@ -73,13 +83,23 @@ def _gtsam_step(case: Case) -> Step:
     return lambda frame: peer.step(maker.step(frame), next(contacts))
 
 
-def _time_in_turns(steps: dict[str, Step], frames: list[Frame], pause: float) -> dict[str, float]:
-    """Each contender's mean CPU seconds a frame, in its median turn."""
-    turns: dict[str, list[float]] = {name: [] for name in steps}
+def _time_in_turns(steps: dict[str, Step], frames: list[Frame], pause: float) -> dict[str, Turns]:
+    turns: dict[str, Turns] = {name: [] for name in steps}
     plan = list(itertools.product(range(0, len(frames), TURN_FRAMES), steps))
     for start, name in tqdm(plan, desc="Timing the step", leave=False, disable=None):
-        turns[name].append(fmean(_time(steps[name], frame, pause) for frame in frames[start : start + TURN_FRAMES]))
-    return {name: median(times) for name, times in turns.items()}
+        turns[name].append([_time(steps[name], frame, pause) for frame in frames[start : start + TURN_FRAMES]])
+    return turns
+
+
+def _usual(turns: Turns) -> float:
+    """The mean of the median turn."""
+    return median(map(fmean, turns))
+
+
+def _slowest(turns: Turns) -> float:
+    """Over the median step. A turn's first step finds the caches full of another contender, and does not count."""
+    times = [seconds for turn in turns for seconds in turn[1:]] or turns[0]
+    return max(times) / median(times)
 
 
 def _time(step: Step, frame: Frame, pause: float) -> float:

@@ -120,7 +120,7 @@ def sweep_input(body):
     """The robot, and its stream from just before it walks until 5 s after."""
     if body == "a3":
         return walker.A3, bundled_walk()
-    episode = simulated("mixed", 90, 8.0)
+    episode = simulated("mixed", 201, 8.0)
     assert [episode.labels[name] for name in ("body", "motion", "troubles")] == ["varied", "walk", ""]
     start_ns = episode.joint_stamps_ns[np.argmax(np.linalg.norm(episode.joint_velocities, axis=1) > 2.0)]
     start = (start_ns - episode.imu_stamps_ns[0]) / SECOND

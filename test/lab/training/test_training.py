@@ -204,9 +204,9 @@ def test_training_goes_on_from_a_model_of_the_same_network(tmp_path, monkeypatch
 
 
 def test_rebuild_goes_from_nothing_to_every_network_and_resumes(tmp_path, monkeypatch):
-    monkeypatch.setattr(rebuild, "EPISODE_SECONDS", 6)
-    monkeypatch.setattr(rebuild, "TRAINING_HOURS", 24 / 3600)
-    monkeypatch.setattr(rebuild, "VALIDATION_HOURS", 12 / 3600)
+    monkeypatch.setattr(rebuild, "EPISODE_SECONDS", 7)
+    monkeypatch.setattr(rebuild, "TRAINING_HOURS", 28 / 3600)
+    monkeypatch.setattr(rebuild, "VALIDATION_HOURS", 14 / 3600)
     for network in list(SCHEDULES):
         monkeypatch.setitem(SCHEDULES, network, Schedule(2, 2, 1e-3))
     CliRunner().invoke(rebuild.command, ["--output", str(tmp_path)], catch_exceptions=False)
