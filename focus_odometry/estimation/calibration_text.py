@@ -87,7 +87,7 @@ def describe_calibration(
 
 
 def faulty_parts(calibration: Calibration, joint_names: Sequence[str]) -> list[str]:
-    """Those that are further off than chance or a sound robot's gait explains."""
+    """Those that are further off than chance or a sound robot's gait explains. No sole is: a gait may walk on its edge."""
 
     def is_off(field: str, values: Any, tolerance: float) -> Array:
         sigmas = uncertainty(calibration, field)
@@ -95,7 +95,6 @@ def faulty_parts(calibration: Calibration, joint_names: Sequence[str]) -> list[s
         return np.asarray(np.abs(np.atleast_1d(values)) > least)
 
     mount = *is_off("imu_tilt", calibration.imu_tilt, SOUND_ANGLE), *is_off("imu_yaw", calibration.imu_yaw, SOUND_ANGLE)
-    soles = is_off("sole_tilts", calibration.sole_tilts, SOUND_ANGLE)
     zeros = is_off("joint_zeros", calibration.by_joint("joint_zeros", joint_names), SOUND_ANGLE)
     parts = {
         "IMU mount": any(mount),
@@ -103,8 +102,6 @@ def faulty_parts(calibration: Calibration, joint_names: Sequence[str]) -> list[s
         "joint lag": is_off("joint_lag", calibration.joint_lag, SOUND_LAG)[0],
         "leg length": is_off("leg_scale_error", calibration.leg_scale_error, SOUND_SHARE)[0],
         "strides": is_off("stride_errors", calibration.stride_errors, SOUND_SHARE)[0],
-        "left sole": soles[:2].any(),
-        "right sole": soles[2:].any(),
         "joints that bend": bool(calibration.joint_compliance),
         **{f"the zero of {name}": off for name, off in zip(joint_names, zeros, strict=True)},
     }

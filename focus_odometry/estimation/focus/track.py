@@ -78,10 +78,13 @@ class Track:
         self._variances[:2] += stretch.drift**2 * settings.drift_time * stretch.stepping * PERIOD
 
         # The steps before were mended by what was known then, which leaves an error that is known by now.
-        late, lasting = self._effects.dot(strides.errors) - self._mended, np.zeros((6, 6))
+        late, lasting = self._effects.dot(strides.errors) - self._mended, np.zeros((5, 6))
         lasting[0] = self._swing.real, self._swing.imag, 0.0, 0.0, 0.0, heading_sigma
-        lasting[1, :2], lasting[2, :3] = (late.real, late.imag), self._ride + DELAY * riding
-        lasting[3:, :3] = self._carried_time * np.diag(settings.carried_speeds)
+        lasting[1, :2] = late.real, late.imag
+        # The direction of a ride is not known well.
+        ride_x, ride_y, ride_z = (self._ride + DELAY * riding).tolist()
+        ride, carried = math.hypot(ride_x, ride_y), self._carried_time * np.array(settings.carried_speeds)
+        lasting[2:, :3] = np.diag(np.hypot((ride, ride, ride_z), carried))
         by_errors = np.array((self._effects.real, self._effects.imag))
         self._covariance = lasting.T.dot(lasting) + np.diag(self._variances)
         self._covariance[:2, :2] += by_errors.dot(strides.error_covariance).dot(by_errors.T)
