@@ -87,7 +87,7 @@ def describe_calibration(
 
 
 def faulty_parts(calibration: Calibration, joint_names: Sequence[str]) -> list[str]:
-    """Those that are further off than chance or a sound robot's gait explains. No sole is: a gait may walk on its edge."""
+    """Those that are further off than chance or a gait explains. No sole is: a gait may walk on its edge."""
 
     def is_off(field: str, values: Any, tolerance: float) -> Array:
         sigmas = uncertainty(calibration, field)

@@ -91,7 +91,9 @@ def test_a_calibration_comes_from_ros_parameters_and_a_reset_keeps_what_was_lear
     Driver(bench).walk(list(walk(12.0, imu_rate=200).samples())[:900])
     assert bench.call(Trigger, "/focus_odometry/reset").success
     after = bench.report(lambda report: report.values["estimates"] == "0" and report.values != first)
-    assert "±" in after.values["calibration, left_knee_joint"]
+    assert "±" not in first["calibration, joint lag"]
+    assert "±" in after.values["calibration, joint lag"]
+    assert after.values["calibration, left_knee_joint"] == first["calibration, left_knee_joint"]
 
 
 def test_parameters_are_described_read_only_and_read_from_a_file_as_saved_on_windows(bench):
