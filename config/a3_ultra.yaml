@@ -29,6 +29,7 @@
     joint_states_topic: /motion/control/leg_joint_state
     # For messages without names: the URDF's joints in the message's order, such as [left_hip, left_knee].
     # _ stands for an unused slot. With ... in front, the names are those of the message's last joints.
+    # A message that is too short for all the names lacks the slots of those that end in ?.
     joint_names: ""
 
     # What the drivers really send. Input that contradicts these is refused, with the value to set.
@@ -85,11 +86,13 @@
     memory_file: ""
 
     # An external pose, from a SLAM or motion capture: PoseStamped, PoseWithCovarianceStamped or Odometry,
-    # stamped on the IMU's clock. Empty: none. See docs/map-frame.md.
+    # stamped on the IMU's clock. Empty: none. See docs/navigation.md.
     pose_topic: ""
     # The URDF link that it is of, or base_footprint. Empty: an Odometry's child_frame_id, or else base_frame.
     pose_frame: ""
 
+    # The status turns to WARN when the next metre is expected to be off by more metres than this.
+    max_expected_error: 0.03
     # Poses a second on every output, up to the IMU's rate. Above 50, the IMU carries the last estimate forward.
     output_rate: 50.0
     # nav_msgs/Odometry. A relative name follows the node's namespace.
@@ -102,6 +105,12 @@
     # A child of base_frame: level, between the feet, at the lower sole's height (REP-120).
     publish_base_footprint: false
     base_footprint_frame: base_footprint
+    # nav_msgs/Odometry of that frame, with the twist averaged over a stride.
+    footprint_odom_topic: footprint_odom
+    # How often a second a maker's joints and IMU go out again as sensor_msgs/JointState and sensor_msgs/Imu. 0: never.
+    republish_rate: 0.0
+    republished_joints_topic: joint_states
+    republished_imu_topic: imu/data
     # With pose_topic: the base's pose in map_frame, as nav_msgs/Odometry.
     map_frame: map
     map_odom_topic: map_odom

@@ -1,4 +1,4 @@
-# The AgiBot X2, for the URDFs in github.com/AgibotTech/agibot_x2_urdf. This file has not met its robot. a3_ultra.yaml
+# The AgiBot X2, for the URDFs in github.com/AgibotTech/agibot_x2_urdf. It is untested on hardware. a3_ultra.yaml
 # explains every parameter.
 /**:
   ros__parameters:
@@ -21,3 +21,6 @@
       right_hip_pitch_joint, right_hip_roll_joint, right_hip_yaw_joint,
       right_knee_joint, right_ankle_pitch_joint, right_ankle_roll_joint,
     ]
+
+    # The joints go to /joint_states this often a second.
+    republish_rate: 50.0

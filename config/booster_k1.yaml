@@ -1,4 +1,4 @@
-# The Booster K1, for robots/K1 in github.com/BoosterRobotics/booster_assets. This file has not met its robot.
+# The Booster K1, for robots/K1 in github.com/BoosterRobotics/booster_assets. It is untested on hardware.
 # a3_ultra.yaml explains every parameter.
 /**:
   ros__parameters:
@@ -16,9 +16,14 @@
     # booster_interface/LowState. Source the workspace built from github.com/BoosterRobotics/booster_robotics_sdk_ros2.
     imu_topic: /low_state
     joint_states_topic: /low_state
-    # The last joints of motor_state_serial, after the head and the arms.
+    # In the order of motor_state_serial.
     joint_names: [
-      "...",
+      "...", AAHead_yaw, Head_pitch,
+      ALeft_Shoulder_Pitch, Left_Shoulder_Roll, Left_Elbow_Pitch, Left_Elbow_Yaw,
+      ARight_Shoulder_Pitch, Right_Shoulder_Roll, Right_Elbow_Pitch, Right_Elbow_Yaw,
       Left_Hip_Pitch, Left_Hip_Roll, Left_Hip_Yaw, Left_Knee_Pitch, Left_Ankle_Pitch, Left_Ankle_Roll,
       Right_Hip_Pitch, Right_Hip_Roll, Right_Hip_Yaw, Right_Knee_Pitch, Right_Ankle_Pitch, Right_Ankle_Roll,
     ]
+
+    # The joints go to /joint_states, and the IMU to /imu/data, this often a second.
+    republish_rate: 50.0

@@ -1,5 +1,5 @@
 # The Unitree G1 with 23 or 29 joints, for the URDFs of robots/g1_description in github.com/unitreerobotics/unitree_ros.
-# This file has not met its robot. a3_ultra.yaml explains every parameter.
+# It is untested on hardware. a3_ultra.yaml explains every parameter.
 /**:
   ros__parameters:
     # The URDF is not shipped. Give its path as urdf:=PATH. Left empty, it is read from the robot_description topic.
@@ -12,10 +12,18 @@
     # unitree_hg/LowState. Source the workspace built from github.com/unitreerobotics/unitree_ros2.
     imu_topic: /lowstate
     joint_states_topic: /lowstate
-    # By the motors' indices in unitree_sdk2.
+    # By the motors' indices in unitree_sdk2. A joint that the URDF lacks, or has locked, is skipped.
     joint_names: [
       left_hip_pitch_joint, left_hip_roll_joint, left_hip_yaw_joint,
       left_knee_joint, left_ankle_pitch_joint, left_ankle_roll_joint,
       right_hip_pitch_joint, right_hip_roll_joint, right_hip_yaw_joint,
       right_knee_joint, right_ankle_pitch_joint, right_ankle_roll_joint,
+      waist_yaw_joint, waist_roll_joint, waist_pitch_joint,
+      left_shoulder_pitch_joint, left_shoulder_roll_joint, left_shoulder_yaw_joint, left_elbow_joint,
+      left_wrist_roll_joint, left_wrist_pitch_joint, left_wrist_yaw_joint,
+      right_shoulder_pitch_joint, right_shoulder_roll_joint, right_shoulder_yaw_joint, right_elbow_joint,
+      right_wrist_roll_joint, right_wrist_pitch_joint, right_wrist_yaw_joint,
     ]
+
+    # The joints go to /joint_states, and the IMU to /imu/data, this often a second.
+    republish_rate: 50.0

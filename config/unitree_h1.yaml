@@ -1,4 +1,4 @@
-# The Unitree H1, for robots/h1_description in github.com/unitreerobotics/unitree_ros. This file has not met its robot.
+# The Unitree H1, for robots/h1_description in github.com/unitreerobotics/unitree_ros. It is untested on hardware.
 # a3_ultra.yaml explains every parameter.
 /**:
   ros__parameters:
@@ -19,4 +19,9 @@
       left_hip_roll_joint, left_hip_pitch_joint, left_knee_joint,
       torso_joint, left_hip_yaw_joint, right_hip_yaw_joint, _,
       left_ankle_joint, right_ankle_joint,
+      right_shoulder_pitch_joint, right_shoulder_roll_joint, right_shoulder_yaw_joint, right_elbow_joint,
+      left_shoulder_pitch_joint, left_shoulder_roll_joint, left_shoulder_yaw_joint, left_elbow_joint,
     ]
+
+    # The joints go to /joint_states, and the IMU to /imu/data, this often a second.
+    republish_rate: 50.0

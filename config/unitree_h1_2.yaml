@@ -1,5 +1,5 @@
-# The Unitree H1-2, for robots/h1_2_description in github.com/unitreerobotics/unitree_ros. This file has not met its
-# robot. a3_ultra.yaml explains every parameter.
+# The Unitree H1-2, for robots/h1_2_description in github.com/unitreerobotics/unitree_ros. It is untested on
+# hardware. a3_ultra.yaml explains every parameter.
 /**:
   ros__parameters:
     # The URDF is not shipped. Give its path as urdf:=PATH. Left empty, it is read from the robot_description topic.
@@ -23,4 +23,11 @@
       right_hip_yaw_joint, right_hip_pitch_joint, right_hip_roll_joint,
       right_knee_joint, right_ankle_pitch_joint, right_ankle_roll_joint,
       torso_joint,
+      left_shoulder_pitch_joint, left_shoulder_roll_joint, left_shoulder_yaw_joint, left_elbow_joint,
+      left_wrist_roll_joint, left_wrist_pitch_joint, left_wrist_yaw_joint,
+      right_shoulder_pitch_joint, right_shoulder_roll_joint, right_shoulder_yaw_joint, right_elbow_joint,
+      right_wrist_roll_joint, right_wrist_pitch_joint, right_wrist_yaw_joint,
     ]
+
+    # The joints go to /joint_states, and the IMU to /imu/data, this often a second.
+    republish_rate: 50.0

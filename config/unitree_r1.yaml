@@ -1,4 +1,4 @@
-# The Unitree R1, for robots/r1_description in github.com/unitreerobotics/unitree_ros. This file has not met its robot.
+# The Unitree R1, for robots/r1_description in github.com/unitreerobotics/unitree_ros. It is untested on hardware.
 # a3_ultra.yaml explains every parameter.
 /**:
   ros__parameters:
@@ -22,4 +22,13 @@
       left_knee_joint, left_ankle_pitch_joint, left_ankle_roll_joint,
       right_hip_pitch_joint, right_hip_roll_joint, right_hip_yaw_joint,
       right_knee_joint, right_ankle_pitch_joint, right_ankle_roll_joint,
+      waist_roll_joint, waist_yaw_joint, _,
+      left_shoulder_pitch_joint, left_shoulder_roll_joint, left_shoulder_yaw_joint, left_elbow_joint,
+      left_wrist_roll_joint, _, _,
+      right_shoulder_pitch_joint, right_shoulder_roll_joint, right_shoulder_yaw_joint, right_elbow_joint,
+      right_wrist_roll_joint, _, _,
+      head_pitch_joint, head_yaw_joint,
     ]
+
+    # The joints go to /joint_states, and the IMU to /imu/data, this often a second.
+    republish_rate: 50.0

@@ -29,6 +29,8 @@ OWN_FRAMES = ("odom_frame", "map_frame", "base_footprint_frame", "frame_prefix")
 NOT_IN_A_FRAME = re.compile(r"""[\s'"\u2018-\u201f]""")
 # In joint_names: a slot that holds none of the URDF's joints, and, in front, any number of such slots.
 NO_JOINT, OTHER_JOINTS = "_", "..."
+# After a name: a message that is too short for all the names lacks the slots of these.
+OPTIONAL_JOINT = "?"
 # Wider than the distance between any two clocks that a ROS stamp can hold.
 MAX_CLOCK_OFFSET = 5e9
 # These have a number for each of calibrated_joints.
@@ -158,6 +160,9 @@ class Parameters:
         "", "The link that the external pose is of; empty for the message's own, or base_frame.", may_be_empty=True
     )
 
+    max_expected_error: float = _parameter(
+        0.03, "The status warns when the next metre is expected to be off by more metres than this.", limits=(0.0, 1e3)
+    )
     output_rate: float = _parameter(50.0, "Poses a second, up to the IMU's rate.", limits=(1.0, 10_000.0))
     odom_topic: str = _parameter("odom", "The nav_msgs/Odometry output.")
     odom_frame: str = _parameter("odom", "The fixed frame of the output.")
@@ -165,6 +170,12 @@ class Parameters:
     publish_tf: bool = _parameter(True, "Whether to publish the transform from odom_frame to base_frame.")
     publish_base_footprint: bool = _parameter(False, "Whether to publish base_footprint_frame (REP-120).")
     base_footprint_frame: str = _parameter("base_footprint", "The level frame on the floor between the feet.")
+    footprint_odom_topic: str = _parameter("footprint_odom", "The nav_msgs/Odometry output of base_footprint_frame.")
+    republish_rate: float = _parameter(
+        0.0, "How often a second a maker's joints and IMU go out as standard messages; 0 for never.", limits=(0.0, 1e4)
+    )
+    republished_joints_topic: str = _parameter("joint_states", "The sensor_msgs/JointState output.")
+    republished_imu_topic: str = _parameter("imu/data", "The sensor_msgs/Imu output.")
     map_frame: str = _parameter("map", "The fixed frame of the external pose, as it is published.")
     map_odom_topic: str = _parameter("map_odom", "The nav_msgs/Odometry output in map_frame.")
     publish_map_tf: bool = _parameter(True, "Whether to publish map_frame to odom_frame, unless another node does.")
@@ -181,6 +192,8 @@ class Parameters:
         for name in ("imu_topic", "joint_states_topic"):
             if getattr(self, name) == self.odom_topic:
                 raise FocusError(f"{name} and odom_topic are both '{self.odom_topic}'. They need a topic each.")
+        if self.footprint_odom_topic in (self.odom_topic, self.map_odom_topic, self.pose_topic):
+            raise FocusError(f"footprint_odom_topic '{self.footprint_odom_topic}' is taken. Give it its own name.")
         if self.pose_topic:
             if self.map_frame.lstrip("/") in (odom, base, footprint):
                 raise FocusError(f"map_frame '{self.map_frame}' is taken. Give it its own name.")

@@ -3,7 +3,7 @@
 import difflib
 import os
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -41,10 +41,12 @@ LINE_WIDTH = 120
 Section = dict[str, Any]
 
 
-def load_parameters(config: Path | str | None = None, assignments: Iterable[str] = ()) -> Parameters:
-    """The file `config` (by default the A3 Ultra's), overridden by `assignments`."""
+def load_parameters(
+    config: Path | str | None = None, assignments: Iterable[str] | Mapping[str, object] = (), **settings: object
+) -> Parameters:
+    """A file or a shipped configuration (by default the A3 Ultra's), overridden by NAME:=VALUE texts and `settings`."""
     path = resource_path(DEFAULT_CONFIG) if config is None else find_config(str(config))
-    overrides = dict(map(parse_assignment, assignments))
+    overrides = dict(assignments if isinstance(assignments, Mapping) else map(parse_assignment, assignments)) | settings
     values = {name: value for name, value in read_parameter_file(path).items() if name not in overrides}
     overrides = {name: value for name, value in overrides.items() if not is_ros_own(name)}
     return Parameters().updated({**values, **overrides})

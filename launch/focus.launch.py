@@ -1,7 +1,9 @@
 """Starts the odometry node. `--show-args` lists the arguments."""
 
+import os
 from typing import Any
 
+from ament_index_python.packages import PackageNotFoundError, get_package_prefix
 from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
@@ -14,9 +16,12 @@ from focus_odometry.ros.names import DEMO_TOPICS, frame_prefix, full_name
 from launch import LaunchDescription
 
 PACKAGE = "focus_odometry"
+LINKS = "robot_state_publisher"
+LINKS_RATE = 200.0
 SWITCHES = {
     "use_sim_time": "Take the time from /clock.",
     "rviz": "Start RViz.",
+    "robot_state_publisher": "Start robot_state_publisher, which puts every link of the URDF on TF.",
     "demo": "Play the bundled simulated walk instead of listening to a robot.",
 }
 SWITCH_VALUES = ["true", "false", "True", "False"]
@@ -46,16 +51,16 @@ def generate_launch_description() -> Any:
 
 def _nodes(context: Any) -> list[Any]:
     arguments = context.launch_configurations
-    use_sim_time, rviz, demo = (arguments[name].lower() == "true" for name in SWITCHES)
+    use_sim_time, rviz, publishes_links, demo = (arguments[name].lower() == "true" for name in SWITCHES)
     values = _given_parameters(context)
     if demo:
         # A simulated walk must teach a real robot nothing.
         values |= DEMO_TOPICS | {"memory_file": ""}
     namespace = arguments["namespace"].strip("/")
 
-    def node(package: str, executable: str, parameters: dict[str, str], **options: Any) -> Any:
+    def node(package: str, executable: str, parameters: dict[str, Any], **options: Any) -> Any:
         # As text, for the node's own validator: launch would read a frame called `no` as a boolean.
-        texts = {name: ParameterValue(value, value_type=str) for name, value in parameters.items()}
+        texts = {name: ParameterValue(value, value_type=type(value)) for name, value in parameters.items()}
         return Node(
             package=package,
             executable=executable,
@@ -68,34 +73,39 @@ def _nodes(context: Any) -> list[Any]:
     actions = [node(PACKAGE, "focus_node", values)]
     if demo:
         actions.append(node(PACKAGE, "focus_demo_player", {}, on_exit=_stop_with_player))
-    if rviz:
-        try:
-            settings = _settings(values, namespace)
-            urdf = settings.read_urdf() if demo else ""
-        except FocusError:
-            return [*actions, LogInfo(msg="RViz is not started: the node refuses its parameters.")]
-        prefix = frame_prefix(settings.frame_prefix, namespace)
+    if not (rviz or publishes_links):
+        return actions
+    try:
+        settings = _settings(values, namespace)
+        # A real robot may publish its own links.
+        urdf = settings.read_urdf() if publishes_links or demo else ""
+    except FocusError as error:
+        return [*actions, LogInfo(msg=f"Only the odometry is started. {error}")]
+    prefix = frame_prefix(settings.frame_prefix, namespace)
+    if rviz and _is_installed("rviz2", actions):
         fixed_frame = settings.updated({"frame_prefix": prefix}).published_frames()[0]
-        actions.append(
-            node(
-                "rviz2",
-                "rviz2",
-                {},
-                arguments=["-d", str(resource_path("config/focus.rviz")), "-f", fixed_frame],
-                remappings=[("odom", settings.odom_topic), ("robot_description", settings.robot_description_topic)],
-            )
-        )
-        # A real robot publishes its own links.
-        if demo:
-            actions.append(
-                node(
-                    "robot_state_publisher",
-                    "robot_state_publisher",
-                    {"robot_description": urdf, **({"frame_prefix": prefix} if prefix else {})},
-                    remappings=[("joint_states", DEMO_TOPICS["joint_states_topic"])],
-                )
-            )
+        remappings = [("odom", settings.odom_topic), ("robot_description", settings.robot_description_topic)]
+        options = ["-d", str(resource_path("config/focus.rviz")), "-f", fixed_frame]
+        actions.append(node("rviz2", "rviz2", {}, arguments=options, remappings=remappings))
+    if urdf and _is_installed(LINKS, actions):
+        is_republished = settings.republish_rate and not demo
+        joints = settings.republished_joints_topic if is_republished else settings.joint_states_topic
+        # By default it sends the links only 20 times a second.
+        parameters = {"robot_description": urdf, "publish_frequency": LINKS_RATE}
+        parameters |= {"frame_prefix": prefix} if prefix else {}
+        actions.append(node(LINKS, LINKS, parameters, remappings=[("joint_states", joints)]))
     return actions
+
+
+def _is_installed(package: str, actions: list[Any]) -> bool:
+    """If not, `actions` gets a line that says what to install."""
+    try:
+        get_package_prefix(package)
+    except PackageNotFoundError:
+        debian = f"ros-{os.environ.get('ROS_DISTRO', 'jazzy')}-{package.replace('_', '-')}"
+        actions.append(LogInfo(msg=f"{package} is not installed, so it is not started. Run: sudo apt install {debian}"))
+        return False
+    return True
 
 
 def _given_parameters(context: Any) -> dict[str, str]:

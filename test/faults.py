@@ -6,7 +6,7 @@ import random
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from focus_odometry.estimation.framing.frame import GRAVITY
+from focus_odometry.estimation.frame import GRAVITY
 from focus_odometry.estimation.samples import ImuSample, JointSample
 
 SECOND = 10**9

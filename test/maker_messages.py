@@ -53,7 +53,7 @@ class Encoder:
             rpy = Rotation.from_quat(imu.orientation_xyzw).as_euler("xyz")
             state = {"rpy": rpy, "gyro": imu.angular_velocity, "acc": imu.acceleration}
             motor_states = {"motor_state_parallel": [{}] * len(motors), "motor_state_serial": motors}
-            return self.encode(type_name, imu_state=state, **state, **motor_states)
+            return self.encode(type_name, imu_state=state, **motor_states)
         x, y, z, w = imu.orientation_xyzw
         state = {"quaternion": (w, x, y, z), "gyroscope": imu.angular_velocity, "accelerometer": imu.acceleration}
         return self.encode(

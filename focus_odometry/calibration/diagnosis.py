@@ -8,10 +8,12 @@ from focus_odometry.errors import FocusError
 from focus_odometry.estimation.adapters.registry import IMU_TYPES, JOINT_TYPES
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.odometry import Odometry
-from focus_odometry.estimation.status import Level, Notice, Status
+from focus_odometry.estimation.output.map_frame.tracker import NO_POSE
+from focus_odometry.estimation.status import Fault, Level, Notice, Status
 from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.bags.bag import Bag
 from focus_odometry.recordings.bags.sensor_topics import BagInput
+from focus_odometry.recordings.lapses import lapse_notices
 from focus_odometry.recordings.playback import Refusal, play
 
 # More than there are units and conventions to get wrong at once.
@@ -79,13 +81,19 @@ def _try(bag: Bag, parameters: Parameters) -> Trial:
     notices: list[Notice] = []
     source = BagInput(bag, parameters)
     odometry = Odometry(parameters, source.urdf, notices.append)
-    survey, refusal = Survey(odometry.robot.joint_names), None
+    survey, refusal, first, last = Survey(odometry.robot.joint_names), None, None, None
     try:
-        for _ in play(survey.watch(source.samples(progress="Checking")), odometry):
-            pass
+        for last in play(survey.watch(source.samples_and_poses(progress="Checking")), odometry):
+            first = first or last
+        if parameters.pose_topic and last and last.map_from_odom is None:
+            text = odometry.events.warnings.get(NO_POSE, "There is no usable external pose.")
+            notices = [notice for notice in notices if notice.text != text]
+            refusal = Refusal(Fault(NO_POSE, text))
     except Refusal as error:
         refusal = error
+    status = odometry.status()
+    notices += lapse_notices(status, first.stamp_ns) if first and not refusal else []
     # A refusal that ended has left a gap, which is worth a warning.
     levels = (Level.WARN,) if refusal else (Level.WARN, Level.ERROR)
     warnings = list(dict.fromkeys(notice.text for notice in notices if notice.level in levels))
-    return Trial(parameters, odometry.robot, survey, odometry.status(), warnings, refusal)
+    return Trial(parameters, odometry.robot, survey, status, warnings, refusal)

@@ -10,10 +10,10 @@ from focus_odometry.errors import FocusError
 from focus_odometry.estimation.adapters.adapter import Unusable
 from focus_odometry.estimation.adapters.cdr import DECODING_ERRORS, Cursor
 from focus_odometry.estimation.adapters.registry import ADAPTERS, IMU_TYPES, JOINT_TYPES, describe_types
-from focus_odometry.estimation.kinematics.discovery import IMU_WORDS, find_base, find_feet, find_imus, words
+from focus_odometry.estimation.kinematics.discovery import IMU_WORDS, find_base, find_feet, find_imus, leg_ends, words
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.kinematics.urdf import Link, Urdf
-from focus_odometry.parameters import NO_JOINT, OTHER_JOINTS, Parameters, Value
+from focus_odometry.parameters import NO_JOINT, OPTIONAL_JOINT, OTHER_JOINTS, Parameters, Value
 from focus_odometry.parameters_file import read_parameter_file, shipped_configs
 from focus_odometry.recordings.bags.bag import Bag
 
@@ -55,6 +55,11 @@ def configure(draft: Draft, bag: Bag | None) -> Robot:
         for name, link in zip(FEET, find_feet(urdf), strict=True):
             draft.choose(name, link, "the end of that leg")
     left, right = (urdf.link(getattr(draft.parameters, name), name) for name in FEET)
+    if len(leg_ends(urdf)) > 2:
+        draft.warnings.append(
+            f"The robot has more than two legs. Only two legs will be used, those of '{left.name}' and '{right.name}', "
+            "so the odometry is worse whenever neither is on the ground."
+        )
     draft.choose("base_frame", find_base(urdf, (left, right)), "the robot's root")
     known = _shipped_configuration(urdf, (left, right))
     if bag:
@@ -74,23 +79,23 @@ def configure(draft: Draft, bag: Bag | None) -> Robot:
 
 
 def _shipped_configuration(urdf: Urdf, feet: tuple[Link, Link]) -> tuple[str, Parameters] | None:
-    """The one that has this URDF's frames and its leg joints."""
+    """Of those that have this URDF's frames and its leg joints, the one whose other joints fit best."""
     leg_joints = {urdf.joint_names[joint] for joint in urdf.path(feet[0].body, feet[1].body)}
     fitting = []
     for name, path in shipped_configs().items():
         known = Parameters().updated(read_parameter_file(path))
-        joints = set(known.joint_names) - {NO_JOINT, OTHER_JOINTS}
+        joints = {name.removesuffix(OPTIONAL_JOINT) for name in known.joint_names} - {NO_JOINT, OTHER_JOINTS}
         frames = [urdf.links.get(getattr(known, each)) for each in (*FEET, "base_frame", "imu_frame")]
         bodies = tuple(link.body for link in frames if link)
-        has_joints = not joints or leg_joints <= joints <= set(urdf.joint_names)
+        has_joints = not joints or leg_joints <= joints
         if all(frames) and bodies[:2] == (feet[0].body, feet[1].body) and has_joints:
-            fitting.append((name, known))
-    return max(fitting, key=lambda each: len(each[1].joint_names), default=None)
+            fitting.append((len(joints.symmetric_difference(urdf.joint_names)), name, known))
+    return min(fitting, key=lambda each: each[0])[1:] if fitting else None
 
 
 def _assume_topics(draft: Draft, known: tuple[str, Parameters] | None) -> None:
     if known:
-        for name in (*USUAL_TOPICS, "joint_names"):
+        for name in (*USUAL_TOPICS, "joint_names", "republish_rate"):
             if getattr(known[1], name):
                 draft.choose(name, getattr(known[1], name), f"as in {known[0]}")
     if guessed := [name for name in USUAL_TOPICS if name not in draft.reasons]:
@@ -120,7 +125,8 @@ def _choose_topics(
     topic = bag.find_topic(draft.parameters.joint_states_topic, JOINT_TYPES, "joint_states_topic")
     if not _joint_names(bag, topic):
         if known and known[1].joint_names:
-            draft.choose("joint_names", known[1].joint_names, f"as in {known[0]}")
+            for name in ("joint_names", "republish_rate"):
+                draft.choose(name, getattr(known[1], name), f"as in {known[0]}")
         question = f"'{topic}' has no joint names. Which of the URDF's joints does it have, in its order?"
         draft.choose_among("joint_names", (), question, "")
 

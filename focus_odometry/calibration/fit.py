@@ -14,7 +14,7 @@ from focus_odometry.calibration.leg_length import Scale, path_scale
 from focus_odometry.calibration.reference_fit import FittedReference, fit_reference
 from focus_odometry.calibration.walks import Run, Runner, Walk
 from focus_odometry.errors import FocusError
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD
+from focus_odometry.estimation.frame import FRAME_PERIOD
 from focus_odometry.estimation.kinematics.calibration import LASTING, Calibration
 
 # In seconds.

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from focus_odometry.errors import FocusError
-from focus_odometry.estimation.framing.frame import Frame
+from focus_odometry.estimation.frame import Frame
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.odometry import log_notice
 from focus_odometry.estimation.status import Level, Notice, Status

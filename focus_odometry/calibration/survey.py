@@ -1,10 +1,10 @@
-"""What a bag's two sensor topics carry, as they are and before anything is mended."""
+"""What a bag's topics carry, as they are and before anything is mended."""
 
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from focus_odometry.estimation.samples import ImuSample, JointSample, Received
+from focus_odometry.estimation.samples import ImuSample, JointSample, PoseSample, ReceivedOrPose
 
 
 @dataclass
@@ -34,22 +34,23 @@ class Survey:
     imu_delay: Extent = field(default_factory=Extent)
     """From a message's stamp to its recording, in seconds."""
     joint_delay: Extent = field(default_factory=Extent)
+    pose_delay: Extent = field(default_factory=Extent)
     acceleration: Extent = field(default_factory=Extent)
     angular_velocity: Extent = field(default_factory=Extent)
     positions: dict[str, Extent] = field(default_factory=dict)
     optional_fields: set[str] = field(default_factory=set)
     """Which of orientation, velocities and efforts have ever been finite and not zero."""
 
-    def watch(self, samples: Iterable[Received]) -> Iterator[Received]:
+    def watch(self, samples: Iterable[ReceivedOrPose]) -> Iterator[ReceivedOrPose]:
+        delays = {ImuSample: self.imu_delay, JointSample: self.joint_delay, PoseSample: self.pose_delay}
         for sample, received_ns in samples:
             if sample.stamp_ns:
-                delay = self.imu_delay if isinstance(sample, ImuSample) else self.joint_delay
-                delay.add((received_ns - sample.stamp_ns) * 1e-9)
+                delays[type(sample)].add((received_ns - sample.stamp_ns) * 1e-9)
             if isinstance(sample, ImuSample):
                 self.acceleration.add(math.hypot(*sample.acceleration))
                 self.angular_velocity.add(math.hypot(*sample.angular_velocity))
                 self._note("orientation", sample.orientation_xyzw or ())
-            else:
+            elif isinstance(sample, JointSample):
                 self._add_joints(sample)
             yield sample, received_ns
 

@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from focus_odometry.arrays import Array
+from focus_odometry.estimation.estimate import MOVING_LEG
 from focus_odometry.estimation.focus.estimator import FocusEstimator, Update
-from focus_odometry.estimation.framing.frame import Frame
+from focus_odometry.estimation.frame import Frame
+from focus_odometry.estimation.intake.clocks.lag_trend import LagDrift, LagTrend
 from focus_odometry.estimation.kinematics.calibration import Calibration
 from focus_odometry.estimation.kinematics.robot import Robot
-from focus_odometry.estimation.lag_trend import MOVING, LagDrift, LagTrend
 from focus_odometry.evaluation.metrics.reference_offsets import ReferenceOffsets
 from focus_odometry.recordings.trajectories.trajectory import Trajectory
 
@@ -32,7 +33,7 @@ class Walk:
 
     def split(self) -> tuple["Walk", "Walk"]:
         """The part to fit on, and the part held back. They share out the walking, not the time."""
-        moving = np.cumsum([np.abs(frame.joint_velocities).max() > MOVING for frame in self.frames])
+        moving = np.cumsum([np.linalg.norm(frame.joint_velocities) > MOVING_LEG for frame in self.frames])
         cut = int(np.searchsorted(moving, (1.0 - HELD_BACK_SHARE) * moving[-1]))
         first, last = self.frames[: max(cut, 1)], self.frames[cut:]
         return replace(self, frames=first, distance=None), replace(self, frames=last, distance=None)
@@ -63,10 +64,9 @@ class Runner:
         estimator = FocusEstimator(self.robot, self.model, start, on_update, needs_efforts)
         trend, poses, misfits = LagTrend(), [], []
         for estimate in map(estimator.step, walk.frames):
-            speed = float(estimate.leg_joint_speeds.max())
             poses.append((estimate.stamp_ns, estimate.position, estimate.orientation_xyzw))
-            trend.add(estimate.stamp_ns, float(estimator.calibration.joint_lag), speed)
-            if speed > MOVING and not estimate.support.is_lacking:
+            trend.add(estimate.stamp_ns, float(estimator.calibration.joint_lag), estimate.legs_move)
+            if estimate.legs_move and not estimate.support.is_lacking:
                 misfits.append(estimate.leg_misfit)
         path = Trajectory(*map(np.array, zip(*poses, strict=True)))
         return Run(path, estimator.calibration, trend.drift(), np.array(misfits), estimator.stride_fit)

@@ -83,18 +83,18 @@ def command(
         raise FocusError("--json holds the suites of accuracy, and none is chosen.")
     if accuracy_suites:
         from focus_odometry.lab.benchmark.learned import Models
+        from focus_odometry.lab.benchmark.page import page
         from focus_odometry.lab.benchmark.runner import Plan, run_benchmark
         from focus_odometry.lab.benchmark.score_files import ScoreFile
-        from focus_odometry.lab.benchmark.tables import render
 
         models = Models(model, paper_model, contact_model)
         plan = Plan(accuracy_suites, methods or tuple(METHODS), split, episodes, seconds, models, sources)
         require_apart(filter(None, [json_path]), filter(None, [model, paper_model, contact_model]))
         with atomic_file(json_path) if json_path else contextlib.nullcontext() as draft:
-            results = run_benchmark(plan, jobs)
-            click.echo(render(results))
+            scores = ScoreFile(split, seconds, run_benchmark(plan, jobs))
+            click.echo(page(scores), nl=False)
             if draft:
-                draft.write_text(ScoreFile(split, seconds, results).text())
+                draft.write_text(scores.text())
     if OUTPUTS_SUITE in suites:
         from focus_odometry.lab.outputs.suite import output_tables
 

@@ -34,7 +34,7 @@ def command(path: Path, config: str | None, assignments: tuple[str, ...]) -> Non
     click.echo("Topics")
     for topic, kind in sorted(bag.topics.items()):
         click.echo(printable(f"  {topic}: {kind}, {bag.count([topic])} messages"))
-    for line in (*_sensors(trial), *_joints(trial), *_soles(trial), *_learnt(trial)) if trial else ():
+    for line in (*_sensors(trial), *_poses(trial), *_joints(trial), *_soles(trial), *_learnt(trial)) if trial else ():
         click.echo(line)
     click.echo()
     for warning in [*bag.warnings, *(trial.warnings if trial else ())]:
@@ -75,6 +75,16 @@ def _sensors(trial: "Trial") -> Iterator[str]:
     for name in ("orientation", "velocities", "efforts"):
         yield f"  {name}: {'given' if name in survey.optional_fields else 'none'}"
     yield f"  dropped: {status.describe_dropped() or 'nothing'}"
+
+
+def _poses(trial: "Trial") -> Iterator[str]:
+    poses, imu = trial.survey.pose_delay, trial.survey.imu_delay
+    if trial.parameters.pose_topic:
+        yield "External pose"
+        yield f"  {trial.parameters.pose_topic}: {poses.count} poses with a stamp"
+    if poses.count and imu.count:
+        offset = imu.mean - poses.mean
+        yield f"  clock offset: by their arrival, the poses' stamps are {offset:+.3f} s from the IMU's, delay included"
 
 
 def _joints(trial: "Trial") -> Iterator[str]:

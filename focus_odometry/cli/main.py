@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from focus_odometry import __version__
 from focus_odometry.cli.terminal import text_only
 from focus_odometry.errors import FocusError
 
@@ -42,6 +43,7 @@ class LazyGroup(click.Group):
 
 
 @click.group(cls=LazyGroup)
+@click.version_option(__version__, message="%(prog)s %(version)s")
 def cli() -> None:
     """Leg odometry for humanoids, from an IMU and the leg joints."""
 

@@ -12,6 +12,7 @@ from focus_odometry.errors import FocusError
 
 if TYPE_CHECKING:
     from focus_odometry.parameters import Parameters
+    from focus_odometry.recordings.bags.estimate_bag import EstimateBag
 
 PATH = click.Path(path_type=Path, readable=False)
 
@@ -27,7 +28,7 @@ PATH = click.Path(path_type=Path, readable=False)
     type=PATH,
     multiple=True,
     help="PATH.tum for poses; PATH.csv with twist, covariances and foot weights; "
-    "PATH with no suffix for a bag with /odom and /tf. May be repeated.",
+    "PATH with no suffix for a bag with the node's topics. May be repeated.",
 )
 @click.option(
     "--frame",
@@ -65,7 +66,7 @@ def command(
     from focus_odometry.evaluation.report.report import Report
     from focus_odometry.parameters_file import find_config, load_parameters
     from focus_odometry.recordings.bags.files import bag_paths
-    from focus_odometry.recordings.estimate_files import estimate_writer
+    from focus_odometry.recordings.estimate_files import text_writer
     from focus_odometry.recordings.replay import replay
 
     parameters = load_parameters(config, assignments)
@@ -83,30 +84,46 @@ def command(
     ends: list[Status] = []
     count = 0
     with all_or_nothing(), contextlib.ExitStack() as stack:
-        writers = [stack.enter_context(estimate_writer(path, parameters)) for path in outputs if path.suffix]
+        writers = [stack.enter_context(text_writer(path)) for path in outputs if not _is_bag(path)]
         # A bag holds both frames, as the node's topics do.
-        bags = [stack.enter_context(estimate_writer(path, parameters)) for path in outputs if not path.suffix]
+        bags = [stack.enter_context(_bag_writer(path, parameters)) for path in outputs if _is_bag(path)]
         if report:
             page = stack.enter_context(atomic_file(report))
             facts = _facts(bag, reference, frame, parameters)
             collected = stack.enter_context(Report(bag.resolve().name, facts, truth))
             writers.append(collected.add)
-        for estimate in replay(bag, parameters, notices.append, "Replaying", ends.append):
-            for write in bags:
-                write(estimate)
+
+        def add_status(status: Status) -> None:
+            for each in bags:
+                each.add_status(status)
+
+        for estimate in replay(bag, parameters, notices.append, "Replaying", ends.append, add_status if bags else None):
+            for each in bags:
+                each.add(estimate)
             if framed := (in_map(estimate) if frame == "map" else estimate):
                 count += 1
                 for write in writers:
                     write(framed)
         # A refusal is one line, so what led up to it is not shown. One that ended has left a gap, and is a warning.
-        warnings = list(dict.fromkeys(notice.text for notice in notices if notice.level > Level.OK))
+        notices = [notice for notice in notices if notice.level > Level.OK]
+        warnings = list(dict.fromkeys(notice.text for notice in notices))
         if not count:
             raise FocusError(" ".join(["There is no pose to write.", *warnings]))
         if report:
-            page.write_text(collected.html(warnings, offsets, ends[0].calibration), encoding="utf-8")
+            page.write_text(collected.html(notices, offsets, ends[0]), encoding="utf-8")
     for warning in warnings:
         click.echo(f"warning: {warning}", err=True)
     click.echo(f"Wrote {count} poses to {', '.join(map(str, targets))}")
+
+
+def _is_bag(path: Path) -> bool:
+    return not path.suffix and path.name != "-"
+
+
+def _bag_writer(path: Path, parameters: "Parameters") -> "contextlib.AbstractContextManager[EstimateBag]":
+    from focus_odometry.recordings.bags.estimate_bag import bag_writer  # Its message types are slow to load.
+
+    return bag_writer(path, parameters)
 
 
 def _facts(bag: Path, reference: Path | None, frame: str, parameters: "Parameters") -> dict[str, str]:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from focus_odometry.arrays import Array
+from focus_odometry.estimation.intake.clocks.lag_trend import LagDrift
 from focus_odometry.estimation.kinematics.calibration import Calibration
 from focus_odometry.estimation.kinematics.joint_give import TERMS, give_terms
-from focus_odometry.estimation.lag_trend import LagDrift
 
 # The estimator's sigmas take errors for noise, but a gait repeats its errors with every step. So each is multiplied
 # by a factor, and has a floor in SI units. Both cover the errors on simulated worn robots: see docs/calibration.md.

@@ -3,13 +3,18 @@
 from dataclasses import dataclass, fields
 from enum import Enum
 from operator import attrgetter
+from typing import NamedTuple
 
 from focus_odometry.arrays import Array
+from focus_odometry.estimation.expected_error import ExpectedError
 from focus_odometry.estimation.kinematics.calibration import Calibration
+from focus_odometry.estimation.kinematics.robot import Poses
 
 # Below this neither foot gives the filter anything, and no jump lasts this many frames.
 USELESS_WEIGHT = 0.1
 LONGEST_FLIGHT_FRAMES = 50
+# In rad/s, for a leg's joints together.
+MOVING_LEG = 0.6
 
 
 class Support(Enum):
@@ -37,6 +42,13 @@ class ImuState:
     """Of the position, then of a small rotation about the world's axes."""
     twist_covariance: Array
     """Of the linear, then the angular velocity, both in the IMU's axes."""
+
+
+class Doubt(NamedTuple):
+    """The standard deviations that the covariances gain until the first steps have been checked."""
+
+    pose: Array
+    twist: Array
 
 
 @dataclass(slots=True)
@@ -81,6 +93,16 @@ class Estimate:
     """Whether the heading that the IMU reports has left the gyro, and is not followed."""
     calibration: Calibration | None = None
     """What has been learnt, as of at most a second ago. None for a method that learns nothing."""
+    expected_error: ExpectedError | None = None
+    """None for the methods other than `focus`, and in the first frames."""
+    is_unchecked: bool = False
+    """Whether the covariances are raised, since the legs have moved and their first steps are yet to be checked."""
+    kinematics: Poses | None = None
+    """The soles and the base as the IMU saw them in the estimator's last frame."""
+
+    @property
+    def legs_move(self) -> bool:
+        return bool(max(self.leg_joint_speeds.tolist()) > MOVING_LEG)
 
     def copy(self) -> "Estimate":
         """It shares the arrays. This takes a tenth of the time of `dataclasses.replace`."""

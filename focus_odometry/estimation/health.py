@@ -1,10 +1,19 @@
 """Summing up the input and the estimates as one level with a reason."""
 
+import dataclasses
+from collections import deque
+
+from focus_odometry.estimation.calibration_text import describe_calibration
+from focus_odometry.estimation.checks.monitor import AgreementMonitor
 from focus_odometry.estimation.estimate import Estimate, Support
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD, Frame
+from focus_odometry.estimation.event_log import EventLog
+from focus_odometry.estimation.frame import FRAME_PERIOD, SLOW_IMU, Frame
 from focus_odometry.estimation.intake.intake import Intake
 from focus_odometry.estimation.intake.readings import SECOND_NS
-from focus_odometry.estimation.status import Level, Notice, Status
+from focus_odometry.estimation.kinematics.calibration import Calibration
+from focus_odometry.estimation.kinematics.robot import Robot
+from focus_odometry.estimation.status import Lapse, Level, Status
+from focus_odometry.parameters import Parameters
 
 SUPPORT = {(True, True): "both", (True, False): "left", (False, True): "right", (False, False): "none"}
 TRUSTED_WEIGHT = 0.5
@@ -12,15 +21,24 @@ TRUSTED_WEIGHT = 0.5
 GAP_SHOWN_FRAMES = 150
 STALE_S = 0.5
 STEP_TIME_FRAMES = 50
+# Two lapses of one kind are one if less than this lies between them.
+LAPSE_BREAK_NS = SECOND_NS
+MOST_LAPSES = 200
+# The calibration has settled once the strides' length is known to this share, and the joints' lag to these seconds.
+SETTLED_STRIDES = 0.01
+SETTLED_LAG = 0.005
+UNCHECKED = "The first steps are still being checked against the IMU. Until then, the covariance is large."
 
 
 class Health:
-    def __init__(self, intake: Intake) -> None:
-        self._intake = intake
+    def __init__(self, parameters: Parameters, robot: Robot, events: EventLog, intake: Intake) -> None:
+        self._robot, self._events, self._intake = robot, events, intake
+        self._largest_error = parameters.max_expected_error
         self._listening_since_ns: int | None = None
         self._estimates = 0
-        self._weights: list[float] | None = None
-        self._support, self._unsupported_frames = Support.FEET, 0
+        self._last: Estimate | None = None
+        self._unsupported_frames = 0
+        self._lapses: deque[Lapse] = deque(maxlen=MOST_LAPSES)
         self._step_time_s = 0.0
         self._gap_text = ""
         self._gap_shown_until = 0
@@ -28,56 +46,109 @@ class Health:
     def record(self, frame: Frame, estimate: Estimate, step_time_s: float) -> None:
         self._estimates += 1
         self._step_time_s += (step_time_s - self._step_time_s) / min(self._estimates, STEP_TIME_FRAMES)
-        self._weights, self._support = estimate.foot_weights.tolist(), estimate.support
+        self._last = estimate
         self._unsupported_frames = 0 if estimate.support is Support.FEET else self._unsupported_frames + 1
-        if estimate.ahrs_yaw_is_rejected:
-            text = "The heading that the IMU reports leaves the gyro's, as it does near steel. It is then not followed."
-            self._intake.events.warn_once("reported heading", text)
-        if True in frame.clipped:
-            sensor = "accelerometer" if frame.clipped[0] else "gyro"
-            text = f"The {sensor} clips at the end of its range, so some motion is unknown. Set a wider range."
-            self._intake.events.warn_once(f"{sensor} clips", text)
+        if lapse := lapse_of(estimate, self._largest_error):
+            self._note(*lapse)
+        self._warn_of_the_imu(frame, estimate)
         if frame.skipped:
             self._gap_text = (
                 f"A gap of {frame.skipped:.2f} s in the usable input ended at {frame.stamp_ns / SECOND_NS:.2f}. "
                 "The motion in it is unknown, so the covariance has grown."
             )
             if self._estimates > self._gap_shown_until:
-                self._intake.events.notify(Notice(Level.WARN, self._gap_text))
+                self._events.notify(Level.WARN, self._gap_text)
             self._gap_shown_until = self._estimates + GAP_SHOWN_FRAMES
 
-    def status(self, now_ns: int) -> Status:
+    def status(self, now_ns: int, agreement: AgreementMonitor, learnt: Calibration | None) -> Status:
         if self._listening_since_ns is None or now_ns < self._listening_since_ns:
             self._listening_since_ns = now_ns
-        streams = self._intake.imu, self._intake.joints
+        streams, last = (self._intake.imu, self._intake.joints), self._last
         imu, joints = (stream.status(now_ns, self._listening_since_ns) for stream in streams)
         topics = {streams[0].topic: imu, streams[1].topic: joints}
         errors = [f"'{topic}' is silent." for topic, stream in topics.items() if stream.silent]
-        if fault := self._intake.events.fault:
+        if fault := self._events.fault:
             errors.append(fault.text)
         warnings = [f"'{topic}' is late." for topic, stream in topics.items() if (stream.age_s or 0.0) > STALE_S]
-        warnings += self._warnings()
-        level = Level.ERROR if errors else Level.WARN if warnings else Level.OK
-        left, right = (weight > TRUSTED_WEIGHT for weight in self._weights or (0.0, 0.0))
+        warnings += self._warnings(agreement)
+        left, right = (weight > TRUSTED_WEIGHT for weight in (last.foot_weights.tolist() if last else (0.0, 0.0)))
         return Status(
-            level=level,
+            level=Level.ERROR if errors else Level.WARN if warnings else Level.OK,
             reason=" ".join(errors or warnings) or "Running.",
             imu=imu,
             joints=joints,
-            dropped=dict(self._intake.events.dropped),
+            dropped=dict(self._events.dropped),
             estimates=self._estimates,
-            support=SUPPORT[left, right] if self._weights else "unknown",
+            support=SUPPORT[left, right] if last else "unknown",
             step_time_s=self._step_time_s,
-            joint_clock_drift_s=-self._intake.clocks.joints.drift_ns / SECOND_NS,
+            joint_lag_s=agreement.joint_lag,
+            joint_clock_drift_s=self._intake.clocks.drift.shift,
+            calibration=self._described(learnt) if learnt else {},
+            calibration_has_settled=learnt is not None and _has_settled(learnt),
+            steps_are_checked=agreement.is_checked,
+            support_state=last.support if last else None,
+            expected_error=last.expected_error if last else None,
+            lapses=tuple(self._lapses),
         )
 
-    def _warnings(self) -> list[str]:
-        warnings = []
-        if not self._estimates:
+    def _note(self, what: str, cure: str) -> None:
+        lapses, now_ns = self._lapses, self._events.now_ns or 0
+        if lapses and lapses[-1].what == what and 0 <= now_ns - lapses[-1].end_ns < LAPSE_BREAK_NS:
+            lapses[-1] = Lapse(lapses[-1].begin_ns, now_ns, what, cure)
+        else:
+            lapses.append(Lapse(now_ns, now_ns, what, cure))
+
+    def _warn_of_the_imu(self, frame: Frame, estimate: Estimate) -> None:
+        events, imu = self._events, self._intake.imu
+        if estimate.ahrs_yaw_is_rejected:
+            text = (
+                "The heading that the IMU reports departs from the gyro's, as it does near steel. It is not followed."
+            )
+            events.warn_once("reported heading", text)
+        if True in frame.clipped:
+            sensor = "accelerometer" if frame.clipped[0] else "gyro"
+            text = f"The {sensor} clips at the end of its range, so some motion is unknown. Set a wider range."
+            events.warn_once(f"{sensor} clips", text)
+        if imu.timeline.period_ns > SLOW_IMU * SECOND_NS and estimate.legs_move:
+            events.warn_once(
+                "slow IMU",
+                f"'{imu.topic}' comes at only {SECOND_NS / imu.timeline.period_ns:.0f} Hz, which misses the footfalls "
+                "and makes the velocity worse. Feed every message of the IMU, not one for each control step.",
+            )
+
+    def _warnings(self, agreement: AgreementMonitor) -> list[str]:
+        last, warnings = self._last, []
+        if last is None:
             warnings.append("Waiting for the first half second of both topics.")
+        elif last.support.is_lacking:
+            seconds = self._unsupported_frames * FRAME_PERIOD
+            warnings.append(f"No foot has given support for {seconds:.0f} s: the robot is {last.support.value}.")
+        elif agreement.is_checking:
+            warnings.append(UNCHECKED)
+        elif (expected := last.expected_error) and expected.next_metre > self._largest_error:
+            warnings.append(
+                f"The next metre may be off by {100 * expected.next_metre:.0f} cm, because {expected.cause.reason}. "
+                f"{expected.cause.cure}"
+            )
         if self._estimates < self._gap_shown_until:
             warnings.append(self._gap_text)
-        if self._support.is_lacking:
-            seconds = self._unsupported_frames * FRAME_PERIOD
-            warnings.append(f"No foot has given support for {seconds:.0f} s: the robot is {self._support.value}.")
-        return [*warnings, *self._intake.events.warnings.values()]
+        return [*warnings, *self._events.warnings.values()]
+
+    def _described(self, learnt: Calibration) -> dict[str, str]:
+        drift = self._intake.clocks.drift
+        whole = dataclasses.replace(learnt, joint_lag=learnt.joint_lag - drift.moved + drift.shift)
+        return describe_calibration(whole, self._robot.joint_names, drift.trend.drift(), drift.shift)
+
+
+def lapse_of(estimate: Estimate, largest_error: float) -> tuple[str, str] | None:
+    """What is wrong with the estimate, and what would help."""
+    if estimate.support.is_lacking:
+        return f"the robot is {estimate.support.value}", ""
+    if (expected := estimate.expected_error) and expected.next_metre > largest_error:
+        return f"the expected error is high, because {expected.cause.reason}", expected.cause.cure
+    return None
+
+
+def _has_settled(learnt: Calibration) -> bool:
+    strides, lag = learnt.sigmas.get("stride_errors"), learnt.sigmas.get("joint_lag")
+    return strides is not None and lag is not None and bool(strides[0] < SETTLED_STRIDES and lag < SETTLED_LAG)

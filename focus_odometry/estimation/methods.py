@@ -6,7 +6,7 @@ from typing import Protocol
 from focus_odometry.errors import FocusError, suggest
 from focus_odometry.estimation.estimate import Estimate
 from focus_odometry.estimation.focus.estimator import FocusEstimator
-from focus_odometry.estimation.framing.frame import Frame
+from focus_odometry.estimation.frame import Frame
 from focus_odometry.estimation.kinematics.calibration import Calibration
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.paper import settings as paper_settings
@@ -20,6 +20,9 @@ METHODS = tuple(method.value for method in Method)
 
 class Estimator(Protocol):
     def step(self, frame: Frame) -> Estimate: ...
+
+    def work_ahead(self) -> bool:
+        """Does the slow work that the next step would begin with, and says whether there was any."""
 
     def observe_travel_error(
         self, scale_error: float, scale_sigma: float, heading_rate_error: float, heading_rate_sigma: float

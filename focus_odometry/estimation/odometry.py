@@ -1,27 +1,28 @@
 """The library's face: samples in, estimates out."""
 
-import dataclasses
 import logging
 import math
+import threading
 import time
 from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from focus_odometry.errors import FocusError, printable
-from focus_odometry.estimation.agreement.monitor import AgreementMonitor
-from focus_odometry.estimation.calibration_text import describe_calibration
+from focus_odometry.estimation.adapters.objects import ObjectReader
+from focus_odometry.estimation.checks.gate import Gate
+from focus_odometry.estimation.checks.monitor import AgreementMonitor
 from focus_odometry.estimation.estimate import Estimate
-from focus_odometry.estimation.focus.estimator import FocusEstimator
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD, Frame
+from focus_odometry.estimation.event_log import EventLog
+from focus_odometry.estimation.frame import FRAME_PERIOD, Frame
 from focus_odometry.estimation.health import Health
-from focus_odometry.estimation.intake.intake import Checked, Held, Intake
+from focus_odometry.estimation.intake.intake import Intake, Item
 from focus_odometry.estimation.intake.readings import Restart
 from focus_odometry.estimation.kinematics.calibration import Calibration
 from focus_odometry.estimation.kinematics.configured_calibration import configured_calibration
 from focus_odometry.estimation.kinematics.robot import Robot
-from focus_odometry.estimation.lag_trend import MOVING, LagTrend
 from focus_odometry.estimation.memory import Memory
 from focus_odometry.estimation.methods import make_estimator
 from focus_odometry.estimation.output.anchor import Anchor
@@ -30,6 +31,7 @@ from focus_odometry.estimation.samples import ImuSample, JointSample, PoseSample
 from focus_odometry.estimation.status import Fault, Level, Notice, Status
 from focus_odometry.parameters import Method, Parameters
 
+Result = TypeVar("Result")
 LOG_LEVELS = {Level.OK: logging.INFO, Level.WARN: logging.WARNING, Level.ERROR: logging.ERROR}
 
 
@@ -40,7 +42,7 @@ def log_notice(notice: Notice) -> None:
 class Odometry:
     """Feed it both sensors' samples as they come. Bad settings raise FocusError here; bad samples never raise.
 
-    It is not thread-safe.
+    Any thread may call any method. `latest` never waits for another.
     """
 
     def __init__(
@@ -52,75 +54,97 @@ class Odometry:
     ) -> None:
         self.parameters = parameters
         self.robot = Robot.from_parameters(parameters, urdf)
-        self._model = parameters.model_path()
-        self._on_notice = on_notice
+        self.events = EventLog(on_notice)
+        self._model, self._lock, self._is_read = parameters.model_path(), threading.RLock(), False
         calibration = calibration or configured_calibration(parameters, self.robot)
         self.memory = None
         if parameters.memory_file and parameters.method == Method.FOCUS.value:
             self.memory = Memory(parameters, self.robot, calibration)
         self._given_calibration = self.calibration = self.memory.calibration if self.memory else calibration
         """What has been learnt of the hardware so far. A reset or a gap keeps it."""
-        self._moved_lag = 0.0
-        self._begin(Intake(parameters, self.robot, on_notice))
+        self._objects = ObjectReader(parameters, self.events)
+        self._intake = Intake(parameters, self.robot, self.events)
+        self._gate = Gate(parameters, self.robot, self.events, self._intake)
+        self._agreement = AgreementMonitor(parameters, self.robot)
+        self._begin()
         if self.memory and self.memory.is_outdated:
             text = f"The memory '{self.memory.path}' was learnt with another calibration or model. It starts afresh."
-            on_notice(Notice(Level.WARN, text))
+            self.events.notify(Level.WARN, text)
 
-    def add(self, samples: Iterable[ReceivedOrPose]) -> list[Estimate]:
-        """The whole way from samples, each with its time of arrival, to the estimates that they complete."""
-        checked = self._intake.add(samples)
-        estimates = self._estimate(checked) if checked else []
+    def add(self, samples: Iterable[ReceivedOrPose], work_ahead: bool = True) -> list[Estimate]:
+        """The whole way from samples, each with its time of arrival, to the estimates that they complete.
+
+        A call that completes no frame does one piece of slow work, unless the caller will `work_ahead` itself.
+        """
+        with self._lock:
+            items = self._gate.admit(self._intake.add(samples))
+            estimates = self._estimate(items)
+            if work_ahead and items and not any(isinstance(item, Frame) for item in items):
+                self.work_ahead()
+            self._show_present()
+            return estimates
+
+    def _estimate(self, items: list[Item]) -> list[Estimate]:
+        estimates: list[Estimate] = []
+        for item in items:
+            if isinstance(item, Frame):
+                started = time.perf_counter()
+                if (estimate := self._step(item)) and self._agrees(item, estimate):
+                    self._learn(estimate)
+                    self._health.record(item, estimate, time.perf_counter() - started)
+                    estimates += self._output.add_estimate(estimate, self._agreement.doubt)
+            elif isinstance(item, Restart):
+                self._begin_another_run()
+            else:
+                estimates += self._output.add_sample(item)
         if self.memory and self.fault:
             self.memory.doubt()
         return estimates
 
-    def _estimate(self, checked: list[Checked]) -> list[Estimate]:
-        earlier: list[Estimate] = []
-        estimates: list[Estimate] = []
-        for item in checked:
-            if isinstance(item, ImuSample):
-                estimates += self._output.add_imu(item, may_run_ahead=self.fault is None)
-            elif isinstance(item, Frame):
-                started = time.perf_counter()
-                if (estimate := self._step(item)) and self._agrees(item, estimate):
-                    self._keep_calibration(item, estimate)
-                    self._health.record(item, estimate, time.perf_counter() - started)
-                    estimates += self._output.add_estimate(estimate)
-            elif isinstance(item, Held):
-                self._output.add_imu(item.sample, may_run_ahead=False)
-            elif isinstance(item, JointSample):
-                lag = self.calibration.joint_lag - self._moved_lag if self.calibration else 0.0
-                self._output.poses.add_joints(item._replace(stamp_ns=item.stamp_ns - round(lag * 1e9)))
-            elif isinstance(item, PoseSample):
-                self._output.poses.add(item)
-            elif isinstance(item, Restart):
-                estimates, earlier = [], earlier + self._stamped(estimates)
-                # A bag that loops gives the same poses each time.
-                self.calibration = self._given_calibration
-                self._begin_run()
-        return earlier + self._stamped(estimates)
-
     def add_imu(self, sample: ImuSample, received_ns: int | None = None) -> list[Estimate]:
-        """The estimates that this sample completes: mostly none or one, and many when held frames are let go.
+        """The estimates that this sample completes: mostly none or one.
 
         `received_ns` is when it arrived, by default now. It stands in for zero stamps, and shows a clock offset.
         """
-        return self.add(((sample, time.time_ns() if received_ns is None else received_ns),))
+        return self.add(((sample, _or_now(received_ns)),))
 
     def add_joints(self, sample: JointSample, received_ns: int | None = None) -> list[Estimate]:
         """As `add_imu`."""
-        return self.add(((sample, time.time_ns() if received_ns is None else received_ns),))
+        return self.add(((sample, _or_now(received_ns)),))
 
-    def add_pose(self, sample: PoseSample) -> None:
+    def add_message(self, message: Any, received_ns: int | None = None) -> list[Estimate]:
+        """As `add_imu`, for a message's object from ROS or a maker's SDK. One of an unknown type raises FocusError."""
+        with self._lock:
+            return self.add(self._objects.read(message, _or_now(received_ns)))
+
+    def add_pose(self, sample: PoseSample, received_ns: int | None = None) -> None:
         """An external pose, when it arrives. The estimates that follow have `map_from_odom`."""
-        self.add(((sample, 0),))
+        self.add(((sample, self._intake.imu.received_ns if received_ns is None else received_ns),))
+
+    def latest(self) -> Estimate | None:
+        """The estimate at the newest IMU sample. None while the input is held for the checks, refused or incomplete."""
+        self._is_read = True
+        return self._present()
+
+    def work_ahead(self) -> bool:
+        """Does one piece of the slow work that the next frame would do, and says whether there was any.
+
+        The estimates are the same whenever that work is done.
+        """
+        with self._lock:
+            return self._gate.work_ahead() or self._guarded(self._estimator.work_ahead) or self._agreement.work_ahead()
 
     def finish(self) -> list[Estimate]:
         """The last estimates of a recording."""
-        estimates = self._estimate(self._intake.finish())
-        self.events.report("agreement", self._agreement.finish())
-        self._output.finish()
-        return estimates
+        with self._lock:
+            items = self._gate.admit(self._intake.add(self._objects.finish()))
+            items += self._gate.admit(self._intake.finish()) + self._gate.finish()
+            self._intake.judge_whole_recording()
+            estimates = self._estimate(items)
+            self.events.report("agreement", self._agreement.finish())
+            self._output.finish()
+            self._show_present()
+            return estimates
 
     def save_memory(self) -> None:
         """Write what has been learnt to `memory_file`. Raises FocusError, and then the file is as it was."""
@@ -129,30 +153,28 @@ class Odometry:
         self.memory.save()
 
     def reset(self) -> None:
-        """Start afresh at the origin. So do the checks: what they made of the input may be the reason for the reset."""
-        intake = Intake(self.parameters, self.robot, self._on_notice)
-        # The clocks have drifted apart all the same.
-        intake.clocks.joints.drift_ns = self._intake.clocks.joints.drift_ns
-        self._begin(intake)
-
-    def _begin(self, intake: Intake) -> None:
-        self._intake = intake
-        self.events = self._intake.events
-        self._health = Health(self._intake)
-        self._begin_run()
-        self._intake.gives_imu = self._output.needs_imu
-        for warning in self.robot.warnings:
-            self.events.warn_once(warning, warning)
-        if (self._given_calibration or self.parameters.memory_file) and not isinstance(self._estimator, FocusEstimator):
-            self.events.warn_once("calibration", f"The method {self.parameters.method} ignores the calibration.")
+        """Start afresh at the origin. Input that was accepted is not held again, and input that was not is."""
+        with self._lock:
+            if self.fault:
+                self._agreement = AgreementMonitor(self.parameters, self.robot)
+            self._gate.reset(was_sound=self.fault is None)
+            self._agreement.interrupt()
+            self.events.clear()
+            self._intake.reset()
+            self._begin()
 
     def set_pose(self, position: ArrayLike, orientation_xyzw: ArrayLike, covariance: ArrayLike | None = None) -> None:
         """The next estimate has this position and yaw, and their 6 x 6 covariance grows from the one given."""
-        self._output.anchor = Anchor(
-            np.array(position, dtype=float).reshape(3),
-            np.array(orientation_xyzw, dtype=float).reshape(4),
-            np.zeros((6, 6)) if covariance is None else np.array(covariance, dtype=float).reshape(6, 6),
-        )
+        with self._lock:
+            self._output.anchor = Anchor(
+                np.array(position, dtype=float).reshape(3),
+                np.array(orientation_xyzw, dtype=float).reshape(4),
+                np.zeros((6, 6)) if covariance is None else np.array(covariance, dtype=float).reshape(6, 6),
+            )
+
+    def watch_samples(self, on_sample: Callable[[ImuSample | JointSample], None] | None) -> None:
+        """See `Intake.on_sample`."""
+        self._intake.on_sample = on_sample
 
     @property
     def fault(self) -> Fault | None:
@@ -167,52 +189,63 @@ class Odometry:
 
     def status(self, now_ns: int | None = None) -> Status:
         """`now_ns` is on the clock of the receive times. A topic's silence counts from the first call."""
-        status = self._health.status(time.time_ns() if now_ns is None else now_ns)
-        learnt = {}
-        if self.calibration and isinstance(self._estimator, FocusEstimator):
-            whole = dataclasses.replace(self.calibration, joint_lag=self._whole_lag(self.calibration))
-            drift = self._lag_trend.drift()
-            learnt = describe_calibration(whole, self.robot.joint_names, drift, status.joint_clock_drift_s)
-        return dataclasses.replace(status, joint_lag_s=self._agreement.joint_lag, calibration=learnt)
+        with self._lock:
+            learnt = self.calibration if self.parameters.method == Method.FOCUS.value else None
+            return self._health.status(_or_now(now_ns), self._agreement, learnt)
 
     @property
     def is_timed_by_arrival(self) -> bool:
         """Whether a stream's stamps are of no use, so that its times of arrival must be exact."""
         return self._intake.imu.by_arrival or self._intake.joints.by_arrival
 
-    def _begin_run(self) -> None:
-        self._sensor_time = self._intake.clocks.sensor_time
+    def _begin(self) -> None:
+        self._health = Health(self.parameters, self.robot, self.events, self._intake)
+        self._start_estimator()
+        self._show_present()
+        for warning in self.robot.warnings:
+            self.events.warn_once(warning, warning)
+        if (self._given_calibration or self.parameters.memory_file) and self.parameters.method != Method.FOCUS.value:
+            self.events.warn_once("calibration", f"The method {self.parameters.method} ignores the calibration.")
+
+    def _begin_another_run(self) -> None:
+        """A bag that loops gives the same poses each time."""
+        self.calibration = self._given_calibration
         self._agreement = AgreementMonitor(self.parameters, self.robot)
-        self._withheld_frames = 0
-        self._lag_trend = LagTrend()
         self._start_estimator()
 
-    def _start_estimator(self) -> None:
-        if self.calibration and self.calibration is not self._given_calibration:
-            self.calibration = dataclasses.replace(
-                self.calibration, joint_lag=self.calibration.joint_lag - self._moved_lag
-            )
-        self._moved_lag = 0.0
-        self._intake.clocks.drift.forget_filter()
-        self._estimator = estimator = make_estimator(self.parameters.method, self.robot, self._model, self.calibration)
-        self._output = OutputStage(
-            self.parameters, self.robot, self.events, lambda error: estimator.observe_travel_error(*error)
-        )
+    def _start_estimator(self, anchor: Anchor | None = None) -> None:
+        self._withheld_frames = 0
+        self._estimator = make_estimator(self.parameters.method, self.robot, self._model, self.calibration)
+        sensor_time, teach = self._intake.clocks.sensor_time, self._estimator.observe_travel_error
+        self._output = OutputStage(self.parameters, self.robot, self.events, sensor_time, lambda error: teach(*error))
+        self._output.anchor = anchor
+
+    def _show_present(self) -> None:
+        """Until `latest` has been called, its estimate is worked out only if it is."""
+        is_current = self._gate.is_clear and not self.fault
+        self._present = self._output.present(at_once=self._is_read) if is_current else lambda: None
 
     def _step(self, frame: Frame) -> Estimate | None:
+        self.events.now_ns = self._intake.clocks.sensor_time.stamp(frame.stamp_ns)
         try:
-            estimate = self._estimator.step(frame)
+            estimate = self._guarded(lambda: self._estimator.step(frame))
         except FocusError as error:
             self.events.report("estimator", Fault("estimator", str(error), lasting=False))
             self.events.refuse_frames(1, had_passed=True)
             return None
-        except (ValueError, ArithmeticError):  # A singular matrix, a negative variance or an overflow.
-            estimate = None
         self.events.report("estimator", None)
-        if estimate is None or not _is_finite(estimate):
+        if estimate and not _is_finite(estimate):
             self._recover()
             return None
         return estimate
+
+    def _guarded(self, work: Callable[[], Result]) -> Result | None:
+        """Only a singular matrix or an overflow is divergence. Any other error is a mistake in the code, and shows."""
+        try:
+            return work()
+        except (np.linalg.LinAlgError, OverflowError):
+            self._recover()
+            return None
 
     def _agrees(self, frame: Frame, estimate: Estimate) -> bool:
         """Whether the estimate may go out. The estimator runs on meanwhile, since it gives the measure."""
@@ -225,48 +258,32 @@ class Odometry:
             return False
         if self._withheld_frames:
             # What it has learnt from wrong input is void, and where the robot went meanwhile is unknown.
-            anchor = self._output.continuation(self._withheld_frames * FRAME_PERIOD + frame.skipped)
-            self._start_estimator()
-            self._output.anchor, self._withheld_frames = anchor, 0
+            self._start_estimator(self._output.continuation(self._withheld_frames * FRAME_PERIOD + frame.skipped))
             return False
         return True
+
+    def _learn(self, estimate: Estimate) -> None:
+        drift, learnt = self._intake.clocks.drift, estimate.calibration
+        if learnt and learnt is not self.calibration:
+            drift.follow(learnt.joint_lag, estimate.stamp_ns, estimate.legs_move)
+        if learnt and self.memory and estimate.legs_move:
+            self.memory.note(learnt, drift.trend.drift)
+        self.calibration = learnt
 
     def _forget(self) -> None:
         self.calibration = self._given_calibration
         if self.memory:
             self.memory.doubt()
 
-    def _keep_calibration(self, frame: Frame, estimate: Estimate) -> None:
-        """A long lag of the joints goes into their clock, so that the filter can follow a drift for hours."""
-        is_new, self.calibration = estimate.calibration is not self.calibration, estimate.calibration
-        if self.calibration and isinstance(self._estimator, FocusEstimator):
-            if is_new:
-                self._lag_trend.add(frame.stamp_ns, self._whole_lag(self.calibration), estimate.leg_joint_speeds.max())
-            if self.memory and max(estimate.leg_joint_speeds.tolist()) > MOVING:
-                self.memory.note(self.calibration, self._lag_trend)
-            moved = self._intake.clocks.drift.follow(self.calibration.joint_lag, frame.stamp_ns)
-            self._moved_lag += moved
-            self._estimator.joint_clock_moved(moved)
-
-    def _whole_lag(self, calibration: Calibration) -> float:
-        """Against the stamps as they come, whoever has taken it out: the filter or the joints' clock."""
-        return float(calibration.joint_lag - self._moved_lag - self._intake.clocks.joints.drift_ns * 1e-9)
-
-    def _stamped(self, estimates: list[Estimate]) -> list[Estimate]:
-        """From the steady clock to the sensors'."""
-        if self._sensor_time.steps:
-            estimates = [estimate.copy() for estimate in estimates]
-            for estimate in estimates:
-                estimate.stamp_ns = self._sensor_time.stamp(estimate.stamp_ns)
-        return estimates
-
     def _recover(self) -> None:
-        anchor = self._output.continuation()
         self._forget()
-        self._start_estimator()
-        self._output.anchor = anchor
+        self._start_estimator(self._output.continuation())
         self.events.dropped["frames: filter diverged"] += 1
         self.events.warn_once("diverged", "The filter diverged, and was restarted at its last pose.")
+
+
+def _or_now(stamp_ns: int | None) -> int:
+    return time.time_ns() if stamp_ns is None else stamp_ns
 
 
 def _is_finite(estimate: Estimate) -> bool:

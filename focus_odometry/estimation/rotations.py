@@ -30,6 +30,12 @@ def from_rotation_vector(x: float, y: float, z: float) -> Array:
     return from_quaternion(x * scale, y * scale, z * scale, 1.0)
 
 
+def from_rotation_vectors(vectors: Array) -> Array:
+    """Many at once, by Rodrigues' formula."""
+    angles, cross = np.linalg.norm(vectors, axis=1)[:, None, None] + 1e-12, np.cross(np.eye(3), vectors[:, None])
+    return np.asarray(np.eye(3) + np.sin(angles) / angles * cross + (1.0 - np.cos(angles)) / angles**2 * cross @ cross)
+
+
 def to_quaternion(rotation: Array) -> tuple[float, float, float, float]:
     """x, y, z, w with w >= 0, by Shepperd's method: divide by the largest component."""
     (a, b, c), (d, e, f), (g, h, i) = rotation.tolist()

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
+from focus_odometry.estimation.estimate import Support
+from focus_odometry.estimation.expected_error import ExpectedError
+
 
 class Level(IntEnum):
     """The values are those of `diagnostic_msgs/DiagnosticStatus`."""
@@ -19,6 +22,17 @@ class Notice(NamedTuple):
 
     level: Level
     text: str
+    stamp_ns: int | None = None
+    """When it arose, on the clock of the poses. None before the first frame."""
+
+
+class Lapse(NamedTuple):
+    """A time in which the robot lacked support, or was not to be trusted. The stamps are on the clock of the poses."""
+
+    begin_ns: int
+    end_ns: int
+    what: str
+    cure: str
 
 
 @dataclass(frozen=True)
@@ -50,6 +64,14 @@ class StreamStatus:
     silent: bool
     longest_gap_s: float
 
+    def values(self, name: str) -> dict[str, str]:
+        return {
+            f"{name} messages": str(self.received),
+            f"{name} rate (Hz)": f"{self.rate_hz:.1f}",
+            f"{name} age (s)": "never received" if self.age_s is None else f"{self.age_s:.3f}",
+            f"{name} longest gap (s)": f"{self.longest_gap_s:.3f}",
+        }
+
 
 @dataclass(frozen=True)
 class Status:
@@ -70,6 +92,32 @@ class Status:
     """How far the joints' stamps are being moved back, because their clock has run ahead of the IMU's."""
     calibration: Mapping[str, str] = field(default_factory=dict)
     """What has been learnt of the hardware, in words, by the part's name. Empty for a method that learns nothing."""
+    calibration_has_settled: bool = False
+    steps_are_checked: bool = False
+    """Whether the legs' first steps have been seen to agree with the IMU."""
+    support_state: Support | None = None
+    expected_error: ExpectedError | None = None
+    lapses: tuple[Lapse, ...] = ()
+    """The last ones, oldest first."""
 
     def describe_dropped(self) -> str:
         return ", ".join(f"{count} ({cause})" for cause, count in self.dropped.items())
+
+    def values(self) -> dict[str, str]:
+        """As /diagnostics gives them."""
+        expected = self.expected_error
+        return {
+            "expected error, next metre (m)": f"{expected.next_metre:.3f}" if expected else "unknown",
+            "expected error, next minute (m)": f"{expected.next_minute:.3f}" if expected else "unknown",
+            "first steps checked": str(self.steps_are_checked).lower(),
+            "calibration settled": str(self.calibration_has_settled).lower(),
+            "support": self.support,
+            "support state": self.support_state.value if self.support_state else "unknown",
+            **self.imu.values("imu"),
+            **self.joints.values("joints"),
+            "dropped samples": str(sum(self.dropped.values())),
+            **{f"dropped, {cause}": str(count) for cause, count in self.dropped.items()},
+            "estimates": str(self.estimates),
+            "step time (ms)": f"{self.step_time_s * 1e3:.3f}",
+            **{f"calibration, {part}": text for part, text in self.calibration.items()},
+        }

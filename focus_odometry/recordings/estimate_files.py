@@ -1,4 +1,4 @@
-"""Writing estimates as they come: a TUM file, a CSV file or a bag."""
+"""Writing estimates as they come: a TUM or a CSV file."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -9,7 +9,6 @@ import numpy as np
 from focus_odometry.atomic import atomic_file
 from focus_odometry.errors import FocusError
 from focus_odometry.estimation.estimate import Estimate
-from focus_odometry.parameters import Parameters
 
 Write = Callable[[Estimate], None]
 
@@ -26,18 +25,14 @@ TUM_FORMAT = " ".join(POSE_FORMAT) + "\n"
 CSV_FORMAT = ",".join((*POSE_FORMAT, *["%.6f"] * 8, *["%.12g"] * 2 * len(UPPER_TRIANGLE[0]))) + "\n"
 
 
-def estimate_writer(path: Path, parameters: Parameters) -> AbstractContextManager[Write]:
+def text_writer(path: Path) -> AbstractContextManager[Write]:
     """The name chooses the format. The output appears only if the block succeeds."""
     suffix = path.suffix.lower()
     if suffix in (".tum", ".txt"):
         return _text_writer(path, "", lambda estimate: TUM_FORMAT % _pose(estimate))
     if suffix == ".csv":
         return _text_writer(path, ",".join(CSV_COLUMNS) + "\n", _csv_row)
-    if suffix or path.name == "-":
-        raise FocusError(f"The format of '{path}' is unknown. Use .tum, .csv, or no suffix for a bag's folder.")
-    from focus_odometry.recordings.bags.estimate_bag import bag_writer  # Its message types are slow to load.
-
-    return bag_writer(path, parameters)
+    raise FocusError(f"The format of '{path}' is unknown. Use .tum, .csv, or no suffix for a bag's folder.")
 
 
 @contextmanager

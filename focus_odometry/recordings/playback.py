@@ -1,14 +1,16 @@
 """Feeding a recording to the odometry or to its intake alone, and deciding whether it is refused as a whole."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Protocol, TypeVar
 
 from focus_odometry.errors import FocusError
-from focus_odometry.estimation.framing.frame import Frame
-from focus_odometry.estimation.intake.event_log import REFUSED_FRAMES, EventLog
-from focus_odometry.estimation.intake.intake import Intake
-from focus_odometry.estimation.intake.readings import Restart
+from focus_odometry.estimation.checks.gate import Gate
+from focus_odometry.estimation.event_log import REFUSED_FRAMES, EventLog
+from focus_odometry.estimation.frame import Frame
+from focus_odometry.estimation.intake.intake import Intake, Item
+from focus_odometry.estimation.intake.readings import SECOND_NS, Restart
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.odometry import log_notice
 from focus_odometry.estimation.samples import Received, ReceivedOrPose
@@ -37,15 +39,21 @@ class Refusal(FocusError):
         self.fault = fault
 
 
-def play(samples: Iterable[ReceivedOrPose], consumer: Consumer[Output]) -> Iterator[Output]:
-    """Raises Refusal if a setting is wrong or most is unusable. An outage only leaves a gap."""
-    events, remaining = consumer.events, iter(samples)
-    while batch := list(itertools.islice(remaining, BATCH)):
+def play(
+    samples: Iterable[ReceivedOrPose], consumer: Consumer[Output], after_batch: Callable[[int], None] = lambda _: None
+) -> Iterator[Output]:
+    """Raises Refusal if a setting is wrong or most is unusable. An outage only leaves a gap.
+
+    `after_batch` gets the last time of arrival, at least once in each second of the recording.
+    """
+    events = consumer.events
+    for batch in _batches(samples):
         outputs = consumer.add(batch)
         is_hopeless = events.frames_lost_to_a_setting > MOST_FRAMES_LOST_TO_A_SETTING and not events.awaits_the_end
         if events.fault and is_hopeless:
             raise Refusal(events.fault)
         yield from outputs
+        after_batch(batch[-1][1])
     outputs = consumer.finish()
     if events.fault and (events.fault.lasting or events.dropped[REFUSED_FRAMES] >= events.passed_frames):
         raise Refusal(events.fault)
@@ -54,9 +62,33 @@ def play(samples: Iterable[ReceivedOrPose], consumer: Consumer[Output]) -> Itera
     yield from outputs
 
 
+def _batches(samples: Iterable[ReceivedOrPose]) -> Iterator[list[ReceivedOrPose]]:
+    for _, second in itertools.groupby(samples, key=lambda received: received[1] // SECOND_NS):
+        yield from iter(partial(_first, second), [])
+
+
+def _first(samples: Iterator[ReceivedOrPose]) -> list[ReceivedOrPose]:
+    return list(itertools.islice(samples, BATCH))
+
+
+class _CheckedIntake:
+    def __init__(self, parameters: Parameters, robot: Robot) -> None:
+        self.events = EventLog(log_notice)
+        self._intake = Intake(parameters, robot, self.events)
+        self._gate = Gate(parameters, robot, self.events, self._intake)
+
+    def add(self, samples: Iterable[ReceivedOrPose]) -> list[Item]:
+        return [item for item in self._gate.admit(self._intake.add(samples)) if isinstance(item, Frame | Restart)]
+
+    def finish(self) -> list[Item]:
+        items = self._gate.admit(self._intake.finish()) + self._gate.finish()
+        self._intake.judge_whole_recording()
+        return items
+
+
 def frames_of(samples: Iterable[Received], parameters: Parameters, robot: Robot) -> list[Frame]:
     """The frames that the node's estimator would get from these samples."""
-    checked = list(play(samples, Intake(parameters, robot, log_notice)))
-    if Restart() in checked:
+    checked = list(play(samples, _CheckedIntake(parameters, robot)))
+    if any(isinstance(item, Restart) for item in checked):
         raise FocusError("Time jumps back in the recording. Split it there.")
     return [frame for frame in checked if isinstance(frame, Frame)]

@@ -5,7 +5,7 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
 from focus_odometry.errors import printable
-from focus_odometry.estimation.status import Level, Notice, Status, StreamStatus
+from focus_odometry.estimation.status import Level, Notice, Status
 from focus_odometry.ros.names import full_name
 
 
@@ -41,30 +41,8 @@ class Diagnostics:
             name=f"{name.lstrip('/')}: odometry",
             hardware_id=name,
             message=" ".join(texts),
-            values=[KeyValue(key=key, value=value) for key, value in (_values(status) if status else {}).items()],
+            values=[KeyValue(key=key, value=value) for key, value in (status.values() if status else {}).items()],
         )
         message = DiagnosticArray(status=[report])
         message.header.stamp = self._node.get_clock().now().to_msg()
         self._publisher.publish(message)
-
-
-def _values(status: Status) -> dict[str, str]:
-    return {
-        **_stream_values("imu", status.imu),
-        **_stream_values("joints", status.joints),
-        "dropped samples": str(sum(status.dropped.values())),
-        **{f"dropped, {cause}": str(count) for cause, count in status.dropped.items()},
-        "estimates": str(status.estimates),
-        "support": status.support,
-        "step time (ms)": f"{status.step_time_s * 1e3:.3f}",
-        **{f"calibration, {part}": text for part, text in status.calibration.items()},
-    }
-
-
-def _stream_values(name: str, stream: StreamStatus) -> dict[str, str]:
-    return {
-        f"{name} messages": str(stream.received),
-        f"{name} rate (Hz)": f"{stream.rate_hz:.1f}",
-        f"{name} age (s)": "never received" if stream.age_s is None else f"{stream.age_s:.3f}",
-        f"{name} longest gap (s)": f"{stream.longest_gap_s:.3f}",
-    }

@@ -1,7 +1,17 @@
-"""Plain numbers into the fields of ROS messages."""
+"""The classes of ROS messages, and plain numbers into their fields."""
 
+import importlib
 from collections.abc import Sequence
 from typing import Any
+
+
+def message_class(type_name: str) -> Any:
+    """None if its package is not installed."""
+    module, _, name = type_name.replace("/", ".").rpartition(".")
+    try:
+        return getattr(importlib.import_module(module), name, None)
+    except ImportError:
+        return None
 
 
 def fill_stamp(stamp: Any, stamp_ns: int) -> None:

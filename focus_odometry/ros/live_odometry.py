@@ -7,9 +7,9 @@ from geometry_msgs.msg import PoseWithCovarianceStamped
 from std_srvs.srv import Trigger
 
 from focus_odometry.errors import FocusError
+from focus_odometry.estimation.frame import FRAME_RATE
 from focus_odometry.estimation.odometry import Odometry
-from focus_odometry.estimation.output.stage import FRAME_RATE
-from focus_odometry.estimation.samples import ReceivedOrPose
+from focus_odometry.estimation.samples import PoseSample, ReceivedOrPose
 from focus_odometry.estimation.status import Level, Notice
 from focus_odometry.parameters import Parameters
 from focus_odometry.ros.diagnostics import Diagnostics
@@ -17,6 +17,7 @@ from focus_odometry.ros.memory_saver import MemorySaver
 from focus_odometry.ros.outputs import Outputs
 from focus_odometry.ros.pacer import Pacer
 from focus_odometry.ros.pose_topic import PoseTopic
+from focus_odometry.ros.republisher import Republisher
 from focus_odometry.ros.sensor_input import SensorInputs
 
 NO_CLOCK = Notice(Level.WARN, "use_sim_time is true, but nothing has come on /clock. Publish it, or set it to false.")
@@ -38,7 +39,8 @@ class LiveOdometry:
         self.inputs = SensorInputs(node, parameters, lambda sample, at_ns: self.waiting.append((sample, at_ns)))
         self._poses = None
         if parameters.pose_topic:
-            self._poses = PoseTopic(node, parameters.pose_topic, lambda pose: self.waiting.append((pose, 0)))
+            self._poses = PoseTopic(node, parameters.pose_topic, self._take_pose)
+        self._republisher = Republisher(node, parameters, self._odometry.robot) if parameters.republish_rate else None
         diagnostics.log(
             Notice(
                 Level.OK,
@@ -50,6 +52,10 @@ class LiveOdometry:
     def poll(self) -> None:
         """Call this a few times a second."""
         self.inputs.poll()
+        self._outputs.poll()
+        if self._republisher:
+            is_wanted = self._republisher.poll(*self.inputs.are_a_makers())
+            self._odometry.watch_samples(self._republisher.take if is_wanted else None)
         if self._poses:
             self._poses.poll()
 
@@ -58,6 +64,7 @@ class LiveOdometry:
         problems, status = self.inputs.report(self._odometry.status(now_ns), self._odometry.refusal)
         warnings = [*self._outputs.warnings(), *(self._poses.warnings() if self._poses else ())]
         problems += [Notice(Level.WARN, text) for text in warnings]
+        problems += [Notice(Level.OK, text) for text in (self._republisher.notes() if self._republisher else ())]
         if not now_ns:
             problems.append(NO_CLOCK)
         self._diagnostics.publish(problems, status)
@@ -65,13 +72,21 @@ class LiveOdometry:
     def estimate(self) -> None:
         """Run the samples that are waiting through the odometry, and publish what comes of them."""
         taken_ns = time.monotonic_ns()
-        estimates = self._odometry.add(self.waiting)
+        estimates = self._odometry.add(self.waiting, work_ahead=False)
         self.waiting.clear()
         for estimate in estimates:
             self._outputs.publish(estimate)
+        if self._republisher:
+            self._republisher.publish()
+        # The slow work follows the poses. Between fast ones, only a piece of it fits.
+        while estimates and self._odometry.work_ahead() and self._gives_frames:
+            pass
         # A rest would falsify the times of arrival.
         if estimates and self._gives_frames and not self._odometry.is_timed_by_arrival:
             self.pacer.note_frame(estimates[-1].stamp_ns, taken_ns)
+
+    def _take_pose(self, pose: PoseSample) -> None:
+        self.waiting.append((pose, self._clock.now().nanoseconds))
 
     def _reset(self, _: Any, response: Any) -> Any:
         try:

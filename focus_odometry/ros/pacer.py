@@ -6,7 +6,7 @@ of ten wake-ups, and none of them could have been published sooner.
 
 from collections import deque
 
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD_NS
+from focus_odometry.estimation.frame import FRAME_PERIOD_NS
 
 # The node is awake this long before a frame is due, for the sleep's overshoot and the sensors' jitter.
 WAKE_EARLY_NS = 1_000_000

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import importlib
 import time
 from collections.abc import Callable
 from typing import Any
@@ -10,19 +9,19 @@ from typing import Any
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 
+from focus_odometry.estimation.adapters import standard
 from focus_odometry.estimation.adapters.reader import TopicReader
 from focus_odometry.estimation.adapters.registry import ADAPTERS, IMU_TYPES, JOINT_TYPES, describe_types
 from focus_odometry.estimation.samples import ImuSample, JointSample
 from focus_odometry.estimation.status import Level, Notice, Status
 from focus_odometry.parameters import SIM_TIME, Parameters
+from focus_odometry.ros.fields import message_class
 
 # Best-effort matches every publisher. The depth is for a node that is busy for a while.
 SENSOR_QOS = QoSProfile(depth=4000, reliability=ReliabilityPolicy.BEST_EFFORT)
 # Seconds without a message. The first one may take longer: drivers start with the node, and discovery can take 4 s.
 SILENCE = 2.0
 FIRST_SILENCE = 6.0
-# So many messages dropped in a row are no accident.
-MOST_DROPPED_IN_A_ROW = 25
 
 OnSample = Callable[[ImuSample | JointSample, int], None]
 """Takes a sample and its time of arrival in nanoseconds."""
@@ -54,6 +53,11 @@ class SensorInputs:
             status = dataclasses.replace(status, level=Level.WARN, reason=" ".join(each.text for each in problems))
         return problems, status
 
+    def are_a_makers(self) -> tuple[bool, bool]:
+        """Whether the IMU's messages, and the joints', have come and are of a maker's own type."""
+        imu, joints = (topic.is_a_makers for topic in (self._topics[0], self._topics[-1]))
+        return imu, joints
+
     def clear_counts(self) -> None:
         for topic in self._topics:
             topic.reader.dropped.clear()
@@ -72,7 +76,7 @@ class _SensorTopic:
             name for name in ADAPTERS if (not imu or name in IMU_TYPES) and (not joints or name in JOINT_TYPES)
         )
         self._joint_names, self._wanted = joint_names, (imu, joints)
-        self.reader = self._new_reader(next(filter(_message_class, self._types), self._types[0]))
+        self.reader = self._new_reader(next(filter(message_class, self._types), self._types[0]))
         self._subscription = self._subscribe()
         self._has_heard = self._has_ever_heard = False
         self._heard_at = time.monotonic()
@@ -82,7 +86,7 @@ class _SensorTopic:
             self._has_heard, self._has_ever_heard, self._heard_at = False, True, time.monotonic()
             return
         sent = self._types_sent(self.name)
-        usable = [name for name in self._types if name in sent and _message_class(name)]
+        usable = [name for name in self._types if name in sent and message_class(name)]
         if usable and self.reader.adapter.type_name not in sent:
             self.reader = self._new_reader(usable[0])
             if self._subscription is not None:
@@ -92,14 +96,17 @@ class _SensorTopic:
         elif self._subscription is None:
             self._subscription = self._subscribe()
 
+    @property
+    def is_a_makers(self) -> bool:
+        return self._has_ever_heard and self.reader.adapter not in standard.ADAPTERS
+
     def problem(self) -> Notice | None:
         silent_for = 0.0 if self._has_heard else time.monotonic() - self._heard_at
         if self._has_heard or (self._has_ever_heard and silent_for < SILENCE):
-            is_refused = self.reader.dropped_in_a_row > MOST_DROPPED_IN_A_ROW
-            return Notice(Level.ERROR, self.reader.refusals[self.reader.last_cause]) if is_refused else None
+            return Notice(Level.ERROR, refusal) if (refusal := self.reader.refusal) else None
         sent = self._types_sent(self.name)
         for name in self._types:
-            if name in sent and not _message_class(name):
+            if name in sent and not message_class(name):
                 return Notice(
                     Level.ERROR,
                     f"'{self.name}' is {name}, and the package {name.partition('/')[0]} is not in this environment. "
@@ -130,7 +137,7 @@ class _SensorTopic:
         return f"The topic '{self.name}' is silent: it {cause}. {remedy}"
 
     def _new_reader(self, type_name: str) -> TopicReader:
-        deserialize = functools.partial(deserialize_message, message_type=_message_class(type_name))
+        deserialize = functools.partial(deserialize_message, message_type=message_class(type_name))
         return TopicReader(self.name, ADAPTERS[type_name], self._joint_names, *self._wanted, deserialize)
 
     def _types_sent(self, topic: str) -> set[str]:
@@ -138,7 +145,7 @@ class _SensorTopic:
 
     def _subscribe(self) -> Any:
         """None if the type's package is not installed."""
-        message_class = _message_class(self.reader.adapter.type_name)
+        kind = message_class(self.reader.adapter.type_name)
         read, on_sample, clock = self.reader.read, self._on_sample, self._node.get_clock()
         uses_sim_time = self._node.get_parameter(SIM_TIME).value
 
@@ -147,15 +154,4 @@ class _SensorTopic:
             for sample, received_ns in read(data, clock.now().nanoseconds if uses_sim_time else time.time_ns()):
                 on_sample(sample, received_ns)
 
-        return message_class and self._node.create_subscription(
-            message_class, self._topic, receive, SENSOR_QOS, raw=True
-        )
-
-
-def _message_class(type_name: str) -> Any:
-    """None if its package is not installed."""
-    module, _, name = type_name.replace("/", ".").rpartition(".")
-    try:
-        return getattr(importlib.import_module(module), name, None)
-    except ImportError:
-        return None
+        return kind and self._node.create_subscription(kind, self._topic, receive, SENSOR_QOS, raw=True)

@@ -67,6 +67,8 @@ def test_a_quadruped_is_named():
     hind = biped(upper_leg=UPPER_LEG).partition("</link>")[2].replace("left_", "hl_").replace("right_", "hr_")
     with pytest.raises(FocusError, match="only bipeds"):
         run(biped().replace("</robot>", hind))
+    feet = ("-p", "left_foot_frame:=left_foot", "-p", "right_foot_frame:=right_foot")
+    assert "Only two legs will be used" in run(biped().replace("</robot>", hind), *feet)[1]
 
 
 def test_it_asks_only_what_is_ambiguous(tmp_path, monkeypatch):

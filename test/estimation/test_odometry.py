@@ -16,7 +16,7 @@ from odometry_runs import assert_sound, feed, largest_distance, noisy, odometry_
 from scipy.spatial.transform import Rotation
 
 from focus_odometry.errors import FocusError
-from focus_odometry.estimation.framing.frame import GRAVITY
+from focus_odometry.estimation.frame import GRAVITY
 from focus_odometry.estimation.methods import METHODS
 from focus_odometry.estimation.output.footprint import base_footprint
 from focus_odometry.estimation.samples import ImuSample, JointSample
@@ -162,11 +162,11 @@ def test_reset_returns_to_the_origin():
 
 def test_reset_forgets_warnings_and_counts():
     odometry, stream = odometry_for(), walk_stream()
-    feed(odometry, faults.second_publisher(10)(stream[:300]))
-    assert odometry.status(stream[299][1]).level == Level.WARN
+    feed(odometry, faults.second_publisher(10)(stream[:1800]))
+    assert odometry.status(stream[1799][1]).level == Level.WARN
     odometry.reset()
-    count = len(feed(odometry, stream[300:600]))
-    status = odometry.status(stream[599][1])
+    count = len(feed(odometry, stream[1800:]))
+    status = odometry.status(stream[-1][1])
     assert (status.level, status.dropped, status.estimates) == (Level.OK, {}, count)
 
 

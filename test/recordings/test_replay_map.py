@@ -169,3 +169,34 @@ def test_a_child_frame_that_is_no_link_is_named():
     poses = [(pose._replace(child_frame="body"), at) for pose, at in EXACT.poses(episode().truth)]
     estimates, notices = run(stream_of(episode()), poses)
     assert estimates and "'body'" in notices and "Set pose_frame" in notices
+
+
+def test_one_pose_is_enough_for_a_standing_robot():
+    standing = walker.walk(8.0, start_at=9.0, imu_rate=200)
+    estimates, notices = run(stream_of(standing), EXACT.poses(standing.truth)[10:11])
+    assert len(estimates) > 300 and not notices
+    assert estimates[-1].position == pytest.approx(true_positions(standing.truth, -1), abs=0.005)
+
+
+@pytest.mark.parametrize("receiver_s", [0, 1000, -1000], ids=["one clock", "receiver ahead", "receiver behind"])
+def test_poses_that_are_stamped_after_their_arrival_are_named(receiver_s):
+    def received(items):
+        return [(each, at + receiver_s * 10**9) for each, at in items]
+
+    poses = EXACT.poses(episode().truth)
+    early = [(pose._replace(stamp_ns=pose.stamp_ns + 370_000_000), at) for pose, at in poses]
+    assert run(received(stream_of(episode())), received(poses))[0]
+    estimates, notices = run(received(stream_of(episode())), received(early))
+    assert not estimates and "ahead of the IMU's" in notices
+
+
+@pytest.mark.parametrize("offset_s", [0, 37, -37])
+def test_check_examines_the_poses(tmp_path, offset_s):
+    poses = [
+        (pose._replace(stamp_ns=pose.stamp_ns + offset_s * 10**9), at) for pose, at in EXACT.poses(episode().truth)
+    ]
+    bag = bag_with(tmp_path, POSE_TYPES[0], poses)
+    result = CliRunner().invoke(cli, ["check", str(bag), "-p", "pose_topic:=/slam"], catch_exceptions=False)
+    assert f"the poses' stamps are {offset_s - 0.199:+.3f} s from the IMU's" in result.output
+    assert (result.exit_code, "Accepted." in result.output) == ((1, False) if offset_s else (0, True))
+    assert "Nothing comes" not in result.output

@@ -40,3 +40,9 @@ def test_a_misspelt_argument_is_refused(bench):
 def test_a_shipped_configuration_takes_joint_names_from_the_command_line(bench):
     launch(bench, "config:=unitree_g1", "joint_names:=[a, b, a]")
     assert bench.report_saying("joint_names has 'a' 2 times").level == Level.ERROR
+
+
+def test_robot_state_publisher_is_started_or_named(bench):
+    program = launch(bench, "robot_state_publisher:=true")
+    bench.report()
+    assert "robot_state_publisher-2" in program.log or "robot-state-publisher" in program.log

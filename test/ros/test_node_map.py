@@ -46,7 +46,7 @@ def test_the_node_and_replay_agree(bench, tmp_path):
         bench.wait_for(lambda: in_map and stamp_ns(in_map[-1]) == samples[-1].stamp_ns)
     bench.wait_for(lambda: links_in(tf) == {("odom", "pelvis_link"), ("map", "odom")})
 
-    timed = [(samples[0].stamp_ns, "/slam", kind, serialized_pose(pose, kind)) for pose in slam_poses()]
+    timed = [(pose.stamp_ns - 10**7, "/slam", kind, serialized_pose(pose, kind)) for pose in slam_poses()]
     bag = write_bag(tmp_path / "bag", stream_of(short_walk()), timed=timed)
     for frame, messages in (("odom", driver.odometry), ("map", in_map)):
         output, options = tmp_path / f"{frame}.tum", [f"-p{name}:={value}" for name, value in SETTINGS.items()]

@@ -14,7 +14,7 @@ from std_msgs.msg import Float64MultiArray, String
 from tf2_msgs.msg import TFMessage
 from walker import A3_ODD_FRAMES, walk
 
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD_NS
+from focus_odometry.estimation.frame import FRAME_PERIOD_NS
 from focus_odometry.estimation.messages import stamp_ns
 from focus_odometry.recordings.bags.demo_samples import demo_samples
 from focus_odometry.recordings.episodes.bag import write_episode_bag

@@ -10,7 +10,7 @@ from focus_odometry.arrays import Array
 from focus_odometry.calibration.joints.least_squares import LeastSquares, follow_scatter
 from focus_odometry.calibration.joints.residuals import OVERLAP, LegSample, Residuals, planted_residuals
 from focus_odometry.estimation.focus.estimator import Update
-from focus_odometry.estimation.framing.frame import GRAVITY, JOINT_GAP, Frame
+from focus_odometry.estimation.frame import GRAVITY, JOINT_GAP, Frame
 from focus_odometry.estimation.kinematics.calibrated_legs import CalibratedLegs
 from focus_odometry.estimation.kinematics.calibration import Calibration
 from focus_odometry.estimation.kinematics.joint_give import TERMS

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD, GRAVITY
+from focus_odometry.estimation.frame import FRAME_PERIOD, GRAVITY
 from focus_odometry.estimation.kinematics.calibrated_legs import CalibratedLegs
 from focus_odometry.estimation.kinematics.joint_give import give_terms
 from focus_odometry.estimation.kinematics.robot import Robot

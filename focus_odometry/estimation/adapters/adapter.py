@@ -1,7 +1,7 @@
 """What the product knows of one message type."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 from focus_odometry.estimation.samples import ImuSample, JointSample
 
@@ -23,12 +23,25 @@ class Adapter(NamedTuple):
     type_name: str
     decode: Callable[[bytes], Contents]
     """From CDR. Raises one of `cdr.DECODING_ERRORS`, or `Unusable`."""
+    convert: Callable[[Any], Contents]
+    """From the message's object. Raises `Unusable`."""
+    marks: tuple[str, ...]
+    """Fields that tell such an object from all others, whichever library made it."""
     gives_imu: bool = False
     gives_joints: bool = False
     has_stamps: bool = True
+    tick_ns: int | None = None
+    """How long one count of the counter lasts, if it counts time."""
     has_names: bool = True
     """False if the joints are known only by their index, so that `joint_names` is needed."""
     provider: str = "its workspace"
     """What to source so that a node can subscribe to it."""
     is_layout_assumed: bool = False
-    """If so, `decode` is held to the type's definition where there is one, through `messages.joint_sample`."""
+    """If so, `decode` is held to the type's definition where there is one, through `convert`."""
+
+
+def motors_of(motors: Sequence[Any]) -> JointSample:
+    """Unitree and Booster call a motor's fields alike."""
+    return JointSample(
+        0, (), [each.q for each in motors], [each.dq for each in motors], [each.tau_est for each in motors]
+    )

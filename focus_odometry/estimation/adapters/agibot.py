@@ -5,6 +5,7 @@ from typing import Any
 
 from focus_odometry.estimation.adapters.adapter import Adapter, Contents
 from focus_odometry.estimation.adapters.cdr import DECODING_ERRORS, Cursor
+from focus_odometry.estimation.adapters.standard import header_stamp_ns
 from focus_odometry.estimation.samples import JointSample
 
 MOST_LAYOUTS = 16
@@ -80,11 +81,22 @@ def decode_x2(data: bytes) -> Contents:
         return _X2_JOINTS.read(cursor, stamp_ns)
 
 
+def joints_of(message: Any) -> JointSample:
+    fields = ([getattr(joint, name) for joint in message.joints] for name in ("name", "position", "velocity", "effort"))
+    return JointSample(header_stamp_ns(message), *fields)
+
+
+def convert(message: Any) -> Contents:
+    return Contents(None, joints_of(message))
+
+
 ADAPTERS = (
-    Adapter("joint_msgs/msg/JointState", decode_a3, gives_joints=True, is_layout_assumed=True),
+    Adapter("joint_msgs/msg/JointState", decode_a3, convert, ("joints",), gives_joints=True, is_layout_assumed=True),
     Adapter(
         "aimdk_msgs/msg/JointStateArray",
         decode_x2,
+        convert,
+        ("joints",),
         gives_joints=True,
         provider="the workspace of AgiBot's AimDK",
         is_layout_assumed=True,

@@ -6,6 +6,7 @@ A message's lateness is its arrival less its stamp.
 
 import itertools
 import math
+import statistics
 from collections import deque
 from typing import Generic, NamedTuple, TypeVar
 
@@ -32,6 +33,11 @@ MOST_STEPS = 3
 # Messages that came later than this, just before others were lost, cannot be placed in time.
 LONGEST_PLACEABLE_NS = 100_000_000
 MOST_HELD = 20_000
+# A counter of time that is further off the arrivals' pace than this share is a simulation's, or a replayed bag's.
+OFF_PACE = 0.02
+# By a counter of time, messages are at most this far apart. One that rises by one may count messages at 500 Hz or less.
+LONGEST_PERIOD_NS = 25_000_000
+SHORTEST_COUNTED_PERIOD_NS = 1_900_000
 
 
 class Limits(NamedTuple):
@@ -51,12 +57,14 @@ WITHOUT_COUNTER = Limits(20_000_000, 3_000_000, 0.03, 9)
 
 
 class ArrivalClock(Generic[Item]):
-    """The stamps are on the clock of the arrival times."""
+    """The stamps are on the clock of the arrival times, unless the counter shows that time runs at another pace."""
 
-    def __init__(self) -> None:
+    def __init__(self, tick_ns: int | None = None) -> None:
+        """`tick_ns` is the counter's unit, if it counts time."""
+        self._tick_ns = tick_ns
         self._first: list[tuple[Item, int, int | None]] = []
         self._measurement = UnitMeasurement()
-        self._tracker: _Tracker[Item] | None = None
+        self._tracker: _Tracker[Item] | _Ticks[Item] | None = None
         self._counter: int | None = None
 
     def add(self, item: Item, received_ns: int, counter: int | None = None) -> list[tuple[Item, int, int]]:
@@ -76,13 +84,49 @@ class ArrivalClock(Generic[Item]):
         unit = self._measurement.add(received_ns, counter)
         if unit is None:
             return []
-        self._tracker = tracker = _Tracker(unit, first[0][2] or 0)
-        self._first = []
-        return [placed for each in first for placed in tracker.add(*each)]
+        return self._begin(self._by_ticks(unit) or _Tracker(unit, first[0][2] or 0))
 
     def finish(self) -> list[tuple[Item, int, int]]:
         """Those that were held, at the end of a recording."""
-        return self._tracker.step() if self._tracker else []
+        if self._tracker:
+            return self._tracker.step()
+        return self._begin(ticks) if (ticks := self._by_ticks(None)) else []
+
+    def _begin(self, tracker: "_Tracker[Item] | _Ticks[Item]") -> list[tuple[Item, int, int]]:
+        first, self._first, self._tracker = self._first, [], tracker
+        return [placed for each in first for placed in tracker.add(*each)]
+
+    def _by_ticks(self, unit: Unit | None) -> "_Ticks[Item] | None":
+        counters = [counter or 0 for _, _, counter in self._first]
+        steps = list(filter(None, itertools.starmap(counts_between, itertools.pairwise(counters))))
+        if not (
+            self._tick_ns and steps and 0 < (step := statistics.median(steps)) * self._tick_ns <= LONGEST_PERIOD_NS
+        ):
+            return None
+        if unit and (
+            not unit.is_of_counter
+            or abs(unit.count_ns / self._tick_ns - 1.0) < max(OFF_PACE, min(unit.uncertainty, 5 * OFF_PACE))
+            or (step == 1 and unit.count_ns > SHORTEST_COUNTED_PERIOD_NS)
+        ):
+            return None
+        return _Ticks(self._first[0][1], counters[0], self._tick_ns)
+
+
+class _Ticks(Generic[Item]):
+    """Stamps from the counter alone, from the first arrival on."""
+
+    has_counter, is_lost = True, False
+
+    def __init__(self, stamp_ns: int, counter: int, tick_ns: int) -> None:
+        self._stamp_ns, self._counter, self._tick_ns = stamp_ns, counter, tick_ns
+
+    def add(self, item: Item, received_ns: int, counter: int | None) -> list[tuple[Item, int, int]]:
+        self._stamp_ns += self._tick_ns * counts_between(self._counter, counter or 0)
+        self._counter = counter or 0
+        return [(item, self._stamp_ns, received_ns)]
+
+    def step(self) -> list[tuple[Item, int, int]]:
+        return []
 
 
 class _Tracker(Generic[Item]):

@@ -5,8 +5,9 @@ The layout is that of booster_interface in github.com/BoosterRobotics/booster_ro
 
 import math
 import struct
+from typing import Any
 
-from focus_odometry.estimation.adapters.adapter import Adapter, Contents
+from focus_odometry.estimation.adapters.adapter import Adapter, Contents, motors_of
 from focus_odometry.estimation.adapters.cdr import Cursor
 from focus_odometry.estimation.samples import ImuSample, JointSample, Quaternion
 
@@ -29,6 +30,12 @@ def decode(data: bytes) -> Contents:
     )
 
 
+def convert(message: Any) -> Contents:
+    imu = message.imu_state
+    sample = ImuSample(0, tuple(imu.acc), tuple(imu.gyro), _quaternion(*imu.rpy))
+    return Contents(sample, motors_of(message.motor_state_serial))
+
+
 def _quaternion(roll: float, pitch: float, yaw: float) -> Quaternion | None:
     """Of the rotation Rz(yaw) Ry(pitch) Rx(roll)."""
     if not math.isfinite(roll + pitch + yaw):
@@ -47,6 +54,8 @@ ADAPTERS = (
     Adapter(
         "booster_interface/msg/LowState",
         decode,
+        convert,
+        ("imu_state", "motor_state_serial"),
         gives_imu=True,
         gives_joints=True,
         has_stamps=False,

@@ -5,9 +5,8 @@ import struct
 from collections.abc import Callable
 from typing import Any
 
-from focus_odometry.estimation.adapters.adapter import Contents
+from focus_odometry.estimation.adapters.adapter import Adapter, Contents
 from focus_odometry.estimation.adapters.cdr import DECODING_ERRORS
-from focus_odometry.estimation.messages import joint_sample
 
 Deserialize = Callable[[bytes], Any]
 """Makes a message's object, by the definition in the bag or in the sourced package."""
@@ -19,8 +18,8 @@ MESSAGES_BETWEEN_COMPARISONS = 100
 class HeldToDefinition:
     """Uses the quick decoder for as long as it gives what the definition does."""
 
-    def __init__(self, decode: Callable[[bytes], Contents], deserialize: Deserialize) -> None:
-        self._decode, self._deserialize = decode, deserialize
+    def __init__(self, adapter: Adapter, deserialize: Deserialize) -> None:
+        self._decode, self._convert, self._deserialize = adapter.decode, adapter.convert, deserialize
         self._agrees = True
         self._count = 0
 
@@ -33,7 +32,7 @@ class HeldToDefinition:
             self._count += 1
             return quick
         try:
-            defined = Contents(None, joint_sample(self._deserialize(data)))
+            defined = self._convert(self._deserialize(data))
         except Exception as error:  # Each library has its own errors for damaged bytes.
             raise struct.error(error) from None
         self._agrees, self._count = quick == defined, 1

@@ -1,19 +1,23 @@
-"""One topic's messages as named and stamped samples. The node and the bag reader both use it."""
+"""One topic's messages as named and stamped samples. The node, the bag reader and the library use it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
-from focus_odometry.estimation.adapters.adapter import Adapter, Unusable
+from focus_odometry.estimation.adapters.adapter import Adapter, Contents, Unusable
 from focus_odometry.estimation.adapters.arrival_clock import ArrivalClock
 from focus_odometry.estimation.adapters.cdr import DECODING_ERRORS
 from focus_odometry.estimation.adapters.defined import Deserialize, HeldToDefinition
+from focus_odometry.estimation.adapters.second_publisher import SecondPublisher
 from focus_odometry.estimation.samples import ImuSample, JointSample, Received
-from focus_odometry.parameters import OTHER_JOINTS
+from focus_odometry.parameters import OPTIONAL_JOINT, OTHER_JOINTS
 
 Pair = tuple[ImuSample | None, JointSample | None]
 
 UNDECODABLE = "cannot be decoded"
 UNUSABLE = "unusable"
+# So many messages dropped in a row are no accident.
+MOST_DROPPED_IN_A_ROW = 25
 
 
 class TopicReader:
@@ -30,31 +34,47 @@ class TopicReader:
         self.topic, self.adapter = topic, adapter
         self._decode = adapter.decode
         if adapter.is_layout_assumed and deserialize:
-            self._decode = HeldToDefinition(adapter.decode, deserialize)
+            self._decode = HeldToDefinition(adapter, deserialize)
         self.dropped: Counter[str] = Counter()
-        self.dropped_in_a_row = 0
+        self._dropped_in_a_row = 0
         self.refusals: dict[str, str] = {}
         """For each cause in `dropped`, what is wrong and what mends it."""
         self.last_cause = ""
         self._wants_imu, self._wants_joints = imu, joints
         self._aligns_at_end = OTHER_JOINTS in joint_names[:1]
-        self._names = tuple(joint_names[self._aligns_at_end :])
-        self._clock: ArrivalClock[Pair] | None = None if adapter.has_stamps else ArrivalClock()
+        names = joint_names[self._aligns_at_end :]
+        self._all_names = tuple(name.removesuffix(OPTIONAL_JOINT) for name in names)
+        self._names = tuple(name for name in names if not name.endswith(OPTIONAL_JOINT))
+        self._second_publisher = SecondPublisher()
+        self._clock: ArrivalClock[Pair] | None = None if adapter.has_stamps else ArrivalClock(adapter.tick_ns)
 
     def read(self, data: bytes, received_ns: int) -> list[Received]:
         """Never raises. Messages without stamps are held at first, and while they come late."""
+        return self._read(self._decode, data, received_ns)
+
+    def read_object(self, message: Any, received_ns: int) -> list[Received]:
+        return self._read(self.adapter.convert, message, received_ns)
+
+    @property
+    def refusal(self) -> str | None:
+        """Why all recent messages were dropped, if they were."""
+        return self.refusals[self.last_cause] if self._dropped_in_a_row > MOST_DROPPED_IN_A_ROW else None
+
+    def _read(self, decode: Callable[[Any], Contents], message: Any, received_ns: int) -> list[Received]:
         try:
-            imu, joints, counter = self._decode(data)
+            imu, joints, counter = decode(message)
             if joints is None or not self._wants_joints:
                 joints = None
             elif not any(joints.names) and joints.positions:
                 joints = self._named(joints)
+            if joints:
+                self._second_publisher.watch(joints, counter)
         except DECODING_ERRORS:
             cure = "Its layout is not the one that this release knows: republish it as a standard message."
             return self._drop(UNDECODABLE, f"cannot be decoded as {self.adapter.type_name}. {cure}")
         except Unusable as error:
             return self._drop(UNUSABLE, str(error))
-        self.dropped_in_a_row = 0
+        self._dropped_in_a_row = 0
         if not self._wants_imu:
             imu = None
         if self._clock:
@@ -66,8 +86,9 @@ class TopicReader:
         return _stamped(self._clock.finish()) if self._clock else []
 
     def _named(self, joints: JointSample) -> JointSample:
-        count, wanted = len(joints.positions), len(self._names)
-        if not wanted:
+        count = len(joints.positions)
+        names = self._all_names if count >= len(self._all_names) else self._names
+        if not (wanted := len(names)):
             raise Unusable(
                 "gives its joints without names. Choose your robot's configuration, such as unitree_g1, or set "
                 "joint_names to the URDF's names in the order of the message."
@@ -79,11 +100,11 @@ class TopicReader:
             )
         part = slice(count - wanted, count) if self._aligns_at_end else slice(wanted)
         stamp_ns, _, positions, velocities, efforts = joints
-        return JointSample(stamp_ns, self._names, positions[part], velocities[part], efforts[part])
+        return JointSample(stamp_ns, names, positions[part], velocities[part], efforts[part])
 
     def _drop(self, cause: str, reason: str) -> list[Received]:
         self.dropped[cause] += 1
-        self.dropped_in_a_row += 1
+        self._dropped_in_a_row += 1
         self.refusals[cause], self.last_cause = f"'{self.topic}' {reason}", cause
         return []
 

@@ -2,6 +2,7 @@
 
 import math
 import struct
+from typing import Any
 
 from focus_odometry.estimation.adapters.adapter import Adapter, Contents
 from focus_odometry.estimation.adapters.cdr import BYTE_ORDERS, HEADER_BYTES, Cursor
@@ -46,7 +47,39 @@ class _JointStateDecoder:
         return Contents(None, JointSample(stamp_ns, names.copy(), cursor.doubles(), cursor.doubles(), cursor.doubles()))
 
 
+def header_stamp_ns(message: Any) -> int:
+    stamp = message.header.stamp
+    return int(stamp.sec * 1_000_000_000 + stamp.nanosec)
+
+
+def imu_of(message: Any) -> ImuSample:
+    force, rate, rotation = message.linear_acceleration, message.angular_velocity, message.orientation
+    return ImuSample(
+        header_stamp_ns(message),
+        NOT_GIVEN if message.linear_acceleration_covariance[0] == ABSENT else (force.x, force.y, force.z),
+        NOT_GIVEN if message.angular_velocity_covariance[0] == ABSENT else (rate.x, rate.y, rate.z),
+        None if message.orientation_covariance[0] == ABSENT else (rotation.x, rotation.y, rotation.z, rotation.w),
+    )
+
+
+def joints_of(message: Any) -> JointSample:
+    arrays = (list(map(float, values)) for values in (message.position, message.velocity, message.effort))
+    return JointSample(header_stamp_ns(message), message.name, *arrays)
+
+
 ADAPTERS = (
-    Adapter("sensor_msgs/msg/Imu", decode_imu, gives_imu=True),
-    Adapter("sensor_msgs/msg/JointState", _JointStateDecoder(), gives_joints=True),
+    Adapter(
+        "sensor_msgs/msg/Imu",
+        decode_imu,
+        lambda message: Contents(imu_of(message), None),
+        ("orientation_covariance",),
+        gives_imu=True,
+    ),
+    Adapter(
+        "sensor_msgs/msg/JointState",
+        _JointStateDecoder(),
+        lambda message: Contents(None, joints_of(message)),
+        ("name", "position", "effort"),
+        gives_joints=True,
+    ),
 )

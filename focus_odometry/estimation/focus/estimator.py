@@ -11,10 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from focus_odometry.arrays import Array
+from focus_odometry.estimation.base_motion import BaseMotion, starting_pose
 from focus_odometry.estimation.estimate import Estimate, ImuState
+from focus_odometry.estimation.expected_error import ExpectedError
 from focus_odometry.estimation.focus.floor import Floor, FloorSettings
 from focus_odometry.estimation.focus.footfalls import Footfalls
 from focus_odometry.estimation.focus.footing import Footing, FootingSettings
+from focus_odometry.estimation.focus.forecast import Forecast, ForecastSettings
 from focus_odometry.estimation.focus.heading import Heading, HeadingSettings
 from focus_odometry.estimation.focus.lag import Lag, LagSettings
 from focus_odometry.estimation.focus.lag_profile import BATCH
@@ -26,15 +29,14 @@ from focus_odometry.estimation.focus.mount import Mount
 from focus_odometry.estimation.focus.network import FocusNetwork, Judgement
 from focus_odometry.estimation.focus.network_inputs import NetworkInputs, Seen
 from focus_odometry.estimation.focus.start import guess_up
-from focus_odometry.estimation.focus.stretches import Stretches
+from focus_odometry.estimation.focus.stretches import Stretch, Stretches
 from focus_odometry.estimation.focus.strides import Strides, StridesSettings
 from focus_odometry.estimation.focus.track import Track, TrackSettings
 from focus_odometry.estimation.focus.twist import TwistNoise, TwistSettings
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD, JOINT_GAP, Frame
+from focus_odometry.estimation.frame import FRAME_PERIOD, JOINT_GAP, Frame
 from focus_odometry.estimation.kinematics.calibrated_legs import CalibratedLegs
 from focus_odometry.estimation.kinematics.calibration import Calibration
 from focus_odometry.estimation.kinematics.robot import Robot
-from focus_odometry.estimation.output.base_motion import BaseMotion, starting_pose
 from focus_odometry.estimation.rotations import about_z, levelling
 
 CONCLUSION_FRAMES = 40
@@ -51,6 +53,7 @@ class Settings:
     floor: FloorSettings = field(default_factory=FloorSettings)
     track: TrackSettings = field(default_factory=TrackSettings)
     twist: TwistSettings = field(default_factory=TwistSettings)
+    forecast: ForecastSettings = field(default_factory=ForecastSettings)
 
 
 SETTINGS = Settings()
@@ -92,11 +95,16 @@ class FocusEstimator:
         self._heading = Heading(float(given.gyro_bias @ axes[:, 2]), given.gyro_scale_error, SETTINGS.heading)
         self._strides = Strides(axes, given, SETTINGS.strides)
         self._twist, self._mount = TwistNoise(SETTINGS.twist), Mount(axes, SETTINGS.track.largest_turn)
+        self._forecast = Forecast(SETTINGS.forecast, SETTINGS.track)
+        self._expected_error: ExpectedError | None = None
         self._frames = 0
         # The slow filters take turns, one in a frame, so that no frame takes much longer than the others.
         self._chores: deque[Callable[[], None]] = deque()
+        self._chore_is_due = False
 
     def step(self, frame: Frame) -> Estimate:
+        self.work_ahead()
+        self._lag.in_the_clock = frame.joints_moved
         if not self._frames or frame.skipped:
             self._start(frame)
         else:
@@ -107,16 +115,19 @@ class FocusEstimator:
         if self._frames % BATCH == 0:
             self._chores.append(partial(self._lag.profile.weigh, self._lag.in_the_clock))
         self._frames += 1
+        self._chore_is_due = bool(self._chores)
         return self._estimate(frame)
+
+    def work_ahead(self) -> bool:
+        is_due, self._chore_is_due = self._chore_is_due, False
+        if is_due:
+            self._chores.popleft()()
+        return is_due
 
     @property
     def stride_fit(self) -> float:
         """As `Strides.fit`. Between two runs on the same frames, the higher had the better calibration."""
         return self._strides.fit
-
-    def joint_clock_moved(self, seconds: float) -> None:
-        """From the next frame on, the joints' stamps are earlier by this. `Calibration.joint_lag` stays the total."""
-        self._lag.in_the_clock += seconds
 
     def observe_travel_error(
         self, scale_error: float, scale_sigma: float, heading_rate_error: float, heading_rate_sigma: float
@@ -147,11 +158,9 @@ class FocusEstimator:
         self._foot_offsets, self._drift = seen.motion.foot_offsets, judgement.drifts[0]
 
         if stretch := self._stretches.add(frame, seen, legs, imu_noises, footing, self._drift):
-            self._heading.step(stretch, footing.rest > 0.99)
-            self._track.doubt(stretch, strides, self._heading.sigma)
-            self._chores.append(partial(strides.step, stretch))
-        elif self._chores:
-            self._chores.popleft()()
+            # The next frame needs the gyro's bias that this gives.
+            self._chores.appendleft(partial(self._heading.step, stretch, footing.rest > 0.99))
+            self._chores += partial(self._doubt, stretch), partial(strides.step, stretch)
         soles = (self._foot_offsets + legs.position).tolist()
         if footfall := self._footfalls.step(soles, seen, judgement.errors, footing.weights):
             bias = legs.accelerometer_bias.dot(self._robot.upright_axes)[:2]
@@ -159,6 +168,11 @@ class FocusEstimator:
         self._move(seen.forward)
         if self._on_update:
             self._on_update(Update(due, seen, judgement, not footing.support.is_lacking))
+
+    def _doubt(self, stretch: Stretch) -> None:
+        track, strides, heading = self._track, self._strides, self._heading
+        track.doubt(stretch, strides, heading.sigma)
+        self._expected_error = self._forecast.step(stretch, strides, track.missed, heading.bias_sigma)
 
     def _conclude(self) -> None:
         self._strides.conclude()
@@ -193,6 +207,7 @@ class FocusEstimator:
         estimate = self._base.estimate(frame, poses, state, np.array(footing.weights), soles)
         estimate.support, estimate.leg_misfit = footing.support, legs.misfits[footing.weights[1] > footing.weights[0]]
         estimate.ahrs_yaw_is_rejected, estimate.calibration = self._heading.report_is_pulled, self.calibration
+        estimate.expected_error = self._expected_error
         return estimate
 
     def _covariances(self, frame: Frame, up: Array) -> tuple[Array, Array]:

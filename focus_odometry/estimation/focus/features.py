@@ -12,7 +12,7 @@ import numpy as np
 
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.focus.motion import Motion
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD, Frame
+from focus_odometry.estimation.frame import FRAME_PERIOD, Frame
 from focus_odometry.estimation.rotations import about_z, yaw_of
 from focus_odometry.estimation.samples import Vector3
 

@@ -12,8 +12,8 @@ import numpy as np
 
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.focus.footfalls import Footfall
-from focus_odometry.estimation.focus.kalman import Bank
-from focus_odometry.estimation.framing.frame import GRAVITY
+from focus_odometry.estimation.frame import GRAVITY
+from focus_odometry.estimation.kalman import Bank
 from focus_odometry.estimation.kinematics.calibration import Calibration
 
 CREEP, HEIGHT, STEP_CREEP, LIMP = 0, 1, 2, 3

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.focus.kalman import Bank
 from focus_odometry.estimation.focus.stretches import PERIOD, Stretch
+from focus_odometry.estimation.kalman import Bank
 from focus_odometry.estimation.rotations import wrap_angle
 
 CORRECTION, BIAS, SCALE, REPORT_OFFSET, REPORT_DRIFT, REPORT_SCALE, WANDER, WANDER_RATE, STANCE = range(9)

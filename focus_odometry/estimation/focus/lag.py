@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from focus_odometry.estimation.focus.lag_profile import LagProfile
 from focus_odometry.estimation.focus.late_joints import LONGEST_LAG
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD
+from focus_odometry.estimation.frame import FRAME_PERIOD
 
 
 @dataclass(frozen=True)

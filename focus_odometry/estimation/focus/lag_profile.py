@@ -6,7 +6,7 @@ import numpy as np
 
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.focus.late_joints import LONGEST_LAG
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD
+from focus_odometry.estimation.frame import FRAME_PERIOD
 
 BATCH = 20
 """The frames that `weigh` takes at a time."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD, Frame
+from focus_odometry.estimation.frame import FRAME_PERIOD, Frame
 
 LONGEST_GUESS = 0.35
 """In frames, as is the next. Joints are extrapolated this far; for a longer lag, frames wait for their joints."""

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.focus.kalman import symmetric, update
 from focus_odometry.estimation.focus.motion import GRAVITY_POSITION_STEP, GRAVITY_VELOCITY_STEP, ImuStep
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD, Frame
+from focus_odometry.estimation.frame import FRAME_PERIOD, Frame
+from focus_odometry.estimation.kalman import symmetric, update
 from focus_odometry.estimation.rotations import from_rotation_vector, skew
 
 POSITION, VELOCITY, SOLES, TILT = slice(0, 3), slice(3, 6), slice(6, 12), slice(12, 14)

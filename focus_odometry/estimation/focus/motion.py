@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD, GRAVITY, IMU_GAP, Frame
+from focus_odometry.estimation.frame import FRAME_PERIOD, GRAVITY, IMU_GAP, Frame
 from focus_odometry.estimation.kinematics.robot import Poses
 
 GRAVITY_VELOCITY_STEP = np.array((0.0, 0.0, -GRAVITY * FRAME_PERIOD))

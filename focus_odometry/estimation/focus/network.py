@@ -71,6 +71,9 @@ class _Stream:
         # Bound once, the arrays cost nothing to hand over. The two caches swap roles in each frame.
         self._caches = cache, next_cache
         self._bindings = [self._bind(cache, next_cache), self._bind(next_cache, cache)]
+        # The first run allocates, which would hold up a control loop.
+        self.step(self._inputs[0])
+        self.forget()
 
     def forget(self) -> None:
         for cache in self._caches:

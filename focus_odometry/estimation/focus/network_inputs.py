@@ -9,7 +9,7 @@ from focus_odometry.estimation.focus import features
 from focus_odometry.estimation.focus.features import Features, Vector, both_feet, level_axes
 from focus_odometry.estimation.focus.late_joints import Paired
 from focus_odometry.estimation.focus.motion import ImuStep, Motion, frame_motion
-from focus_odometry.estimation.framing.frame import GRAVITY, Frame
+from focus_odometry.estimation.frame import GRAVITY, Frame
 from focus_odometry.estimation.kinematics.calibrated_legs import CalibratedLegs
 from focus_odometry.estimation.kinematics.robot import Poses, Robot
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD, GRAVITY, Frame
+from focus_odometry.estimation.frame import FRAME_PERIOD, GRAVITY, Frame
 from focus_odometry.estimation.kinematics.robot import Poses, Robot
 
 REPORTED_TILT = 0.02

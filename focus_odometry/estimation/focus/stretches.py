@@ -10,7 +10,7 @@ from focus_odometry.arrays import Array
 from focus_odometry.estimation.focus.footing import Footing
 from focus_odometry.estimation.focus.legs import Legs
 from focus_odometry.estimation.focus.network_inputs import Seen
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD, Frame
+from focus_odometry.estimation.frame import FRAME_PERIOD, Frame
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.rotations import yaw_of
 

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.focus.kalman import Bank, merged, normalised
 from focus_odometry.estimation.focus.stretches import PERIOD, Stretch
-from focus_odometry.estimation.framing.frame import GRAVITY
+from focus_odometry.estimation.frame import GRAVITY
+from focus_odometry.estimation.kalman import Bank, merged, normalised
 from focus_odometry.estimation.kinematics.calibration import Calibration
 from focus_odometry.estimation.rotations import skew
 

@@ -9,7 +9,7 @@ import numpy as np
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.focus.stretches import PERIOD, Stretch
 from focus_odometry.estimation.focus.strides import DELAY, Strides, effects
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD
+from focus_odometry.estimation.frame import FRAME_PERIOD
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Track:
         """From the world of the legs' filter to `odom`."""
         self._owed_place, self._owed_height, self._owed_turn = 0j, 0.0, 0.0
         self._effects, self._mended = np.zeros(5, complex), 0j
-        self._swing, self._ride, self._carried_time, self._missed = 0j, np.zeros(3), 0.0, 0.0
+        self._swing, self._ride, self._carried_time, self.missed = 0j, np.zeros(3), 0.0, 0.0
         self._variances = settings.first_sigma**2 * np.array((1.0, 1.0, 1.0, 0.0, 0.0, 1.0))
         self._covariance = np.diag(self._variances)
 
@@ -57,7 +57,7 @@ class Track:
 
     def miss(self, speed_noise: float) -> None:
         """That of a frame."""
-        self._missed += (self._settings.missed_time * speed_noise) ** 2
+        self.missed += (self._settings.missed_time * speed_noise) ** 2
 
     def lose(self, seconds: float) -> None:
         gained = np.array((1.0, 1.0, 1.0, 0.0, 0.0, 0.0)) * (self._settings.unseen_speed * seconds) ** 2
@@ -92,6 +92,6 @@ class Track:
     def covariance(self, level: float, height: float, tilt: float, turn: float) -> Array:
         """As `ImuState.pose_covariance`, with these further variances."""
         covariance, level = self._covariance.copy(), level + abs(self._owed_place) ** 2
-        level, height = level + self._missed, height + self._owed_height**2 + self._missed
+        level, height = level + self.missed, height + self._owed_height**2 + self.missed
         covariance.ravel()[::7] += level, level, height, tilt, tilt, turn + self._owed_turn**2
         return covariance

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD, GRAVITY, IMU_GAP, Frame
+from focus_odometry.estimation.frame import FRAME_PERIOD, GRAVITY, IMU_GAP, Frame
 
 
 @dataclass(frozen=True)

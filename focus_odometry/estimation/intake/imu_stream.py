@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from focus_odometry.estimation.framing.frame import GRAVITY
-from focus_odometry.estimation.intake.conventions import DEGREES_PER_RADIAN, STANDARD_GRAVITY, orientation_map
-from focus_odometry.estimation.intake.event_log import EventLog
+from focus_odometry.estimation.conventions import DEGREES_PER_RADIAN, STANDARD_GRAVITY, orientation_map
+from focus_odometry.estimation.event_log import EventLog
+from focus_odometry.estimation.frame import GRAVITY
 from focus_odometry.estimation.intake.readings import LARGEST_VALUE
 from focus_odometry.estimation.intake.spikes import imu_leap
 from focus_odometry.estimation.intake.stamps import Stamps

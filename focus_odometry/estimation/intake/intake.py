@@ -1,95 +1,80 @@
-"""From samples to frames: the two streams, the framer and the gate."""
+"""From samples to frames: the two streams, their clocks and the framer."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from focus_odometry.estimation.framing.frame import Frame
-from focus_odometry.estimation.framing.framer import Framer
+from focus_odometry.estimation.event_log import EventLog
+from focus_odometry.estimation.frame import Frame
 from focus_odometry.estimation.intake.clocks.clocks import Clocks
 from focus_odometry.estimation.intake.clocks.stream_clock import AnyReading
-from focus_odometry.estimation.intake.event_log import EventLog
-from focus_odometry.estimation.intake.gate import Gate
+from focus_odometry.estimation.intake.framing.framer import Framer
 from focus_odometry.estimation.intake.imu_stream import ImuStream
 from focus_odometry.estimation.intake.joint_stream import JointStream
 from focus_odometry.estimation.intake.readings import SECOND_NS, Restart
 from focus_odometry.estimation.intake.stream import SILENCE_NS
 from focus_odometry.estimation.kinematics.robot import Robot
-from focus_odometry.estimation.samples import ImuSample, JointReading, JointSample, PoseSample, ReceivedOrPose
-from focus_odometry.estimation.status import Level, Notice
+from focus_odometry.estimation.samples import ImuSample, JointSample, PoseSample, ReceivedOrPose
+from focus_odometry.estimation.status import Level
 from focus_odometry.parameters import Parameters
 
 
-class Held(NamedTuple):
-    """An IMU sample from while the gate is closed. Its frame may yet pass."""
+class ArrivedPose(NamedTuple):
+    sample: PoseSample
+    early_ns: float
+    """By how much its stamp lies after its own arrival."""
 
-    sample: ImuSample
 
-
-Checked = Frame | ImuSample | Held | JointSample | PoseSample | Restart
+Sample = ImuSample | JointSample | ArrivedPose
+Item = Frame | Sample | Restart
+"""All stamps are on the steady clock. A sample follows the frames that it completes."""
 
 
 class Intake:
-    def __init__(self, parameters: Parameters, robot: Robot, on_notice: Callable[[Notice], None]) -> None:
-        self.events = EventLog(on_notice)
-        self.imu = ImuStream(parameters, self.events)
-        self.joints = JointStream(parameters, robot, self.events)
-        self.gives_imu = False
-        """Whether each IMU sample comes out too, after the frames that it completes."""
-        self.gives_joints = False
-        """Whether each joint message comes out too, with all its joints, stamped on the frames' clock."""
-        self.clocks = Clocks(self.imu, self.joints, parameters.joint_clock_offset, self.events)
-        self._setting = parameters, robot, self.events, self.clocks.offset
-        self._framer, self._gate = Framer(), Gate(*self._setting)
-        self._joint_shift_ns = 0
+    def __init__(self, parameters: Parameters, robot: Robot, events: EventLog) -> None:
+        self._parameters, self._robot, self._events = parameters, robot, events
+        self.on_sample: Callable[[ImuSample | JointSample], None] | None = None
+        """Gets the IMU's samples as mended and the joints' as they came, both on the clock of the poses' stamps."""
+        # An external pose may be of a link behind joints that the frames do not have.
+        self._gives_joints = bool(parameters.pose_topic)
+        self._begin()
 
-    def add(self, samples: Iterable[ReceivedOrPose]) -> list[Checked]:
-        """The frames that these samples complete and that are fit to use. All stamps are on the steady clock."""
-        checked: list[Checked] = []
+    def _begin(self) -> None:
+        parameters, events = self._parameters, self._events
+        self.imu, self.joints = ImuStream(parameters, events), JointStream(parameters, self._robot, events)
+        self.clocks = Clocks(self.imu, self.joints, parameters.joint_clock_offset, events)
+        self._framer = Framer()
+
+    def reset(self) -> None:
+        """Any stamps may follow. The streams' rates and the drift between their clocks stay."""
+        imu, joints, clocks = self.imu, self.joints, self.clocks
+        self._begin()
+        self.imu.timeline.expect(imu.timeline.period_ns)
+        self.joints.timeline.expect(joints.timeline.period_ns)
+        self.clocks.drift.continue_from(clocks.drift)
+
+    def add(self, samples: Iterable[ReceivedOrPose]) -> Iterator[Item]:
         clocks = self.clocks
         for sample, received_ns in samples:
             if isinstance(sample, ImuSample):
-                readings = clocks.add(clocks.imu, self.imu.add(sample, received_ns), received_ns)
+                yield from self._framed(clocks.add(clocks.imu, self.imu.add(sample, received_ns), received_ns))
             elif isinstance(sample, JointSample):
                 readings = clocks.add(clocks.joints, self.joints.add(sample, received_ns), received_ns)
-                if self.gives_joints:
-                    checked.append(self._on_steady_clock(sample, readings))
+                if self._gives_joints or self.on_sample:
+                    yield from self._all_joints(sample, received_ns)
+                yield from self._framed(readings)
             else:
-                checked.append(sample._replace(stamp_ns=sample.stamp_ns - clocks.sensor_time.ahead_ns))
-                self.gives_joints = True
-                continue
-            self._frame(readings, checked)
-        return checked
+                self._gives_joints = True
+                stamp_ns = sample.stamp_ns - clocks.sensor_time.ahead_ns
+                yield ArrivedPose(sample._replace(stamp_ns=stamp_ns), clocks.earliness(sample.stamp_ns, received_ns))
 
-    def finish(self) -> list[Checked]:
+    def finish(self) -> Iterator[Item]:
         """What was waiting for later samples."""
-        checked: list[Checked] = []
         clocks = self.clocks
-        self._frame(clocks.add(clocks.imu, self.imu.finish(), self.imu.received_ns), checked)
-        self._frame(clocks.add(clocks.joints, self.joints.finish(), self.joints.received_ns), checked)
-        self._frame(clocks.resolve(final=True), checked)
-        checked += self._gate.finish()
-        self._warn_of_uncovered_time()
-        clocks.offset.judge_whole_recording()
-        return checked
+        yield from self._framed(clocks.add(clocks.imu, self.imu.finish(), self.imu.received_ns))
+        yield from self._framed(clocks.add(clocks.joints, self.joints.finish(), self.joints.received_ns))
+        yield from self._framed(clocks.resolve(final=True))
 
-    def _frame(self, readings: Sequence[AnyReading | Restart], checked: list[Checked]) -> None:
-        for reading in readings:
-            if isinstance(reading, Restart):
-                checked += self._gate.finish()
-                checked += [reading] * reading.is_another_run
-                self._framer, self._gate = Framer(), Gate(*self._setting)
-                continue
-            for frame in self._framer.add(reading):
-                checked += self._gate.add(frame)
-            if self.gives_imu and isinstance(reading, ImuSample):
-                checked.append(reading if self._gate.is_open else Held(reading))
-
-    def _on_steady_clock(self, sample: JointSample, readings: Sequence[AnyReading | Restart]) -> JointSample:
-        if readings and isinstance(readings[-1], JointReading):
-            self._joint_shift_ns = readings[-1].stamp_ns - sample.stamp_ns
-        return JointSample(sample.stamp_ns + self._joint_shift_ns, tuple(sample.names), tuple(sample.positions))
-
-    def _warn_of_uncovered_time(self) -> None:
+    def judge_whole_recording(self) -> None:
         imu, joints = self.clocks.imu, self.clocks.joints
         for clock, other in ((imu, joints), (joints, imu)):
             if clock.first_ns is not None and other.first_ns is not None:
@@ -100,4 +85,31 @@ class Intake:
                     if missing_ns > SILENCE_NS:
                         when = how.format(missing_ns / SECOND_NS)
                         text = f"The usable input on '{clock.stream.topic}' {when} that on '{other.stream.topic}'."
-                        self.events.notify(Notice(Level.WARN, f"{text} There are no poses for that time."))
+                        self._events.notify(Level.WARN, f"{text} There are no poses for that time.")
+        self.clocks.offset.judge_whole_recording()
+
+    def _framed(self, readings: Sequence[AnyReading | Restart]) -> list[Item]:
+        items: list[Item] = []
+        for reading in readings:
+            if isinstance(reading, Restart):
+                self._framer = Framer()
+                items.append(reading)
+                continue
+            for frame in self._framer.add(reading):
+                frame.joints_moved = self.clocks.drift.moved
+                self._events.now_ns = self.clocks.sensor_time.stamp(frame.stamp_ns)
+                items.append(frame)
+            if isinstance(reading, ImuSample):
+                items.append(reading)
+                if self.on_sample:
+                    self.on_sample(ImuSample(self.clocks.sensor_time.stamp(reading[0]), *reading[1:]))
+        return items
+
+    def _all_joints(self, sample: JointSample, received_ns: int) -> list[JointSample]:
+        """The whole message, with the time at which it was measured."""
+        clocks = self.clocks
+        stamp_ns = self.joints.stamps.time_of(sample, received_ns) + clocks.joints.steps_ns + clocks.joints.drift_ns
+        stamp_ns -= clocks.drift.lag_left_ns
+        if self.on_sample:
+            self.on_sample(JointSample(clocks.sensor_time.stamp(stamp_ns), *sample[1:]))
+        return [JointSample(stamp_ns, tuple(sample.names), tuple(sample.positions))] if self._gives_joints else []

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from focus_odometry.estimation.framing.framer import LONGEST_BRIDGED_GAP_NS
+from focus_odometry.estimation.intake.framing.framer import LONGEST_BRIDGED_GAP_NS
 from focus_odometry.estimation.samples import JointReading
 
 # Parts stamped closer than this belong to one state.

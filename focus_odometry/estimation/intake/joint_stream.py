@@ -5,8 +5,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from focus_odometry.estimation.intake.conventions import DEGREES_PER_RADIAN
-from focus_odometry.estimation.intake.event_log import EventLog
+from focus_odometry.estimation.conventions import DEGREES_PER_RADIAN
+from focus_odometry.estimation.event_log import EventLog
 from focus_odometry.estimation.intake.joint_parts import JointParts
 from focus_odometry.estimation.intake.readings import LARGEST_VALUE, SECOND_NS
 from focus_odometry.estimation.intake.spikes import joint_leap

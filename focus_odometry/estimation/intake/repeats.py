@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from operator import ne
 from typing import Generic
 
-from focus_odometry.estimation.framing.framer import LONGEST_BRIDGED_GAP_NS
+from focus_odometry.estimation.intake.framing.framer import LONGEST_BRIDGED_GAP_NS
 from focus_odometry.estimation.intake.readings import Drop, Reading
 from focus_odometry.estimation.samples import ImuSample, JointReading
 

@@ -35,14 +35,14 @@ class Spacing(Generic[Reading]):
     Equal stamps come from a coarse clock, so the samples are spread forward, where there is room.
     """
 
-    def __init__(self, drop: Drop, first_stamps_ns: Sequence[int], floor_ns: float) -> None:
-        """`first_stamps_ns` are sorted and show the period. Every stamp given out is after `floor_ns`."""
+    def __init__(self, drop: Drop, first_stamps_ns: Sequence[int], floor_ns: float, period_ns: float = 0.0) -> None:
+        """`first_stamps_ns` are sorted, and show the period unless it is given. All stamps go after `floor_ns`."""
         self._drop: Drop = drop
         self._pending: list[Reading] = []
         self._previous: Reading | None = None
         self._overtaken: int = 0
         self._patience: int = 0
-        self._periods: deque[float] = deque([_first_period(first_stamps_ns)], maxlen=PERIOD_BLOCKS)
+        self._periods: deque[float] = deque([period_ns or _first_period(first_stamps_ns)], maxlen=PERIOD_BLOCKS)
         self._set_period()
         self.last_ns = int(max(floor_ns, first_stamps_ns[0] - self.period_ns * self._burst_size(first_stamps_ns)))
         self.newest_ns = first_stamps_ns[0]

@@ -1,9 +1,10 @@
 """A stream's own stamps while they can be used, and else its times of arrival, which `Spacing` evens out."""
 
 import math
+from collections import deque
 from typing import Generic, TypeVar
 
-from focus_odometry.estimation.intake.event_log import EventLog
+from focus_odometry.estimation.event_log import EventLog
 from focus_odometry.estimation.samples import ImuSample, JointSample
 
 # A simulation's clock really starts at zero, and a coarse one stays there for a few samples.
@@ -16,6 +17,10 @@ REMEMBERED_SAMPLES, MOST_MISPLACED = 200, 20
 LEAP_WEIGHT, LONGEST_OVERTAKING_NS = 3, 100_000_000
 # Messages arrive evenly if so many in a row have kept the last interval, to within this share.
 EVEN_BEATS, ON_THE_BEAT = 4, 0.25
+# Stamps that fall back by this much before the two clocks have agreed are a counter's, or lack their seconds.
+SHORTEST_WRAP_NS = 500_000_000
+# Ten seconds at 1 kHz.
+MOST_KEPT = 10_000
 
 Sample = TypeVar("Sample", ImuSample, JointSample)
 
@@ -33,6 +38,16 @@ class Stamps(Generic[Sample]):
         self._misplaced, self._misplaced_at, self._count = 0.0, 0, 0
         self._received_ns = self._beat_ns = self._beats = 0
         self._is_leaping = False
+        self.are_disputed = False
+        """Whether they are plainly not of the other stream's clock."""
+        self._first: deque[tuple[Sample, int]] | None = deque(maxlen=MOST_KEPT)
+        """The samples so far, until the two clocks have agreed."""
+
+    def trust(self) -> None:
+        self._first = None
+
+    def time_of(self, sample: Sample, received_ns: int) -> int:
+        return received_ns if self.by_arrival else sample[0] + self._offset_ns
 
     def add(self, sample: Sample, received_ns: int) -> list[Sample]:
         if self.by_arrival:
@@ -41,6 +56,11 @@ class Stamps(Generic[Sample]):
         if not stamp_ns:
             return self._add_zero(sample, received_ns)
         previous, beat_ns = self._previous, received_ns - self._received_ns
+        if self._first is not None:
+            self._first.append((sample, received_ns))
+            if self.are_disputed and previous and previous[0] - stamp_ns > SHORTEST_WRAP_NS:
+                self.give_up("wrap round")
+                return [stamped for each in self._first for stamped in self.add(*each)]
         self._count += 1
         self._beats = self._beats + 1 if abs(beat_ns - self._beat_ns) < ON_THE_BEAT * beat_ns else 0
         if previous is None or stamp_ns > previous[0]:

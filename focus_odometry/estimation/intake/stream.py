@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Generic
 
-from focus_odometry.estimation.intake.checks.rates import MINIMUM_RATE_HZ
-from focus_odometry.estimation.intake.event_log import EventLog
+from focus_odometry.estimation.event_log import EventLog
+from focus_odometry.estimation.frame import MINIMUM_RATE_HZ
 from focus_odometry.estimation.intake.readings import SECOND_NS, Reading
 from focus_odometry.estimation.intake.repeats import Repeats
 from focus_odometry.estimation.intake.spikes import Spikes

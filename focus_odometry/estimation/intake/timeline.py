@@ -5,13 +5,16 @@ import math
 from operator import itemgetter
 from typing import Generic
 
-from focus_odometry.estimation.framing.framer import LONGEST_BRIDGED_GAP_NS
+from focus_odometry.estimation.intake.framing.framer import LONGEST_BRIDGED_GAP_NS
 from focus_odometry.estimation.intake.readings import Drop, Reading
 from focus_odometry.estimation.intake.spacing import MISSING_STEP, Spacing
 
 # Samples off the timeline start a new one once they agree with each other for this long,
 NEW_TIMELINE_NS = 200_000_000
 NEW_TIMELINE_SAMPLES = 6
+# or for this long, if they resume at a known rate and do not go back,
+RESUMING_NS = 20_000_000
+RESUMING_SAMPLES = 3
 # or once they have caught up with the old one from this far behind.
 SHORTEST_STEP_BACK_NS = 10_000_000
 FEWEST_BEHIND = 3
@@ -23,11 +26,16 @@ class Timeline(Generic[Reading]):
         self._drop = drop
         self._spacing: Spacing[Reading] | None = None
         self._strays: list[Reading] = []
+        self._expected_ns = 0.0
 
     @property
     def period_ns(self) -> float:
         """Zero until it is known."""
         return self._spacing.period_ns if self._spacing else 0.0
+
+    def expect(self, period_ns: float) -> None:
+        """The period that an earlier timeline of this stream had."""
+        self._expected_ns = period_ns
 
     def add(self, samples: list[Reading]) -> list[Reading]:
         placed = []
@@ -71,6 +79,8 @@ class Timeline(Generic[Reading]):
         if len(strays) > MOST_STRAYS:
             self._drop("stamp does not advance", len(strays))
             strays.clear()
+        if self._resume():
+            return self._begin(strays.copy(), self.period_ns or self._expected_ns)
         # The middle of the first three, since one of them may be wild.
         if (
             len(strays) < NEW_TIMELINE_SAMPLES
@@ -89,11 +99,22 @@ class Timeline(Generic[Reading]):
             self._drop("wild stamp", len(strays) - len(members))
         return self._begin(members)
 
-    def _begin(self, members: list[Reading]) -> list[Reading]:
+    def _resume(self) -> bool:
+        """Whether the strays follow the timeline after a gap, at its rate."""
+        strays, period_ns = self._strays, self.period_ns or self._expected_ns
+        return (
+            len(strays) >= RESUMING_SAMPLES
+            and strays[-1][0] - strays[0][0] >= RESUMING_NS
+            and (self._spacing is None or strays[0][0] > self._spacing.last_ns)
+            and abs((strays[-1][0] - strays[0][0]) / (len(strays) - 1) - period_ns) < (MISSING_STEP - 1.0) * period_ns
+            and all(before[0] <= after[0] for before, after in itertools.pairwise(strays))
+        )
+
+    def _begin(self, members: list[Reading], period_ns: float = 0.0) -> list[Reading]:
         stamps_ns, old = sorted(map(itemgetter(0), members)), self._spacing
         placed = self.finish()
         floor_ns = old.last_ns if old and stamps_ns[0] > old.last_ns else -math.inf
-        self._spacing, self._strays = Spacing(self._drop, stamps_ns, floor_ns), []
+        self._spacing, self._strays = Spacing(self._drop, stamps_ns, floor_ns, period_ns), []
         return placed + [each for sample in members for each in self._spacing.add(sample)]
 
 

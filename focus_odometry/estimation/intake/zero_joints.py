@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from focus_odometry.estimation.intake.event_log import EventLog
+from focus_odometry.estimation.event_log import EventLog
 from focus_odometry.estimation.intake.readings import Drop
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.samples import JointSample

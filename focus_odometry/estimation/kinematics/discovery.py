@@ -70,7 +70,17 @@ def words(name: str) -> set[str]:
 
 
 def _limb_ends(urdf: Urdf) -> tuple[Link, Link]:
-    """The furthest links of the two limbs that are called legs, or else of the two that reach lowest."""
+    ends = leg_ends(urdf)
+    if len(ends) < 2:
+        raise FocusError(f"The URDF has no two legs of {FEWEST_LEG_JOINTS} joints or more. Give the whole robot's.")
+    if len(ends) > 2:
+        listed = ", ".join(f"'{end.name}'" for end in ends)
+        raise FocusError(f"More than two limbs could be legs ({listed}), and only bipeds are supported. {BY_HAND}")
+    return ends[0], ends[1]
+
+
+def leg_ends(urdf: Urdf) -> list[Link]:
+    """The furthest links of up to three limbs that are called legs, or else of those that reach lowest."""
     in_a_leg = {0: False}
     for body in range(1, len(urdf.parents)):
         names = f"{urdf.joint_names[body]} {urdf.links_of(body)[0].name}"
@@ -90,12 +100,7 @@ def _limb_ends(urdf: Urdf) -> tuple[Link, Link]:
     for link in sorted(named or urdf.links.values(), key=reach, reverse=True):
         if len(ends) < 3 and all(is_another_limb(link, end) for end in ends):
             ends.append(link)
-    if len(ends) < 2:
-        raise FocusError(f"The URDF has no two legs of {FEWEST_LEG_JOINTS} joints or more. Give the whole robot's.")
-    if len(ends) > 2 and reach(ends[2]) > THIRD_LEG_REACH * reach(ends[1]):
-        listed = ", ".join(f"'{end.name}'" for end in ends)
-        raise FocusError(f"More than two limbs could be legs ({listed}), and only bipeds are supported. {BY_HAND}")
-    return ends[0], ends[1]
+    return ends[:2] + [end for end in ends[2:] if reach(end) > THIRD_LEG_REACH * reach(ends[1])]
 
 
 def _side(leg: Leg) -> int:

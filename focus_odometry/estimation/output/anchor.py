@@ -7,7 +7,7 @@ import numpy as np
 from focus_odometry.arrays import Array
 from focus_odometry.errors import FocusError
 from focus_odometry.estimation.estimate import Estimate, MapTransform
-from focus_odometry.estimation.output.quaternions import inverse, multiply, normalized, rotate
+from focus_odometry.estimation.quaternions import inverse, multiply, normalized, rotate
 from focus_odometry.estimation.rotations import about_z, from_quaternion, yaw_of
 
 # x, y, z and yaw. Gravity gives roll and pitch, so those stay the estimator's.
@@ -36,6 +36,8 @@ class Anchor:
         self._covariance = np.zeros((6, 6))
         self._covariance[np.ix_(FREE, FREE)] = _usable(covariance[np.ix_(FREE, FREE)])
         self.is_placed = False
+        self.earlier_doubt = np.zeros(6)
+        """`Doubt.pose` when it was placed. The given pose replaces that."""
 
     def moved(self, estimate: Estimate) -> Estimate:
         if not self.is_placed:

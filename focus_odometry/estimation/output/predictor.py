@@ -3,21 +3,25 @@
 import math
 from collections import deque
 
-import numpy as np
-
 from focus_odometry.estimation.estimate import Estimate
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD_NS, IMU_GAP
-from focus_odometry.estimation.framing.framer import BUFFERED_SAMPLES
-from focus_odometry.estimation.output.quaternions import normalized
+from focus_odometry.estimation.frame import FRAME_PERIOD_NS, IMU_GAP
+from focus_odometry.estimation.intake.framing.framer import BUFFERED_SAMPLES
 from focus_odometry.estimation.output.schedule import Schedule
-from focus_odometry.estimation.output.strapdown import ANGULAR, FEET, LINEAR, ORIENTATION, POSITION, Strapdown
+from focus_odometry.estimation.output.strapdown import (
+    ANGULAR,
+    FEET,
+    HORIZON_NS,
+    IDENTITY,
+    LINEAR,
+    ORIENTATION,
+    POSITION,
+    Strapdown,
+)
+from focus_odometry.estimation.quaternions import normalized
 from focus_odometry.estimation.samples import ImuSample
 
-# How far the IMU alone may carry an estimate: a frame, and joints that arrive 0.1 s late. Later samples wait.
-HORIZON_NS = 150_000_000
 # A correction enters the pose evenly over this time, by when the next one is due.
 BLEND_NS = FRAME_PERIOD_NS
-IDENTITY = np.eye(6)
 
 
 class Predictor:
@@ -37,7 +41,6 @@ class Predictor:
         """The track of the last output, while it still runs beside a newer one."""
         self._shown_ns = self._blend_end_ns = 0
         self._offset = [0.0] * FEET.stop
-        self._covariances = self._covariance_growth = np.zeros((2, 6, 6))
 
     def add_estimate(self, estimate: Estimate) -> list[Estimate]:
         track, waiting, used = self._track, self._waiting, self._used
@@ -50,15 +53,11 @@ class Predictor:
         self._track = newer = Strapdown(estimate, track if follows else None)
         if not follows:
             self._shown = None
-        before = None
-        for sample in used:
-            if sample.stamp_ns > estimate.stamp_ns:
-                newer.advance(before or sample, sample)
-            before = sample
+        newer.advance_through(used)
         return outputs
 
     def add_imu(self, sample: ImuSample, may_run_ahead: bool) -> list[Estimate]:
-        """`may_run_ahead` is False while frames are held back or refused: the sample may be what is wrong."""
+        """`may_run_ahead` is False while frames are refused: the sample may be what is wrong."""
         self._waiting.append(sample)
         return self._run_ahead() if may_run_ahead else []
 
@@ -87,19 +86,11 @@ class Predictor:
         return [self._output(track)] if self._schedule.is_due(sample.stamp_ns) else []
 
     def _output(self, track: Strapdown) -> Estimate:
-        stamp_ns, estimate, motion = track.stamp_ns, track.estimate, track.motion()
+        motion = track.motion()
         if self._shown is not track:
             self._begin_blend(track, motion)
-        self._shown_ns = stamp_ns
-        values = np.array(self._blended(motion, stamp_ns))
-        covariances = self._covariances + self._covariance_growth * ((stamp_ns - estimate.stamp_ns) * 1e-9) ** 2
-        output = estimate.copy()
-        output.stamp_ns = stamp_ns
-        output.position, output.orientation_xyzw = values[POSITION], values[ORIENTATION]
-        output.linear_velocity_base, output.angular_velocity_base = values[LINEAR], values[ANGULAR]
-        output.foot_positions = values[FEET].reshape(2, 3)
-        output.pose_covariance, output.twist_covariance = covariances[0], covariances[1]
-        return output
+        self._shown_ns = track.stamp_ns
+        return track.as_estimate(self._blended(motion, track.stamp_ns))
 
     def _begin_blend(self, track: Strapdown, motion: list[float]) -> None:
         """The pose goes on from where the last track would have had it. The twist takes the correction at once."""
@@ -113,9 +104,7 @@ class Predictor:
 
         # A difference of quaternions is half of the angle.
         withheld = [math.hypot(*offset[POSITION]) ** 2] * 3 + [4.0 * math.hypot(*offset[ORIENTATION]) ** 2] * 3
-        estimate = track.estimate
-        self._covariances = np.array((estimate.pose_covariance + IDENTITY * withheld, estimate.twist_covariance))
-        self._covariance_growth = IDENTITY * track.variance_growth()[:, None]
+        track.covariances[0] += IDENTITY * withheld
 
     def _blended(self, motion: list[float], stamp_ns: int) -> list[float]:
         share = (self._blend_end_ns - stamp_ns) / BLEND_NS

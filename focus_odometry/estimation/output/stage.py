@@ -1,20 +1,25 @@
 """From the estimator's frames to what users get: the map frame, the output's rate, and the pose that was set."""
 
+import copy
+from collections.abc import Callable
+
 import numpy as np
 
-from focus_odometry.estimation.estimate import Estimate
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD
-from focus_odometry.estimation.intake.event_log import EventLog
+from focus_odometry.estimation.estimate import Doubt, Estimate
+from focus_odometry.estimation.event_log import EventLog
+from focus_odometry.estimation.frame import FRAME_RATE
+from focus_odometry.estimation.intake.clocks.sensor_time import SensorTime
+from focus_odometry.estimation.intake.intake import Sample
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.output.anchor import Anchor
 from focus_odometry.estimation.output.map_frame.pose_input import PoseInput
 from focus_odometry.estimation.output.map_frame.tracker import MapTracker, Teach
 from focus_odometry.estimation.output.predictor import Predictor
+from focus_odometry.estimation.output.present import Present
 from focus_odometry.estimation.output.schedule import Schedule
-from focus_odometry.estimation.samples import ImuSample
+from focus_odometry.estimation.samples import ImuSample, JointSample
 from focus_odometry.parameters import Parameters
 
-FRAME_RATE = round(1.0 / FRAME_PERIOD)
 # A fault takes about this long to show. Meanwhile the robot may go this fast, in m/s and rad/s.
 SUSPECT_S = 3.0
 UNKNOWN_SPEEDS = np.array((0.5, 0.5, 0.05, 0.0, 0.0, 0.3))
@@ -23,28 +28,53 @@ UNKNOWN_SPEEDS = np.array((0.5, 0.5, 0.05, 0.0, 0.0, 0.3))
 class OutputStage:
     """It serves one estimator, from its first frame to its last."""
 
-    def __init__(self, parameters: Parameters, robot: Robot, events: EventLog, teach: Teach) -> None:
-        self.poses = PoseInput(parameters, robot.description, events)
-        self._map = MapTracker(self.poses, events, teach)
+    def __init__(
+        self, parameters: Parameters, robot: Robot, events: EventLog, sensor_time: SensorTime, teach: Teach
+    ) -> None:
+        self._events, self._sensor_time = events, sensor_time
+        self._poses = PoseInput(parameters, robot.description, events)
+        self._map = MapTracker(self._poses, events, teach)
         self.anchor: Anchor | None = None
+        self._doubt: Doubt | None = None
         self._last: Estimate | None = None
         rate = parameters.output_rate
         self._predictor = Predictor(rate) if rate > FRAME_RATE else None
-        self._schedule = Schedule(rate)
-        self.needs_imu = self._predictor is not None
+        self._schedule, self._present = Schedule(rate), Present()
+        self._shown: Callable[[], Estimate | None] | None = None
 
-    def add_estimate(self, estimate: Estimate) -> list[Estimate]:
-        if self.poses.is_expected:
-            estimate.map_from_odom = self._map.step(estimate)
+    def add_estimate(self, estimate: Estimate, doubt: Doubt | None = None) -> list[Estimate]:
+        self._doubt, self._shown = doubt, None
+        estimate.map_from_odom = self._map.step(estimate)
+        self._present.add_estimate(estimate)
         if self._predictor:
-            return self._anchored(self._predictor.add_estimate(estimate))
-        return self._anchored([estimate] if self._schedule.is_due(estimate.stamp_ns) else [])
+            return self._outputs(self._predictor.add_estimate(estimate))
+        return self._outputs([estimate] if self._schedule.is_due(estimate.stamp_ns) else [])
 
-    def add_imu(self, sample: ImuSample, may_run_ahead: bool) -> list[Estimate]:
-        return self._anchored(self._predictor.add_imu(sample, may_run_ahead)) if self._predictor else []
+    def add_sample(self, sample: Sample) -> list[Estimate]:
+        if isinstance(sample, ImuSample):
+            self._shown = None
+            self._present.add_imu(sample)
+            if self._predictor:
+                return self._outputs(self._predictor.add_imu(sample, may_run_ahead=self._events.fault is None))
+        elif isinstance(sample, JointSample):
+            self._poses.add_joints(sample)
+        else:
+            self._poses.add(*sample)
+        return []
+
+    def present(self, at_once: bool) -> Callable[[], Estimate | None]:
+        """A function that gives the estimate at the newest IMU sample. `at_once` works it out now."""
+        if self._shown is None and at_once:
+            now = self._finished(self._present.now(), self.anchor, self._doubt)
+            self._shown = lambda: now
+        elif self._shown is None:
+            later, anchor, doubt = self._present.later(), self.anchor, self._doubt
+            # A reader must not place the feeder's anchor.
+            self._shown = lambda: self._finished(later(), copy.copy(anchor), doubt)
+        return self._shown
 
     def finish(self) -> None:
-        if self.poses.is_expected:
+        if self._poses.is_expected:
             self._map.finish()
 
     def continuation(self, lost_s: float = 0.0) -> Anchor | None:
@@ -58,9 +88,22 @@ class OutputStage:
         unknown = (lost_s + SUSPECT_S) * UNKNOWN_SPEEDS if lost_s else np.zeros(6)
         return Anchor(last.position, last.orientation_xyzw, last.pose_covariance + np.diag(unknown**2))
 
-    def _anchored(self, outputs: list[Estimate]) -> list[Estimate]:
-        if outputs:
-            if self.anchor:
-                outputs = [self.anchor.moved(output) for output in outputs]
-            self._last = outputs[-1]
+    def _outputs(self, estimates: list[Estimate]) -> list[Estimate]:
+        outputs = [output for each in estimates if (output := self._finished(each, self.anchor, self._doubt))]
+        self._last = outputs[-1] if outputs else self._last
         return outputs
+
+    def _finished(self, estimate: Estimate | None, anchor: Anchor | None, doubt: Doubt | None) -> Estimate | None:
+        """Moved to the pose that was set, with the covariance of unchecked steps, and on the sensors' clock."""
+        if estimate is None or not (anchor or doubt or self._sensor_time.steps):
+            return estimate
+        if anchor and doubt and not anchor.is_placed:
+            anchor.earlier_doubt = doubt.pose
+        output = anchor.moved(estimate) if anchor else estimate.copy()
+        if doubt:
+            since = doubt.pose - anchor.earlier_doubt if anchor else doubt.pose
+            output.pose_covariance = output.pose_covariance + np.diag(since**2)
+            output.twist_covariance = output.twist_covariance + np.diag(doubt.twist**2)
+            output.is_unchecked = True
+        output.stamp_ns = self._sensor_time.stamp(output.stamp_ns)
+        return output

@@ -3,7 +3,7 @@
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD, Frame
+from focus_odometry.estimation.frame import FRAME_PERIOD, Frame
 from focus_odometry.estimation.rotations import about_z, levelling, yaw_of
 
 # Each of two low-pass stages, in seconds: long beside a step, short beside the gyro's drift.

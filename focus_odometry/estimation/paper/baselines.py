@@ -6,7 +6,7 @@ import numpy as np
 
 from focus_odometry.arrays import Array
 from focus_odometry.errors import FocusError
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD, GRAVITY, Frame
+from focus_odometry.estimation.frame import FRAME_PERIOD, GRAVITY, Frame
 from focus_odometry.estimation.kinematics.robot import Robot
 
 # A straight knee carries any load without torque. This keeps the force finite there, in m^2.

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD, GRAVITY, IMU_GAP, JOINT_GAP, Frame
+from focus_odometry.estimation.frame import FRAME_PERIOD, GRAVITY, IMU_GAP, JOINT_GAP, Frame
 from focus_odometry.estimation.paper.filter import BLEND_SLOPE
 from focus_odometry.estimation.rotations import skew
 

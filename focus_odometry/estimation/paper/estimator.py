@@ -5,10 +5,10 @@ from typing import Protocol
 import numpy as np
 
 from focus_odometry.arrays import Array
+from focus_odometry.estimation.base_motion import BaseMotion
 from focus_odometry.estimation.estimate import LONGEST_FLIGHT_FRAMES, USELESS_WEIGHT, Estimate, ImuState, Support
-from focus_odometry.estimation.framing.frame import JOINT_GAP, Frame
+from focus_odometry.estimation.frame import JOINT_GAP, Frame
 from focus_odometry.estimation.kinematics.robot import Robot
-from focus_odometry.estimation.output.base_motion import BaseMotion
 from focus_odometry.estimation.paper.covariance import UnmodelledErrors
 from focus_odometry.estimation.paper.filter import NominalNoise, PaperFilter
 from focus_odometry.estimation.paper.inputs import PaperInputMaker
@@ -27,6 +27,9 @@ class PaperEstimator:
         self._unmodelled = UnmodelledErrors()
         self._base = BaseMotion(robot)
         self._unsupported_frames = 0
+
+    def work_ahead(self) -> bool:
+        return False
 
     def observe_travel_error(
         self, scale_error: float, scale_sigma: float, heading_rate_error: float, heading_rate_sigma: float

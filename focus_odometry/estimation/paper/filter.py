@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD, IMU_GAP, JOINT_GAP
+from focus_odometry.estimation.frame import FRAME_PERIOD, IMU_GAP, JOINT_GAP
 from focus_odometry.estimation.paper.inputs import PaperInputs
 
 POSITION, VELOCITY, FEET = 0, 1, (2, 3)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD, GRAVITY, Frame
+from focus_odometry.estimation.base_motion import starting_pose
+from focus_odometry.estimation.frame import FRAME_PERIOD, GRAVITY, Frame
 from focus_odometry.estimation.kinematics.robot import Poses, Robot
-from focus_odometry.estimation.output.base_motion import starting_pose
 from focus_odometry.estimation.paper.attitude import Attitude
 from focus_odometry.estimation.rotations import skew
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD, Frame
+from focus_odometry.estimation.frame import FRAME_PERIOD, Frame
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.rotations import to_rotation_vector
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from focus_odometry.arrays import Array
 from focus_odometry.errors import FocusError
-from focus_odometry.estimation.framing.frame import Frame
+from focus_odometry.estimation.frame import Frame
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.model_file import JOINTS_KEY, metadata, open_model
 from focus_odometry.estimation.paper import joint_features

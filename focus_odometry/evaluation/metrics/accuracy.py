@@ -151,10 +151,20 @@ def relative_error_percent(pairs: Pairs, distances: Array) -> float | None:
     if distances[-1] < SHORTEST_PATH:
         return None
     starts, ends = _stretches(distances, min(RELATIVE_ERROR_DISTANCE, distances[-1] / 2))
+    return 100.0 * _rms(_relative_errors(pairs, distances, starts, ends))
+
+
+def relative_errors_percent(pairs: Pairs, distances: Array) -> Array:
+    """For each pose, that of the one stretch around it."""
+    starts, ends = (np.searchsorted(distances, distances + side * RELATIVE_ERROR_DISTANCE / 2) for side in (-1, 1))
+    return 100.0 * _relative_errors(pairs, distances, starts, np.minimum(ends, len(distances) - 1))
+
+
+def _relative_errors(pairs: Pairs, distances: Array, starts: Array, ends: Array) -> Array:
     turned = heading_errors(pairs)
     steps = np.diff(horizontal(pairs.estimate)) * np.exp(-0.5j * (turned[:-1] + turned[1:]))
     ours, theirs = (path[ends] - path[starts] for path in (np.append(0, steps.cumsum()), horizontal(pairs.reference)))
-    return 100.0 * _error_share(ours, theirs, distances[ends] - distances[starts])
+    return _error_shares(ours, theirs, distances[ends] - distances[starts])
 
 
 def _stretches(distances: Array, length: float) -> tuple[Array, Array]:
@@ -165,8 +175,8 @@ def _stretches(distances: Array, length: float) -> tuple[Array, Array]:
     return starts, ends[starts]
 
 
-def _error_share(ours: Array, theirs: Array, lengths: Array) -> float:
-    return _rms(np.abs(ours * np.exp(1j * best_yaw(ours, theirs)) - theirs) / lengths)
+def _error_shares(ours: Array, theirs: Array, lengths: Array) -> Array:
+    return np.asarray(np.abs(ours * np.exp(1j * best_yaw(ours, theirs)) - theirs) / lengths)
 
 
 def _relative_error_per_metre(pairs: Pairs, distances: Array) -> float | None:
@@ -174,7 +184,8 @@ def _relative_error_per_metre(pairs: Pairs, distances: Array) -> float | None:
     if not len(starts):
         return None
     ours, theirs = (path[ends] - path[starts] for path in map(horizontal, (pairs.estimate, pairs.reference)))
-    return _error_share(ours * np.exp(-1j * heading_errors(pairs)[starts]), theirs, distances[ends] - distances[starts])
+    ours = ours * np.exp(-1j * heading_errors(pairs)[starts])
+    return _rms(_error_shares(ours, theirs, distances[ends] - distances[starts]))
 
 
 def _starting_yaw(pairs: Pairs, distances: Array) -> float:

@@ -9,8 +9,16 @@ import numpy as np
 
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.estimate import Estimate
+from focus_odometry.estimation.kinematics.calibration import Calibration
 from focus_odometry.recordings.trajectories.trajectory import Trajectory
 
+# Each is a field of `Calibration`, its row, a label, and the factor to the label's unit.
+LEARNT = (
+    ("stride_errors", 0, "stride length (%)", 100.0),
+    ("joint_lag", 0, "joint lag (ms)", 1e3),
+    ("imu_tilt", 1, "IMU pitch on its mount (°)", math.degrees(1.0)),
+    ("gyro_bias", 2, "gyro bias, z (°/s)", math.degrees(1.0)),
+)
 RECORD = np.dtype(
     [
         ("stamp_ns", np.int64),
@@ -21,8 +29,12 @@ RECORD = np.dtype(
         ("foot_weights", float, 2),
         ("foot_heights", float, 2),
         ("leg_joint_speeds", float, 2),
+        ("heading_deviation", float),
+        ("next_metre_error", float),
+        ("learnt", float, (len(LEARNT), 2)),
     ]
 )
+UNKNOWN = np.full(3, math.nan)
 # A plot is no wider than this many points.
 MOST_PLOTTED = 3000
 # Several steps, each still wide enough to read.
@@ -46,17 +58,33 @@ class EstimateLog:
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115 - closed by `close`
         self.count = 0
+        self._calibration: Calibration | None = None
+        self._learnt = [(math.nan, math.nan)] * len(LEARNT)
 
     def add(self, estimate: Estimate) -> None:
+        if (learnt := estimate.calibration) is not self._calibration and learnt:
+            self._calibration = learnt
+            self._learnt = [
+                (
+                    factor * np.ravel(getattr(learnt, name))[row],
+                    factor * np.ravel(learnt.sigmas.get(name, UNKNOWN))[row],
+                )
+                for name, row, _, factor in LEARNT
+            ]
+        # The deviations of unchecked steps would dwarf all others.
+        shown = math.nan if estimate.is_unchecked else 1.0
         record = (
             estimate.stamp_ns,
             estimate.position,
             estimate.orientation_xyzw,
             estimate.linear_velocity_base,
-            math.sqrt(estimate.pose_covariance[0, 0] + estimate.pose_covariance[1, 1]),
+            shown * math.sqrt(estimate.pose_covariance[0, 0] + estimate.pose_covariance[1, 1]),
             estimate.foot_weights,
             estimate.foot_positions[:, 2],
             estimate.leg_joint_speeds,
+            shown * math.sqrt(estimate.pose_covariance[5, 5]),
+            estimate.expected_error.next_metre if estimate.expected_error else math.nan,
+            self._learnt,
         )
         self._file.write(np.array(record, RECORD).tobytes())
         self.count += 1

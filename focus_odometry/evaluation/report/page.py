@@ -7,11 +7,13 @@ from html import escape
 
 from matplotlib.figure import Figure
 
+from focus_odometry.estimation.status import Notice, Status
 from focus_odometry.evaluation.metrics.accuracy import measure
 from focus_odometry.evaluation.metrics.association import Pairs
 from focus_odometry.evaluation.report import plots
 from focus_odometry.evaluation.report.log import Digest
 from focus_odometry.evaluation.report.summary import Row, metric_rows
+from focus_odometry.recordings.lapses import lasting_lapses
 
 STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1f2328; background: #fff; max-width: 62rem; margin: 2rem auto;
@@ -37,12 +39,19 @@ RASTER_DPI = 150
 def page(
     title: str,
     facts: Mapping[str, str],
-    warnings: Sequence[str],
+    notices: Sequence[Notice],
     digest: Digest,
     pairs: Pairs | None,
-    calibration: Mapping[str, str],
+    status: Status | None,
 ) -> str:
-    stamps_ns = digest.overview["stamp_ns"]
+    stamps_ns, calibration = digest.overview["stamp_ns"], status.calibration if status else {}
+    times = {
+        number: max(each.stamp_ns - stamps_ns[0], 0) * 1e-9 for number, each in enumerate(notices, 1) if each.stamp_ns
+    }
+    warnings = [
+        f"{number}. At {times[number]:.1f} s: {each.text}" if number in times else each.text
+        for number, each in enumerate(notices, 1)
+    ]
     seconds = float(stamps_ns[-1] - stamps_ns[0]) * 1e-9
     if pairs is None:
         rows = _own_rows(digest, seconds)
@@ -66,7 +75,15 @@ def page(
         ),
         "</div>",
         _section("Path from above", path_note, plots.path_figure(digest, pairs)),
+        _section(
+            "Timeline",
+            "The numbered warnings, when the robot lacked support or was not to be trusted, and the error it expected.",
+            plots.timeline_figure(digest, lasting_lapses(status) if status else (), times),
+        ),
         _section(*error, plots.error_figure(digest, pairs)),
+        _section(
+            "Heading error", "Since the first pose, beside the published bound.", plots.heading_figure(digest, pairs)
+        ),
         _section("Velocity", "Along the base frame's axes.", plots.velocity_figure(digest, pairs)),
         _section("Height", height_note, plots.height_figure(digest, pairs)),
         _section(
@@ -80,6 +97,9 @@ def page(
             "Each dot is one moment. On level ground, trusted dots far right of zero suggest a wrong URDF or frame.",
             plots.reliability_figure(digest),
         ),
+        _section("What was learnt", "Each with one standard deviation.", plots.learnt_figure(digest))
+        if calibration
+        else "",
         _listing("Learnt of the hardware by the end, each with its standard deviation", calibration),
         _listing("This run", facts),
         "</html>\n",

@@ -1,7 +1,7 @@
 """The plots of the report and of the demo."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,15 @@ from matplotlib.figure import Figure
 from scipy.spatial.transform import Rotation
 
 from focus_odometry.arrays import Array
-from focus_odometry.evaluation.metrics.accuracy import height_errors, horizontal_errors
+from focus_odometry.estimation.status import Lapse
+from focus_odometry.evaluation.metrics.accuracy import (
+    heading_error_degrees,
+    heading_errors,
+    height_errors,
+    horizontal_errors,
+)
 from focus_odometry.evaluation.metrics.association import Pairs
-from focus_odometry.evaluation.report.log import MOST_PLOTTED, Digest
+from focus_odometry.evaluation.report.log import LEARNT, MOST_PLOTTED, Digest
 from focus_odometry.recordings.trajectories.trajectory import drop_outs
 
 # From Okabe and Ito's palette, which people with any colour vision can tell apart.
@@ -47,6 +53,48 @@ def error_figure(digest: Digest, pairs: Pairs | None) -> Figure:
         axes.plot(seconds, 100 * _broken(horizontal_errors(pairs), pairs), color=BLUE, label="horizontal")
         axes.plot(seconds, 100 * _broken(height_errors(pairs), pairs), color=ORANGE, label="height")
         _finish(axes, "time (s)", "error (cm)")
+    return figure
+
+
+def timeline_figure(digest: Digest, lapses: Sequence[Lapse], warnings_s: Mapping[int, float]) -> Figure:
+    """`warnings_s` has the time of each warning, by its number."""
+    figure = _figure(3.4)
+    above, below = figure.subplots(2, sharex=True, gridspec_kw={"height_ratios": (1, 2)})
+    seconds, records = _with_gaps(digest.overview, digest)
+    rows = ("warnings", "not trusted", "no support")
+    for lapse in lapses:
+        begin, row = (lapse.begin_ns - records["stamp_ns"][0]) * 1e-9, 1 if lapse.cure else 2
+        above.barh(row, (lapse.end_ns - lapse.begin_ns) * 1e-9, 0.6, begin, color=COLOURS[2 * row - 1])
+    for number, time in warnings_s.items():
+        above.text(time, 0, str(number), ha="center", va="center", clip_on=True, bbox={"boxstyle": "circle", "fc": "w"})
+    above.set(yticks=range(len(rows)), yticklabels=rows, ylim=(-0.7, len(rows) - 0.5))
+    _finish(above, "", "", legend=False)
+    below.plot(seconds, 100 * records["next_metre_error"], color=BLUE)
+    below.set(xlim=(-0.02 * seconds[-1] - 1e-3, 1.02 * seconds[-1] + 1e-3), ylim=(0, None))
+    _finish(below, "time (s)", "next metre's error (cm)", legend=False)
+    return figure
+
+
+def heading_figure(digest: Digest, pairs: Pairs | None) -> Figure:
+    figure = _figure(2.6)
+    axes = figure.subplots()
+    seconds, records = _with_gaps(digest.overview, digest)
+    bound = 1.96 * np.degrees(records["heading_deviation"])
+    axes.fill_between(seconds, -bound, bound, color=BLUE, alpha=0.15, lw=0, label="95 % bound")
+    if pairs is not None and heading_error_degrees(pairs) is not None:
+        axes.plot(_pair_seconds(digest, pairs), np.degrees(_broken(heading_errors(pairs), pairs)), BLUE, label="error")
+    _finish(axes, "time (s)", "heading (°)")
+    return figure
+
+
+def learnt_figure(digest: Digest) -> Figure:
+    figure = _figure(4.2)
+    seconds, records = _with_gaps(digest.overview, digest)
+    for index, (axes, (_, _, label, _)) in enumerate(zip(figure.subplots(2, 2, sharex=True).flat, LEARNT, strict=True)):
+        values, sigmas = records["learnt"][:, index].T
+        axes.fill_between(seconds, values - sigmas, values + sigmas, color=BLUE, alpha=0.15, lw=0)
+        axes.plot(seconds, values, color=BLUE, lw=1.2)
+        _finish(axes, "time (s)" if index > 1 else "", label, legend=False)
     return figure
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from focus_odometry.errors import FocusError
 from focus_odometry.estimation.estimate import Estimate
+from focus_odometry.estimation.status import Level, Notice, Status
 from focus_odometry.evaluation.report.log import EstimateLog
 from focus_odometry.recordings.trajectories.trajectory import Trajectory
 
@@ -37,21 +38,23 @@ class Report:
 
     def html(
         self,
-        warnings: Sequence[str] = (),
+        notices: Sequence[Notice] = (),
         offsets: "ReferenceOffsets | None" = None,
-        calibration: Mapping[str, str] | None = None,
+        status: Status | None = None,
     ) -> str:
-        """`calibration` is that of the last `Status`."""
+        """`status` is the last one."""
         # Matplotlib is slow to import, and a replay that is refused never needs it.
         from focus_odometry.evaluation.metrics.reference_checks import compare_with_reference
         from focus_odometry.evaluation.report.page import page
 
         if not self._log.count:
             raise FocusError("There is no pose to report on.")
-        if self._time_went_back:
-            warnings = [*warnings, "Time jumped back in the bag. This page shows the run before the jump."]
+        # Each text once, with the time at which it first arose.
+        notices = [next(each for each in notices if each.text == text) for text in {each.text: 0 for each in notices}]
+        warnings = ["Time jumped back in the bag. This page shows the run before the jump."] * self._time_went_back
         pairs = None
         if self._reference is not None:
             pairs, faults = compare_with_reference(self._log.trajectory(), self._reference, offsets)
             warnings = [*warnings, *faults]
-        return page(self._title, self._facts, warnings, self._log.digest(), pairs, calibration or {})
+        notices += [Notice(Level.WARN, text) for text in warnings]
+        return page(self._title, self._facts, notices, self._log.digest(), pairs, status)

@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.focus import features
 from focus_odometry.estimation.focus.motion import frame_motion, world_steps
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD
+from focus_odometry.estimation.frame import FRAME_PERIOD
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.paper.inputs import PaperInputs
 from focus_odometry.lab.baselines.invariant_filter import InvariantFilter, as_variants

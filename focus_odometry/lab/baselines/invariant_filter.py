@@ -9,7 +9,7 @@ import numpy as np
 
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.focus.motion import GRAVITY_POSITION_STEP, GRAVITY_VELOCITY_STEP, imu_noise
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD
+from focus_odometry.estimation.frame import FRAME_PERIOD
 from focus_odometry.estimation.paper.inputs import PaperInputs
 from focus_odometry.estimation.rotations import skew
 

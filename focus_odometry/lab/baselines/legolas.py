@@ -3,7 +3,7 @@
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD
+from focus_odometry.estimation.frame import FRAME_PERIOD
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.paper import joint_features
 from focus_odometry.estimation.paper.inputs import PaperInputs

@@ -9,7 +9,7 @@ from dataclasses import astuple, dataclass
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD
+from focus_odometry.estimation.frame import FRAME_PERIOD
 from focus_odometry.estimation.paper.baselines import LoadGate
 from focus_odometry.estimation.paper.inputs import PaperInputs
 from focus_odometry.lab.baselines.invariant_filter import InvariantFilter, as_variants

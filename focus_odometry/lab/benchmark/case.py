@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.framing.frame import Frame
+from focus_odometry.estimation.frame import Frame
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.paper.baselines import foot_loads
 from focus_odometry.estimation.paper.inputs import PaperInputMaker, PaperInputs

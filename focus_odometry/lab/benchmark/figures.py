@@ -56,10 +56,16 @@ FIGURES = {
     "heading_coverage": Figure("heading inside its 95 % bound", "%"),
     "position_sigma_ratio": Figure("position's sigma over its RMS error"),
     "heading_sigma_ratio": Figure("heading's sigma over its RMS error"),
+    "warned_percent": Figure("warned", "% of the time"),
+    "warned_share": Figure("warned while the relative error is over 5 %", "% of the time", 100, 0),
     "lost_poses": Figure("lost poses", decimals=0),
 }
 # These are one mean over another.
-SHARES = {"climb_share": ("climb_error", "climb"), "largest_climb_share": ("largest_height_error", "climb")}
+SHARES = {
+    "warned_share": ("warned_poor_poses", "poor_poses"),
+    "climb_share": ("climb_error", "climb"),
+    "largest_climb_share": ("largest_height_error", "climb"),
+}
 # These are one RMS over another, each over all episodes: one episode's own error may be near zero by luck.
 RMS_RATIOS = {
     "position_sigma_ratio": ("position_sigma", "position_error"),

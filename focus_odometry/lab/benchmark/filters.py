@@ -3,7 +3,7 @@
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.framing.frame import JOINT_GAP
+from focus_odometry.estimation.frame import JOINT_GAP
 from focus_odometry.estimation.paper.baselines import HeightGate, LoadGate
 from focus_odometry.estimation.paper.filter import NominalNoise, PaperFilter
 from focus_odometry.lab.baselines.coco import CocoNoise, coco_poses

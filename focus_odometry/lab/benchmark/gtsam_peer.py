@@ -4,8 +4,8 @@ import gtsam
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD, GRAVITY
-from focus_odometry.estimation.output.base_motion import starting_pose
+from focus_odometry.estimation.base_motion import starting_pose
+from focus_odometry.estimation.frame import FRAME_PERIOD, GRAVITY
 from focus_odometry.estimation.paper.inputs import PaperInputs
 from focus_odometry.lab.benchmark.settings import GtsamNoise
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from focus_odometry.estimation.estimate import Estimate
-from focus_odometry.estimation.framing.frame import Frame
+from focus_odometry.estimation.frame import Frame
 from focus_odometry.estimation.methods import Estimator
 from focus_odometry.estimation.odometry import Odometry
 from focus_odometry.estimation.paper import settings as paper_settings

@@ -1,4 +1,4 @@
-"""The whole of docs/results.md, so that none of its figures or verdicts is written by hand."""
+"""All that a run of the benchmark shows: the headline, each target, the comparisons and each suite."""
 
 from focus_odometry.lab.benchmark.score_files import ScoreFile
 from focus_odometry.lab.benchmark.suites import SUITES
@@ -8,20 +8,8 @@ from focus_odometry.lab.benchmark.targets import target_tables
 INTRODUCTION = """\
 # Results
 
-These commands write this page. Do not edit it by hand.
-
-```sh
-focus-odometry benchmark --holosoma holosoma/ --recordings recordings/ --json scores.json
-focus-odometry results scores.json --output docs/results.md
-```
-
 The figures are means over the episodes of the `{split}` split. Everything is simulated but the real recordings.
-Nothing has run on a real A3 Ultra. [The benchmark](benchmark.md) defines the suites, the methods and the figures, and
-gives their limits.
-
-Relative error is the RMS error over every 5 m walked, without the heading's; for the Go1, it is the error of the
-path's length. Heading error is RMS. Drift is the RMS position error (ATE) after the best alignment, over the
-distance travelled. The end-point error is the last pose's, over that distance, with only the first poses aligned."""
+docs/benchmark.md defines the suites, the methods and the figures."""
 
 OTHER_COUNTS = "This run had other numbers of episodes (`--episodes`), which [each suite](#each-suite) gives."
 

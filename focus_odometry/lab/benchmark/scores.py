@@ -9,7 +9,8 @@ from scipy.special import chdtri
 
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.estimate import Estimate
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD_NS
+from focus_odometry.estimation.frame import FRAME_PERIOD_NS
+from focus_odometry.estimation.health import lapse_of
 from focus_odometry.evaluation.metrics import accuracy
 from focus_odometry.evaluation.metrics.alignment import errors_since_start, horizontal
 from focus_odometry.evaluation.metrics.association import Pairs, associate
@@ -18,6 +19,7 @@ from focus_odometry.lab.benchmark.case import Case
 from focus_odometry.lab.benchmark.methods import Run
 from focus_odometry.lab.benchmark.score_files import Scores
 from focus_odometry.lab.benchmark.suites import Suite
+from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.trajectories.trajectory import Trajectory
 
 CONFIDENCE = 0.95
@@ -26,6 +28,8 @@ UNTIMED = ("length_error_percent", "largest_height_error", "final_height_error",
 # A frame needs samples on both sides, and late joints end early, so this much at either end has no poses by right.
 EDGE_NS = 100_000_000
 CHORD_NS = 250_000_000
+# The status should warn while the relative error is above this, in %.
+POOR = 5.0
 
 
 def score(case: Case, run: Run, suite: Suite) -> Scores:
@@ -69,6 +73,8 @@ def score(case: Case, run: Run, suite: Suite) -> Scores:
         scores["frechet"] = accuracy.frechet(pairs)
     if run.estimates is not None:
         scores |= _pose_coverage(associate(run.trajectory, case.reference), run.estimates)
+        if any(estimate.expected_error for estimate in run.estimates):
+            scores |= _warnings(pairs, distances if suite.travels else None, run.estimates, case.parameters)
         if case.episode is not None:
             scores |= _twist_coverage(case.true_twists(run.trajectory.stamps_ns), run.estimates)
     if suite.stamps_are_nominal:
@@ -95,17 +101,33 @@ def lost_poses(span_ns: tuple[int, int], stamps_ns: ArrayLike) -> float:
     return float(np.maximum(np.rint(gaps) - 1, 0).sum())
 
 
+def _warnings(pairs: Pairs, distances: Array | None, estimates: list[Estimate], parameters: Parameters) -> Scores:
+    """The status's warnings about the estimate itself. Those about the input come on top."""
+    rows = np.searchsorted([estimate.stamp_ns for estimate in estimates], pairs.estimate.stamps_ns)
+    warns = np.array([each.is_unchecked or bool(lapse_of(each, parameters.max_expected_error)) for each in estimates])[
+        rows
+    ]
+    scores = {"warned_percent": 100.0 * float(warns.mean())}
+    if distances is not None and distances[-1] > accuracy.SHORTEST_PATH:
+        is_poor = accuracy.relative_errors_percent(pairs, distances) > POOR
+        scores |= {"poor_poses": float(is_poor.sum()), "warned_poor_poses": float((is_poor & warns).sum())}
+    return scores
+
+
 def _pose_coverage(pairs: Pairs, estimates: list[Estimate]) -> Scores:
     rows = np.searchsorted([estimate.stamp_ns for estimate in estimates], pairs.estimate.stamps_ns)
     covariances = np.array([estimate.pose_covariance for estimate in estimates])[rows]
     errors = errors_since_start(pairs)
+    # The covariance of unchecked steps is for a robot that is miswired, which these are not.
+    checked = covariances[[not estimates[row].is_unchecked for row in rows]]
+    checked = checked if len(checked) else covariances
     return {
         "position_coverage": coverage_percent(errors[:, :2], covariances[:, :2, :2]),
         "height_coverage": coverage_percent(errors[:, 2:3], covariances[:, 2:3, 2:3]),
         "heading_coverage": coverage_percent(errors[:, 3:], covariances[:, 5:, 5:]),
-        "position_sigma": math.sqrt(np.mean(covariances[:, 0, 0] + covariances[:, 1, 1])),
+        "position_sigma": math.sqrt(np.mean(checked[:, 0, 0] + checked[:, 1, 1])),
         "unsupported_percent": 100.0 * float(np.mean([estimate.support.is_lacking for estimate in estimates])),
-        "heading_sigma_degrees": math.degrees(math.sqrt(np.mean(covariances[:, 5, 5]))),
+        "heading_sigma_degrees": math.degrees(math.sqrt(np.mean(checked[:, 5, 5]))),
     }
 
 

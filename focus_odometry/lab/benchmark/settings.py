@@ -31,25 +31,23 @@ class ErrorGate:
 
 
 # GTSAM with each source of contacts. It gets the one that won in tuning, or the other where there are no efforts.
-GTSAM_LOAD_NOISE = GtsamNoise(gyro=0.00126, accelerometer=0.702, foot_drift=0.000401, foot_position=0.00602)
-GTSAM_LOAD_GATE = LoadGate(touchdown_load=0.724, release_ratio=0.433)
-GTSAM_HEIGHT_NOISE = GtsamNoise(gyro=0.00805, accelerometer=0.0355, foot_drift=0.00174, foot_position=0.0205)
-GTSAM_HEIGHT_GATE = HeightGate(height_margin=0.00216)
+GTSAM_LOAD_NOISE = GtsamNoise(gyro=0.00515, accelerometer=0.41, foot_drift=0.00024, foot_position=0.0046)
+GTSAM_LOAD_GATE = LoadGate(touchdown_load=0.729, release_ratio=0.423)
+GTSAM_HEIGHT_NOISE = GtsamNoise(gyro=0.01, accelerometer=0.0334, foot_drift=0.0233, foot_position=0.015)
+GTSAM_HEIGHT_GATE = HeightGate(height_margin=0.00218)
 
 PRONTO_NOISE = ProntoNoise(
-    gyro=0.00141, imu_gain=0.653, leg_velocity=0.0177, break_gain=6.1, break_time=0.244, strike_time=0.176
+    gyro=0.00197, imu_gain=0.943, leg_velocity=0.028, break_gain=8.1, break_time=0.244, strike_time=0.146
 )
-PRONTO_GATE = LoadGate(touchdown_load=0.341, release_ratio=0.368)
+PRONTO_GATE = LoadGate(touchdown_load=0.266, release_ratio=0.728)
 
-COCO_NOISE = CocoNoise(gyro=0.00988, imu_gain=0.682, contact_gain=4.18, point_position=0.000562)
+COCO_NOISE = CocoNoise(gyro=0.00619, imu_gain=0.93, contact_gain=5.93, point_position=0.000288)
 
-BINARY_CONTACT_NOISE = NominalNoise(
-    position_drift=0.000164, foot_drift=0.00659, foot_position=0.052, foot_velocity=0.003
-)
-CUT_WEIGHTS_NOISE = NominalNoise(position_drift=1.19e-05, foot_drift=0.002, foot_position=0.0001, foot_velocity=0.00788)
+BINARY_CONTACT_NOISE = NominalNoise(position_drift=8.04e-05, foot_drift=0.189, foot_position=0.1, foot_velocity=0.0551)
+CUT_WEIGHTS_NOISE = NominalNoise(position_drift=0.000817, foot_drift=0.239, foot_position=0.000656, foot_velocity=0.164)
 COVARIANCE_ONLY_NOISE = NominalNoise(
-    position_drift=4.5e-05, foot_drift=0.0362, foot_position=0.00194, foot_velocity=0.268
+    position_drift=9.23e-05, foot_drift=0.084, foot_position=0.00194, foot_velocity=0.265
 )
 
-TRUE_WEIGHTS_NOISE = NominalNoise(position_drift=0.000161, foot_drift=0.0338, foot_position=0.076, foot_velocity=0.0184)
-TRUE_WEIGHTS_GATE = ErrorGate(error_scale=0.141)
+TRUE_WEIGHTS_NOISE = NominalNoise(position_drift=9.93e-05, foot_drift=0.0852, foot_position=0.1, foot_velocity=0.0302)
+TRUE_WEIGHTS_GATE = ErrorGate(error_scale=0.145)

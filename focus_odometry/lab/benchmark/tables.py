@@ -37,10 +37,6 @@ FURTHER_FIGURES = (
 )
 
 
-def render(results: Results) -> str:
-    return joined([headline(results), *comparisons(results), *suite_tables(results)])
-
-
 def joined(sections: Iterable[str]) -> str:
     return "\n\n".join(filter(None, sections))
 
@@ -64,7 +60,7 @@ def best_baseline(methods: dict[str, list[Scores]], figure: str) -> str | None:
 def headline(results: Results) -> str:
     """`focus` beside the best of the baselines, one row for each suite that travels."""
     rows = []
-    for name, methods in _walks(results).items():
+    for name, methods in walks_of(results).items():
         if SUITES[name].travels and "focus" in methods:
             focus, figure = methods["focus"], headline_figure(name)
             best = best_baseline(methods, figure)
@@ -79,20 +75,20 @@ def headline(results: Results) -> str:
 def comparisons(results: Results) -> list[str]:
     return [
         _situations(results),
-        _means(_walks(results)),
+        _means(walks_of(results)),
         _headings(results),
         _without(results, "focus_no_orientation", "the IMU's orientation"),
         _without(results, "focus_no_efforts", "efforts"),
-        _covariance(_walks(results)),
+        _covariance(walks_of(results)),
         _paper_cut(results),
     ]
 
 
 def suite_tables(results: Results) -> list[str]:
-    return [_suite(name, methods) for name, methods in _walks(results).items()]
+    return [_suite(name, methods) for name, methods in walks_of(results).items()]
 
 
-def _walks(results: Results) -> Results:
+def walks_of(results: Results) -> Results:
     """The suites that every method runs on."""
     return {name: ran for name, ran in results.items() if SUITES[name].group not in ("situation", "unsupported")}
 

@@ -18,6 +18,7 @@ LONG, WORN, SITUATIONS = (
     tuple(name for name, suite in SUITES.items() if suite.group == group) for group in ("long", "worn", "situation")
 )
 ALL_SITUATIONS = "all situations"
+ALL_SOUND = "all sound suites"
 SOUND = (*LONG, "ramp", "walking", "unrelated", "slipping", "dynamic", "terrain", "g1_walk", "t1_walk")
 SIMULATED = tuple(name for name, suite in SUITES.items() if suite.seconds is not None)
 TRAVELLING = tuple(name for name, suite in SUITES.items() if suite.travels and not suite.stamps_are_nominal)
@@ -133,6 +134,19 @@ TARGETS = {
         ),
         Target("The heading's sigma at most 5 times its RMS error", (*SOUND, *WORN), _figure("heading_sigma_ratio"), 5),
     ],
+    "Trust": [
+        Target(
+            "WARN for at least 80 % of the time in which the relative error is over 5 %",
+            [ALL_SITUATIONS],
+            _figure("warned_share"),
+            100,
+            80,
+            0,
+        ),
+        Target(
+            "WARN for at most 5 % of the time on sound robots", [ALL_SOUND], _figure("warned_percent"), 5, decimals=1
+        ),
+    ],
     "Heading": [
         Target("RMS error in any episode at most 1° more than that of the IMU's report", REPORTING, _beyond_report, 1),
         Target("After 20 s of rest: within 3° for two minutes of corridors", HEADINGS, _after_a_rest, 3),
@@ -188,8 +202,9 @@ TARGETS = {
 
 
 def target_tables(results: Results, met: str = "met") -> list[str]:
-    if all(name in results for name in SITUATIONS):
-        results = results | {ALL_SITUATIONS: pooled(results, SITUATIONS)}
+    for title, names in ((ALL_SITUATIONS, SITUATIONS), (ALL_SOUND, SOUND)):
+        if all(name in results for name in names):
+            results = results | {title: pooled(results, names)}
     return [
         markdown_table(title, ["target", "measured", "result"], [target.row(results, met) for target in targets])
         for title, targets in TARGETS.items()

@@ -18,11 +18,15 @@ from focus_odometry.recordings.playback import play
 BOUND = 7.815
 
 
-def run_episode(episode: Episode, poses: Iterable[ReceivedOrPose] = (), **settings: object) -> list[Estimate]:
-    """The sensors' samples arrive at their stamps."""
+def odometry_of(episode: Episode, **settings: object) -> Odometry:
     robot = episode.robot
     frames = {name: getattr(robot, name) for name in ("base_frame", "imu_frame", "left_foot_frame", "right_foot_frame")}
-    odometry = Odometry(Parameters().updated(frames | settings), robot.urdf, lambda _: None)
+    return Odometry(Parameters().updated(frames | settings), robot.urdf, lambda _: None)
+
+
+def run_episode(episode: Episode, poses: Iterable[ReceivedOrPose] = (), **settings: object) -> list[Estimate]:
+    """The sensors' samples arrive at their stamps."""
+    odometry = odometry_of(episode, **settings)
     sensors = ((sample, sample.stamp_ns) for sample in episode.samples())
     return list(play(heapq.merge(sensors, poses, key=itemgetter(1)), odometry))
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from focus_odometry.lab.benchmark.episodes import Sources, simulated_episode
-from focus_odometry.lab.outputs.fast_output import FAST_RATE, VelocityScores, score_velocity
+from focus_odometry.lab.outputs.fast_output import VelocityScores, score_velocity
 from focus_odometry.lab.outputs.map_pose import ABSENT, MapScores, score_map_pose
 from focus_odometry.markdown import markdown_table
 from focus_odometry.parallel import parallel_map
@@ -39,11 +39,12 @@ def output_tables(split: str, episodes: int, seconds: float | None, sources: Sou
 def velocity_table(results: dict[str, list[VelocityScores]]) -> str:
     rows = []
     for title, scores in results.items():
-        at_frames, held, fast, inside = np.mean(scores, axis=0)
+        at_frames, held, fast, inside, fed, fed_inside = np.mean(scores, axis=0)
         errors = (f"{100 * error:.2f}" for error in (at_frames, held, fast))
         rows.append([title, *errors, f"**{fast / at_frames:.2f}**", f"{100 * inside:.0f}"])
-    fast_rate = f"at {FAST_RATE:g} Hz"
-    header = ("", "at the 50 Hz stamps", "50 Hz, held", fast_rate, "ratio (target: 1.5)", "inside the 95 % bound, %")
+        rows[-1] += f"**{100 * fed:.2f}**", f"{100 * fed_inside:.0f}"
+    header = ["", "at the 50 Hz stamps", "50 Hz, held", "`latest()`", "ratio (target: 1.2)", "inside the 95 % bound, %"]
+    header += "fed at 50 Hz, worst axis (target: 3)", "inside the bound, %"
     return markdown_table("The velocity's RMS error, cm/s", header, rows)
 
 

@@ -27,7 +27,12 @@ def low_state_table(seconds: float | None) -> str:
         return f"{TOPIC} was not measured. It needs the package {PACKAGE}: source its workspace."
     seconds = seconds or SECONDS
     names = next(sample.names for sample in demo_samples() if isinstance(sample, JointSample))
-    settings = (f"imu_topic:={TOPIC}", f"joint_states_topic:={TOPIC}", f"joint_names:=[{', '.join(names)}]")
+    settings = (
+        f"imu_topic:={TOPIC}",
+        f"joint_states_topic:={TOPIC}",
+        f"joint_names:=[{', '.join(names)}]",
+        "republish_rate:=50",
+    )
     with running_rig() as rig:
         node = rig.start("focus_odometry.ros.main", "--ros-args", *(part for each in settings for part in ("-p", each)))
         nodes = node, rig.start(__name__, "idle")
@@ -38,9 +43,9 @@ def low_state_table(seconds: float | None) -> str:
         rig.run_for(seconds)
         own, idle = ((each.cpu_seconds() - start) / seconds for each, start in zip(nodes, before, strict=True))
     rows = [
-        ["the node", f"{100 * own:.1f}"],
+        ["the node, which republishes the joints at 50 Hz", f"{100 * own:.1f}"],
         ["a node that only receives it, on the default executor", f"{100 * idle:.1f}"],
-        ["ratio (target: at most 0.75)", f"**{own / idle:.2f}**"],
+        ["ratio (target: at most 0.4)", f"**{own / idle:.2f}**"],
     ]
     return markdown_table(f"The node's load on {TOPIC}: {RATE} Hz, {seconds:g} s", ("", "% of a core"), rows)
 
@@ -72,6 +77,8 @@ def _probe(role: str, stop: threading.Event) -> None:
         while not stop.is_set():
             executor.spin_once(timeout_sec=SPIN_TIMEOUT)
         return
+    # The node republishes only to a subscriber.
+    node.create_subscription(importlib.import_module("sensor_msgs.msg").JointState, "/joint_states", print, SENSOR_QOS)
     publisher, messages = node.create_publisher(low_state, TOPIC, SENSOR_QOS), _messages()
     while publisher.get_subscription_count() < 2 and not stop.is_set():
         time.sleep(SPIN_TIMEOUT)

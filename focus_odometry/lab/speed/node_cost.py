@@ -48,7 +48,11 @@ def node_tables(seconds: float | None) -> str:
             markdown_table(
                 "From a frame's last sample to /odom",
                 header,
-                [["the node at 50 Hz", *_cells(node)], ["a node that only echoes", *_cells(echo)]],
+                [
+                    ["the node at 50 Hz", *_cells(node)],
+                    ["a node that only echoes", *_cells(echo)],
+                    ["ratio (target: at most 3)", "", "", f"**{node.slowest_delay / echo.slowest_delay:.2f}**", ""],
+                ],
             ),
             markdown_table(
                 "From each IMU sample to /odom",
@@ -56,7 +60,7 @@ def node_tables(seconds: float | None) -> str:
                 [
                     [f"the node at {IMU_RATE} Hz", *_cells(fast)],
                     ["a node that answers each with an `Odometry` and a transform", *_cells(answer)],
-                    ["ratio (targets: at most 1.3 and 2)", *ratios, "", ""],
+                    ["ratio (targets: at most 1.5 and 2)", *ratios, "", ""],
                 ],
             ),
         ]
@@ -81,7 +85,7 @@ def _load_rows(seconds: float) -> list[list[str]]:
         return [
             ["the node", f"{100 * own:.1f}", f"{nodes[0].megabytes():.0f}"],
             ["a node that only receives, on the default executor", f"{100 * idle:.1f}", f"{nodes[1].megabytes():.0f}"],
-            ["ratio (target: at most 0.6)", f"**{own / idle:.2f}**", ""],
+            ["ratio (target: at most 0.45)", f"**{own / idle:.2f}**", ""],
             ["the node without input", f"{100 * unfed:.1f}", ""],
         ]
 

@@ -18,7 +18,7 @@ from sensor_msgs.msg import Imu, JointState
 from tf2_msgs.msg import TFMessage
 from tf2_ros import TransformBroadcaster
 
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD_NS
+from focus_odometry.estimation.frame import FRAME_PERIOD_NS
 from focus_odometry.estimation.messages import stamp_ns
 from focus_odometry.estimation.samples import ImuSample, JointSample
 from focus_odometry.ros.demo.sample_player import SamplePlayer

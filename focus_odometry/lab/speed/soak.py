@@ -4,7 +4,7 @@ import numpy as np
 from tqdm import tqdm
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD_NS
+from focus_odometry.estimation.frame import FRAME_PERIOD_NS
 from focus_odometry.lab.speed.rig import read_log, running_rig
 from focus_odometry.markdown import markdown_table
 

@@ -9,7 +9,7 @@ from statistics import fmean, median
 import numpy as np
 from tqdm import tqdm
 
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD, Frame
+from focus_odometry.estimation.frame import FRAME_PERIOD, Frame
 from focus_odometry.estimation.methods import make_estimator
 from focus_odometry.estimation.model_file import open_model
 from focus_odometry.estimation.paper import joint_features
@@ -61,13 +61,17 @@ def step_table(seconds: float | None) -> str:
     return markdown_table("CPU time of one step", header, rows)
 
 
-def _steps(case: Case) -> dict[str, Step]:
-    default = Parameters().method
+def paper_network() -> Callable[[], object]:
     session = open_model(SHIPPED_PAPER, joint_features.LAYOUT)
     window = {"window": np.random.default_rng(0).standard_normal(session.get_inputs()[0].shape, np.float32)}
+    return lambda: session.run(None, window)
+
+
+def _steps(case: Case) -> dict[str, Step]:
+    default, network = Parameters().method, paper_network()
     steps: dict[str, Step] = {
         f"`{default}`, the default: FK, features, network, filter": make_estimator(default, case.robot).step,
-        YARDSTICK: lambda _: session.run(None, window),
+        YARDSTICK: lambda _: network(),
         "`paper`, whole": make_estimator("paper", case.robot).step,
     }
     if importlib.util.find_spec("gtsam"):

@@ -13,6 +13,7 @@ from focus_odometry.lab.speed.node_cost import node_tables
 from focus_odometry.lab.speed.replay_cost import replay_table, scaling_table
 from focus_odometry.lab.speed.soak import soak_table
 from focus_odometry.lab.speed.step_cost import step_table
+from focus_odometry.lab.speed.tick_cost import tick_table
 
 NO_ROS = "needs ROS 2: source its setup.bash"
 
@@ -23,7 +24,7 @@ def run_timed_suite(name: str, seconds: float | None) -> str:
         raise FocusError(f"The suite {name} reads /proc, and so needs Linux.")
     has_ros = importlib.util.find_spec("rclpy") is not None
     if name == "speed":
-        tables = [step_table(seconds), replay_table(seconds)]
+        tables = [step_table(seconds), tick_table(seconds), replay_table(seconds)]
         tables.append(node_tables(seconds) if has_ros else f"The node was not measured. It {NO_ROS}.")
         tables += [low_state_table(seconds)] if has_ros else []
     elif name == "scaling":

@@ -4,7 +4,7 @@ import numpy as np
 
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.focus.motion import imu_noise
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD, Frame
+from focus_odometry.estimation.frame import FRAME_PERIOD, Frame
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.paper.inputs import PaperInputMaker, PaperInputs
 from focus_odometry.estimation.rotations import about_z, yaw_of

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 
 from focus_odometry.errors import FocusError
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD
+from focus_odometry.estimation.frame import FRAME_PERIOD
 from focus_odometry.lab.training.examples import Example
 
 

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from focus_odometry.estimation.focus.features import FEATURE_COUNT
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD
+from focus_odometry.estimation.frame import FRAME_PERIOD
 from focus_odometry.lab.baselines.coco import POINT_COUNT
 from focus_odometry.lab.baselines.invariant_filter import STARTING_BIAS
 from focus_odometry.lab.training.convolution import CausalConvolution

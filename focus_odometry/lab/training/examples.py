@@ -8,7 +8,7 @@ from scipy.interpolate import CubicHermiteSpline
 from scipy.spatial.transform import Rotation, RotationSpline
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.framing.frame import GRAVITY, Frame
+from focus_odometry.estimation.frame import GRAVITY, Frame
 from focus_odometry.estimation.kinematics.robot import Poses, Robot
 from focus_odometry.estimation.paper.inputs import PaperInputMaker
 from focus_odometry.estimation.paper.joint_features import JointFeatures

@@ -22,7 +22,7 @@ from focus_odometry.errors import FocusError
 from focus_odometry.estimation.focus import features, network_inputs
 from focus_odometry.estimation.focus.estimator import Update
 from focus_odometry.estimation.focus.network import SHIPPED_FOCUS
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD_NS
+from focus_odometry.estimation.frame import FRAME_PERIOD_NS
 from focus_odometry.estimation.kinematics.calibration import Calibration
 from focus_odometry.estimation.model_file import LAYOUT_KEY, PROVENANCE_KEY, metadata, open_model
 from focus_odometry.estimation.rotations import about_z, yaw_of

@@ -15,7 +15,7 @@ from focus_odometry.estimation.focus.late_joints import LONGEST_LAG, LateJoints,
 from focus_odometry.estimation.focus.motion import ImuStep, imu_noise, world_steps
 from focus_odometry.estimation.focus.network import SUPPORTS
 from focus_odometry.estimation.focus.network_inputs import NetworkInputs, Seen
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD, GRAVITY, JOINT_GAP, Frame
+from focus_odometry.estimation.frame import FRAME_PERIOD, GRAVITY, JOINT_GAP, Frame
 from focus_odometry.estimation.kinematics.calibrated_legs import CalibratedLegs
 from focus_odometry.estimation.kinematics.calibration import Calibration
 from focus_odometry.estimation.kinematics.robot import Robot

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD
+from focus_odometry.estimation.frame import FRAME_PERIOD
 from focus_odometry.lab.training.displacement import displaced
 from focus_odometry.lab.training.focus_network import FocusModule, Outputs, lasting
 from focus_odometry.lab.training.reflection import reflected_outputs

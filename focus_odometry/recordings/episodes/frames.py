@@ -1,6 +1,6 @@
 """An episode's frames, checked and mended as the node's are."""
 
-from focus_odometry.estimation.framing.frame import Frame
+from focus_odometry.estimation.frame import Frame
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.episodes.episode import Episode

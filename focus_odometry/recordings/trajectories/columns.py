@@ -22,7 +22,8 @@ METRES_PER = {
 # A message's own stamp is better than the time at which it was recorded, so it comes first.
 TIME_WORDS = ("stamp", "timestamp", "timestamps", "time", "t", "ts")
 POSITION_WORDS = {"p", "t", "pos", "position", "trans", "translation"}
-QUATERNION_WORDS = {"q", "quat", "quaternion", "ori", "orient", "orientation", "r", "rot", "rotation"}
+QUATERNION_ONLY = {"q", "quat", "quaternion"}
+QUATERNION_WORDS = QUATERNION_ONLY | {"ori", "orient", "orientation", "r", "rot", "rotation"}
 OTHER_QUANTITIES = {"twist", "v", "vel", "velocity", "linear", "angular", "acc", "accel", "cov", "covariance", "std"}
 
 
@@ -56,7 +57,11 @@ def named_columns(header: Sequence[str]) -> Columns | None:
         raise FocusError("no column is the time. Name one 'time'.")
     quaternion = [_axis_columns(names, axis, QUATERNION_WORDS) for axis in "xyz"]
     quaternion.append(_axis_columns(names, "w", QUATERNION_WORDS) or _bare_columns(names, "w"))
-    # Without a w, three rotation columns are angles of unknown order and unit.
+    named = [header[column] for choices in quaternion for column in choices if QUATERNION_ONLY & set(names[column])]
+    if named and not all(quaternion):
+        missing = ", ".join(f"q{axis}" for axis, choices in zip("xyzw", quaternion, strict=True) if not choices)
+        raise FocusError(f"the quaternion has '{named[0]}' but no {missing}. Give all four, or none.")
+    # Without a w, three other rotation columns are angles of unknown order and unit.
     pose = positions + quaternion if all(quaternion) else positions
     for choices in pose:
         if len(choices) > 1:

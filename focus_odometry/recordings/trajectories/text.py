@@ -3,6 +3,7 @@
 import csv
 import dataclasses
 import itertools
+import logging
 import math
 import re
 import unicodedata
@@ -24,6 +25,7 @@ from focus_odometry.recordings.trajectories.trajectory import Trajectory
 COMMENT_MARKS = ("#", "%", "//")
 NUMBER = re.compile(r"[-+]?(\d+(\.\d*|,\d+)?|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-"}
+NOT_FINITE = {"nan", "nat", "inf", "infinity"}
 # Titles and headers take up no more lines than this; nor is any row of poses longer.
 MOST_HEADER_LINES = 200
 LONGEST_LINE = 100_000
@@ -80,15 +82,23 @@ def _read_rows(lines: Iterator[Line], preamble: list[Line], first_row: Line, col
     # Times are kept from the first one on, since a double cannot hold nanoseconds since 1970.
     first_cells = _cells(first_row[1], delimiter)
     width = len(first_cells)
-    start, _ = _parse_row(first_row[0], first_cells, columns, width)
+    start, timeless = None, 0
     offsets, poses, numbers = array("d"), array("d"), array("q")
     for number, line in itertools.chain([first_row], lines):
         if line.lstrip().startswith(COMMENT_MARKS) or line in headers:
             continue
         time, pose = _parse_row(number, _cells(line, delimiter), columns, width)
+        if time is None:
+            timeless += 1
+            continue
+        start = time if start is None else start
         offsets.append(float(time - start))
         poses.extend(pose)
         numbers.append(number)
+    if start is None:
+        raise FocusError("no row has a time.")
+    if timeless:
+        logging.getLogger("focus_odometry").warning("warning: %d row(s) without a time were dropped.", timeless)
     rows = np.array(poses).reshape(len(offsets), -1)
     rows[:, :3] *= columns.metres_per_unit
     stamps_ns = _stamps_ns(start, np.array(offsets), columns.nanoseconds_per_unit)
@@ -204,9 +214,13 @@ def _with_units_row(columns: Columns, line: str, delimiter: str | None) -> Colum
     )
 
 
-def _parse_row(number: int, cells: list[str], columns: Columns, width: int) -> tuple[Decimal, list[float]]:
+def _parse_row(number: int, cells: list[str], columns: Columns, width: int) -> tuple[Decimal | None, list[float]]:
+    """The time is None if it is missing."""
     if any(cells[width:]) or len(cells) <= max(columns.time, *columns.pose):
         raise FocusError(f"line {number} has {len(cells)} values, where the first pose has {width}.")
+    times = [cells[column] for column in (columns.time, columns.nanoseconds) if column is not None]
+    if any(time.lower() in MISSING or time.lower().lstrip("+-") in NOT_FINITE for time in times):
+        return None, []
     cell = cells[columns.time]
     try:
         time = Decimal(cell.replace(",", "."))

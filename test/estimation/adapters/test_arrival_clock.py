@@ -21,9 +21,9 @@ def counting(sent, unit, first=123_456):
     return [None] * len(sent) if unit is None else ((first + np.round(sent / unit).astype(int)) % 2**32).tolist()
 
 
-def placed(sent, arrivals, counters):
+def placed(sent, arrivals, counters, tick_ns=None):
     """For each message that came out: when it was sent, its stamp, and how long it was held, in seconds."""
-    clock, rows = ArrivalClock(), []
+    clock, rows = ArrivalClock(tick_ns), []
     for item, at, counter in zip(sent.tolist(), arrivals.tolist(), counters, strict=True):
         now_ns = START_NS + round(at * 1e9)
         rows += [(each, stamp - START_NS, now_ns - came) for each, stamp, came in clock.add(item, now_ns, counter)]
@@ -162,3 +162,17 @@ def test_a_receiver_that_falls_behind_by_fits_and_catches_up_has_lost_nothing(un
     times, stamps, _ = placed(sent, done, counting(sent, unit))
     assert len(times) == len(sent)
     assert_true_to_time(times, stamps, within=0.01)
+
+
+@pytest.mark.parametrize(("rate", "pace"), [(500.0, 0.8), (500.0, 0.3), (500.0, 2.0), (1000.0, 0.8), (200.0, 0.9)])
+def test_a_simulators_ticks_are_its_time(rate, pace):
+    sent = sending(4.0, rate)
+    times, stamps, _ = placed(sent, arriving(sent / pace), counting(sent, 1e-3), tick_ns=10**6)
+    assert len(times) == len(sent)
+    assert_true_to_time(times, stamps - stamps[0], within=1e-6)
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1e-3, 2e-3])
+def test_a_robots_ticks_follow_the_arrivals_whatever_they_count(unit):
+    sent = sending(30.0) * 1.0002
+    assert_true_to_time(*placed(sent, arriving(sent), counting(sending(30.0), unit), tick_ns=10**6)[:2])

@@ -129,3 +129,37 @@ def test_damaged_bytes_never_raise(encoder):
             data = np.frombuffer(messages[count % 3], np.uint8).copy()
             data[random.integers(0, 60, 3)] = random.choice([0, 127, 255], 3)
             assert isinstance(reader.read(data.tobytes(), count * 2_000_000), list)
+
+
+def test_an_object_gives_what_its_bytes_do(encoder):
+    messages = {name: encoder.low_state(name, IMU, JOINTS) for name in LOW_STATES}
+    messages |= {X2: joint_array(encoder, X2), NAMELESS: nameless(encoder)}
+    messages["interface_protocol/msg/ImuInfo"] = encoder.encode("interface_protocol/msg/ImuInfo")
+    for type_name, data in messages.items():
+        adapter, message = ADAPTERS[type_name], encoder.store.deserialize_cdr(data, type_name)
+        assert (
+            next(each for each in ADAPTERS.values() if all(hasattr(message, x) for x in each.marks)).convert
+            is adapter.convert
+        )
+        for ours, theirs in zip(adapter.convert(message), adapter.decode(data), strict=True):
+            np.testing.assert_equal(ours, theirs)
+
+
+def test_a_short_message_lacks_the_optional_slots(encoder):
+    for names, expected in (("a b? c d", "abcd"), ("... a b? c d e", "acde")):
+        ((sample, _),) = reader_of(NAMELESS, names.split()).read(nameless(encoder), 5)
+        assert dict(zip(sample.names, sample.positions, strict=True)) == dict(zip(expected, [1, 2, 3, 4], strict=True))
+
+
+@pytest.mark.parametrize("every", [2, 10], ids=["as fast", "slower"])
+@pytest.mark.parametrize(("type_name", "offset"), [(LOW_STATES[0], 0.0), (LOW_STATES[0], 0.2), (LOW_STATES[2], 0.2)])
+def test_a_second_publisher_is_named_for_as_long_as_it_is_there(type_name, offset, every):
+    encoder, reader = Encoder(), reader_of(type_name, NAMES)
+    other = JOINTS._replace(positions=[position + offset for position in JOINTS.positions])
+    for count in range(900):
+        is_other = count < 300 and count % every == 0
+        data = encoder.low_state(type_name, IMU, other if is_other else JOINTS, tick=2 * count + 70_000 * is_other + 1)
+        reader.read(data, count * 2_000_000)
+        if count == 299:
+            assert "'/state' has a second publisher" in reader.refusal
+    assert reader.refusal is None

@@ -12,11 +12,11 @@ from scipy.stats import chi2
 
 from focus_odometry.estimation.focus import floor, heading, legs
 from focus_odometry.estimation.focus.footfalls import Footfall
-from focus_odometry.estimation.focus.kalman import Bank
 from focus_odometry.estimation.focus.lag import Lag, LagSettings
 from focus_odometry.estimation.focus.stretches import PERIOD, Stretch
 from focus_odometry.estimation.focus.strides import Strides, StridesSettings
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD, GRAVITY, Frame
+from focus_odometry.estimation.frame import FRAME_PERIOD, GRAVITY, Frame
+from focus_odometry.estimation.kalman import Bank
 from focus_odometry.estimation.kinematics.calibration import Calibration
 
 UP = np.array((0.0, 0.0, GRAVITY))

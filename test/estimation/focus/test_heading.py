@@ -14,7 +14,7 @@ from situations import outcome, simulated, with_reported_yaw
 from worn_walker import worn_walk
 
 from focus_odometry.estimation.focus.estimator import FocusEstimator
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD, FRAME_PERIOD_NS
+from focus_odometry.estimation.frame import FRAME_PERIOD, FRAME_PERIOD_NS
 from focus_odometry.estimation.rotations import from_quaternion, from_rotation_vector, yaw_of
 from focus_odometry.estimation.samples import ImuSample
 from focus_odometry.recordings.episodes.frames import episode_frames

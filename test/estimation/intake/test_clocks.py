@@ -12,6 +12,7 @@ import walker
 from faults import BOTH, MILLISECOND, SECOND
 from odometry_runs import SAME, assert_sound, feed, largest_distance, odometry_for, run, walk_stream
 
+from focus_odometry.estimation.event_log import EventLog
 from focus_odometry.estimation.intake.intake import Intake
 from focus_odometry.estimation.samples import ImuSample, JointReading, JointSample
 from focus_odometry.parameters import Parameters
@@ -146,7 +147,7 @@ def test_stamps_that_leap_give_way_to_receive_times(name):
 
 def lags_left(drift, latency=lambda time: 0.0, is_converted=False, seconds=3600):
     """How far the joints' steady stamps are off. The clocks need only a few readings a second."""
-    intake = Intake(Parameters(), ROBOT, pytest.fail)
+    intake = Intake(Parameters(), ROBOT, EventLog(pytest.fail))
     clocks, chance, lags = intake.clocks, random.Random(0), []
     intake.imu.timeline = intake.joints.timeline = SimpleNamespace(period_ns=150 * MILLISECOND)
     for true_ns in range(SECOND, seconds * SECOND, 150 * MILLISECOND):
@@ -157,7 +158,7 @@ def lags_left(drift, latency=lambda time: 0.0, is_converted=False, seconds=3600)
             clocks.joints, [JointReading(stamp_ns, (), None, None)], stamp_ns if is_converted else true_ns + late_ns
         )
         lags.append((reading.stamp_ns - true_ns) / SECOND)
-        clocks.drift.follow((stamp_ns - true_ns) / SECOND * is_converted, true_ns)
+        clocks.drift.follow((stamp_ns - true_ns) / SECOND * is_converted, true_ns, is_moving=True)
     return np.abs(lags)
 
 
@@ -179,7 +180,7 @@ def test_a_long_lag_goes_into_the_clock_and_outlasts_a_reset():
     assert estimates[-1].calibration.joint_lag == pytest.approx(0.06, abs=0.002)
     odometry.reset()
     assert odometry.status().joint_clock_drift_s == moved
-    assert feed(odometry, stream[2000:])[0].calibration.joint_lag + moved == pytest.approx(0.06, abs=0.002)
+    assert feed(odometry, stream[2000:])[0].calibration.joint_lag == pytest.approx(0.06, abs=0.002)
 
 
 def test_a_slower_transport_is_no_drift():
@@ -199,3 +200,31 @@ def test_arrays_and_lists_that_are_filled_again_give_the_same():
         estimates += odometry.add([(type(sample)(np.int64(sample[0]), *sample[1:-3], *buffers), at)])
     assert len(estimates) == len(clean())
     assert largest_distance(estimates, clean()) < 1e-9
+
+
+WRAPS = {
+    "no seconds": lambda stamp_ns: (stamp_ns + 300 * MILLISECOND) % SECOND + 1,
+    "seconds that stand still": lambda stamp_ns: walker.START_NS + stamp_ns % SECOND,
+    "32 bits of nanoseconds": lambda stamp_ns: (stamp_ns - walker.START_NS) % 2**32 + 1,
+}
+
+
+@pytest.mark.parametrize("kind", BOTH)
+@pytest.mark.parametrize("name", WRAPS)
+def test_stamps_that_wrap_from_the_first_message_on_lose_nothing(kind, name):
+    wrapping = faults.changed(kind, lambda sample: sample._replace(stamp_ns=WRAPS[name](sample.stamp_ns)))
+    estimates, whole = run(wrapping(walk_stream())).estimates, run(walk_stream()).estimates
+    assert len(estimates) >= len(whole) - 2
+    assert largest_distance(estimates, whole) < SAME
+
+
+def test_a_lag_is_counted_once_after_a_fault():
+    """The clock has taken out a part of the lag by the time that a new filter starts."""
+    stream = faults.converted(faults.shifted(JointSample, 0.08)(walk_stream(30.0)))
+    wrong = faults.rewired(reversals=["hip_pitch"])(faults.cut(stream, 14.0, 20.0))
+    notices = []
+    odometry = odometry_for(on_notice=notices.append)
+    feed(odometry, faults.cut(stream, 0.0, 14.0) + wrong + faults.cut(stream, 20.0))
+    status = odometry.status()
+    assert any("disagree" in notice.text for notice in notices) and status.joint_clock_drift_s > 0.005
+    assert float(status.calibration["joint lag"].split()[3]) == pytest.approx(80.0, abs=4.0)

@@ -204,4 +204,4 @@ def test_any_rate_from_50_to_1000_hz(imu_rate, joint_rate):
     result = run(walk_stream(4.0, **rates))
     assert len(result.estimates) == 200
     assert largest_error(result.estimates, walker.walk(4.0, **rates)) < 0.03
-    assert not result.warnings
+    assert ["Feed every message" in warning for warning in result.warnings] == [True] * (imu_rate == 50)

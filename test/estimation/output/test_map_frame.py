@@ -11,7 +11,9 @@ import walker
 from scipy.spatial.transform import Rotation
 
 from focus_odometry.estimation.estimate import Estimate
-from focus_odometry.estimation.intake.event_log import EventLog
+from focus_odometry.estimation.event_log import EventLog
+from focus_odometry.estimation.intake.clocks.sensor_time import SensorTime
+from focus_odometry.estimation.intake.intake import ArrivedPose
 from focus_odometry.estimation.output.anchor import Anchor
 from focus_odometry.estimation.output.map_frame.alignment import SIZE, Alignment
 from focus_odometry.estimation.output.map_frame.in_map import in_map
@@ -63,13 +65,15 @@ class Run(NamedTuple):
 def track(poses, seconds, faults=(SCALE_ERROR, HEADING_RATE_ERROR), set_pose_at=None):
     truth, lessons, notices, outputs = truth_of(seconds), [], [], []
     events = EventLog(notices.append)
-    stage = OutputStage(Parameters(pose_topic="slam"), robot(), events, lambda error: lessons.append(error) or (0, 0))
+    stage = OutputStage(
+        Parameters(pose_topic="slam"), robot(), events, SensorTime(), lambda error: lessons.append(error) or (0, 0)
+    )
     own = zip(truth.stamps_ns.tolist(), *path(seconds, 1.0 + faults[0], faults[1]), strict=True)
     rest = np.zeros(3), np.zeros(3), 1e-6 * np.eye(6), 1e-4 * np.eye(6), np.ones(2), np.zeros((2, 3)), np.zeros(2)
     frames = [(Estimate(stamp_ns, *pose, *rest), stamp_ns) for stamp_ns, *pose in list(own)[::2]]
     for item, _ in heapq.merge(frames, poses, key=lambda received: received[1]):
         if not isinstance(item, Estimate):
-            stage.poses.add(item)
+            stage.add_sample(ArrivedPose(item, 0.0))
             continue
         if set_pose_at and len(outputs) == set_pose_at * RATE:
             stage.anchor = Anchor(np.array((5.0, 6.0, 7.0)), np.array((0.0, 0.0, 0.6, 0.8)), np.eye(6))
@@ -279,3 +283,41 @@ def test_the_jacobians_match_finite_differences():
         carried = nominal._replace(covariance=np.outer(error, error)).carried(end)
         seen = np.vstack([carried.jacobian(), np.eye(SIZE)[6:]])
         assert seen @ carried.covariance @ seen.T == pytest.approx(np.outer(change, change), abs=0.03)
+
+
+@pytest.mark.parametrize(
+    "way", [lambda t: 0.5 * t * t, lambda t: 0.1 * t * t, lambda t: 0.3 * t], ids=["1 m/s^2", "0.2 m/s^2", "0.3 m/s"]
+)
+def test_a_source_that_runs_off_is_left_until_it_moves_as_the_legs_do(way):
+    def lost(pose):
+        seconds = min((pose.stamp_ns - walker.START_NS) * 1e-9 - 10.0, 20.0)
+        return moved(MAP_ROTATION.apply((0.6 * way(seconds), 0.8 * way(seconds), 0.0)))(pose)
+
+    result = track(changed(slam(36), lost, 10.0), 36)
+    assert np.linalg.norm(result.errors[10 * RATE : 30 * RATE], axis=1).max() < 0.6
+    assert is_inside_bound(result.errors[10 * RATE : 30 * RATE], result.covariances[10 * RATE : 30 * RATE]).mean() > 0.9
+    assert "does not move as the legs do" in result.notices[0]
+    assert np.linalg.norm(result.errors[-1]) == pytest.approx(way(20.0), abs=0.05)
+
+
+@pytest.mark.parametrize("axis", "xy")
+@pytest.mark.parametrize("world", [0.0, math.pi], ids=["level world", "the sensor's own world"])
+def test_a_pose_that_is_half_a_turn_from_its_link_gives_no_map_pose(axis, world):
+    axes = Rotation.from_euler("x", world)
+
+    def inverted(pose):
+        turned = axes * Rotation.from_quat(pose.orientation_xyzw) * Rotation.from_euler(axis, math.pi)
+        return pose._replace(position=tuple(axes.apply(pose.position)), orientation_xyzw=tuple(turned.as_quat()))
+
+    result = track(changed(slam(10), inverted), 10)
+    # In its own world, only the sway shows it.
+    assert np.isnan(result.errors[5 * RATE if world else 0 :]).all()
+    assert "half a turn" in result.notices[-1] and "pose_frame" in result.notices[-1]
+
+
+@pytest.mark.parametrize("late", [0.2, 0.37])
+def test_poses_that_are_stamped_when_they_are_published_are_named(late):
+    poses = changed(slam(10, delay=late), lambda pose: pose._replace(stamp_ns=pose.stamp_ns + round(late * 1e9)))
+    result = track(poses, 10)
+    assert np.isnan(result.errors[6 * RATE :]).all()
+    assert f"about {late:.1f} s later" in result.notices[-1]

@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 from walker import A3, A3_ODD_FRAMES, A3_TORSO_IMU, START_NS, walk
 
 from focus_odometry.errors import FocusError
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD
+from focus_odometry.estimation.frame import FRAME_PERIOD
 from focus_odometry.estimation.methods import make_estimator
 from focus_odometry.estimation.paper import filter as paper_filter
 from focus_odometry.estimation.paper import settings as paper_settings

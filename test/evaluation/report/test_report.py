@@ -9,6 +9,7 @@ import pytest
 
 from focus_odometry.errors import FocusError
 from focus_odometry.estimation.estimate import Estimate
+from focus_odometry.estimation.status import Level, Notice
 from focus_odometry.evaluation.report import plots
 from focus_odometry.evaluation.report.log import MOST_PLOTTED, EstimateLog
 from focus_odometry.evaluation.report.report import Report
@@ -52,7 +53,7 @@ def page_of(estimates, reference=None, text="walk"):
     with Report(text, {text: text}, reference) as report:
         for estimate in estimates:
             report.add(estimate)
-        return Page(report.html([text]))
+        return Page(report.html([Notice(Level.WARN, text, 1)]))
 
 
 def test_the_page_stands_alone_and_keeps_text_as_text():

@@ -17,9 +17,11 @@ from focus_odometry.lab.benchmark.case import Case
 from focus_odometry.lab.benchmark.headings import imu_heading_errors
 from focus_odometry.lab.benchmark.learned import Models
 from focus_odometry.lab.benchmark.methods import Run, run_estimator, run_focus, run_methods
+from focus_odometry.lab.benchmark.page import page
+from focus_odometry.lab.benchmark.score_files import ScoreFile
 from focus_odometry.lab.benchmark.scores import coverage_percent, lost_poses
 from focus_odometry.lab.benchmark.suites import SUITES
-from focus_odometry.lab.benchmark.tables import p_value, render
+from focus_odometry.lab.benchmark.tables import p_value
 from focus_odometry.parallel import parallel_map
 from focus_odometry.recordings.trajectories.trajectory import Trajectory
 
@@ -164,7 +166,7 @@ def test_tables_give_means_cuts_and_ratios():
         "paper": scored(0.1, 0.3),
         "torque_threshold": scored(0.6, 1.0),
     }
-    text = render({"terrain": ran})
+    text = page(ScoreFile("test", None, {"terrain": ran}))
     assert "| terrain | 2.00 | 3.50 | 1.75 | 0.5 |" in text
     assert "| terrain | 80.00 | 20.00 | 75.0 | 0.5 |" in text
     assert "| A3 on ramps and stairs | simulated | height error, % of the climb | 1.0 | 1.8 | 10.0 | 40.0 |" in text

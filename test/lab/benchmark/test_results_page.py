@@ -123,3 +123,13 @@ def test_files_that_do_not_fit_are_refused_and_the_page_is_kept(saved, tmp_path,
 def test_the_scores_of_the_first_release_open(saved):
     first = {"ate": 0.0128, "drift_percent": 0.036, "path_length": 35.3, "position_coverage": 98.7}
     assert row(results(saved({"walking": {"focus": [first] * 20}})), "A3 walking")[:3] == ["35.3", "-", "0.036"]
+
+
+def test_the_brief_page_states_each_loss_to_a_baseline(saved):
+    suites = {
+        "long_a3": {"focus": scored(0.5, position_coverage=80.0), "gtsam": scored(0.2), "coco": scored(0.9)},
+        "long_g1": {"focus": scored(0.1, position_coverage=99.0), "gtsam": scored(0.2)},
+    }
+    page = results(saved(suites), "--brief")
+    assert "A3, ten minutes: 0.50 against 0.20 (GTSAM invariant EKF)" in page and "G1, ten minutes:" not in page
+    assert row(page, "position")[-1] == "long_a3 (80)" and "target" not in page

@@ -7,7 +7,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from focus_odometry.errors import FocusError
-from focus_odometry.estimation.framing.frame import GRAVITY
+from focus_odometry.estimation.frame import GRAVITY
 from focus_odometry.lab.simulation.policies.published_files import FOLDER_VARIABLE
 from focus_odometry.lab.simulation.published import POLICIES, record_published
 from focus_odometry.lab.simulation.world.published_model import BODIES

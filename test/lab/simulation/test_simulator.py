@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 
 from focus_odometry.cli import motions, simulate
 from focus_odometry.errors import FocusError
-from focus_odometry.estimation.framing.frame import GRAVITY
+from focus_odometry.estimation.frame import GRAVITY
 from focus_odometry.lab.simulation import scenarios
 from focus_odometry.lab.simulation.contact_measures import measure_contacts
 from focus_odometry.lab.simulation.motions.clips import KINDS, Clip, random_clip

@@ -8,7 +8,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 from situations import seconds_of, simulated
 
-from focus_odometry.estimation.framing.frame import GRAVITY
+from focus_odometry.estimation.frame import GRAVITY
 from focus_odometry.lab.simulation.dataset import Order, simulate_episode
 from focus_odometry.lab.simulation.scenarios import record
 from focus_odometry.lab.simulation.sensors.profiles import SensorProfile

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from focus_odometry.estimation.framing.frame import GRAVITY
+from focus_odometry.estimation.frame import GRAVITY
 from focus_odometry.lab.simulation.scenarios import record
 from focus_odometry.lab.simulation.suites import UNSUPPORTED
 from focus_odometry.lab.simulation.world.rigs import RIGS

@@ -124,6 +124,24 @@ def test_a_start_at_the_origin_is_kept(tmp_path):
     assert len(trajectory.stamps_ns) == 20
 
 
+@pytest.mark.parametrize("time", ["", "NaN", "-nan", "N/A"])
+@pytest.mark.parametrize("row", [0, 2])
+def test_a_row_without_a_time_is_dropped_and_counted(tmp_path, caplog, time, row):
+    times = [time if index == row else f"{1e9 + 0.1 * index}" for index in range(5)]
+    (tmp_path / "poses.csv").write_text(
+        "".join(f"{each},{x},2,3,0,0,0,1\n" for x, each in enumerate(times)).join(("time,x,y,z,qx,qy,qz,qw\n", ""))
+    )
+    assert read_trajectory(tmp_path / "poses.csv").positions[:, 0].tolist() == [x for x in range(5) if x != row]
+    assert "1 row(s) without a time" in caplog.text
+
+
+@pytest.mark.parametrize(("names", "missing"), [("qx,qy,qz", "qw"), ("quat_w,quat_x,quat_y", "qz")])
+def test_a_quaternion_that_lacks_a_part_is_named(tmp_path, names, missing):
+    (tmp_path / "poses.csv").write_text(f"time,x,y,z,{names}\n1.0,1,2,3,0,0,0\n1.1,1,2,3,0,0,0\n")
+    with pytest.raises(FocusError, match=f"but no {missing}"):
+        read_trajectory(tmp_path / "poses.csv")
+
+
 def test_simulated_time_in_nanoseconds_is_not_taken_for_a_date(tmp_path):
     trajectory = read(tmp_path, "".join(f"{1500 * 10**9 + step * 10**7} 1 2 3\n" for step in range(5)))
     assert trajectory.stamps_ns[1] == 1500 * 10**9 + 10**7

@@ -4,15 +4,15 @@ import math
 from collections import deque
 from typing import Any
 
-from focus_odometry.estimation.framing.framer import LONGEST_BRIDGED_GAP_NS
+from focus_odometry.estimation.event_log import EventLog
 from focus_odometry.estimation.intake.clocks.drift import Drift
 from focus_odometry.estimation.intake.clocks.offset import OffsetCheck
 from focus_odometry.estimation.intake.clocks.sensor_time import SensorTime
 from focus_odometry.estimation.intake.clocks.stream_clock import TOLERANCE_NS, AnyReading, Jump, StreamClock
-from focus_odometry.estimation.intake.event_log import EventLog
+from focus_odometry.estimation.intake.framing.framer import LONGEST_BRIDGED_GAP_NS
 from focus_odometry.estimation.intake.readings import SECOND_NS, Restart
 from focus_odometry.estimation.intake.stream import Stream
-from focus_odometry.estimation.status import Level, Notice
+from focus_odometry.estimation.status import Level
 
 # A jump is one stream's own once the other has gone on for this long, or has not answered after so many readings.
 ALONE_NS = 250_000_000
@@ -32,6 +32,8 @@ MOST_STEPS_BACK, STEPS_BACK_NS = 3, 60 * SECOND_NS
 SMOOTH_STEPS, SMOOTH_ANGLE = 2.5, 0.01
 # In rad/s. Slower joints look the same after a gap as after a step.
 MOVING_JOINTS = 0.5
+# IMU samples that arrive later than this after their stamps are on another clock than the receiver.
+LONGEST_TRANSPORT_NS = 300_000_000
 
 
 class Clocks:
@@ -69,6 +71,13 @@ class Clocks:
                 self.drift.step()
         return [*steady, *self.resolve()] if imu.jump or joints.jump else steady
 
+    def earliness(self, stamp_ns: int, received_ns: int) -> float:
+        """By how much a stamp of the IMU's clock lies after its own arrival. Zero while that cannot be told."""
+        delay_ns = self.imu.floor_ns - self.sensor_time.ahead_ns
+        if not math.isfinite(delay_ns):
+            return 0.0
+        return stamp_ns - received_ns + (0.0 if 0 <= delay_ns < LONGEST_TRANSPORT_NS else delay_ns)
+
     def resolve(self, final: bool = False) -> list[AnyReading | Restart]:
         """The readings after those jumps that can now be told. `final` says that no more will come."""
         imu, joints = self.imu, self.joints
@@ -98,7 +107,7 @@ class Clocks:
         leap_ns = imu.leap_ns
         if self._is_another_run(imu, joints):
             text = f"Time jumped back by {-leap_ns / SECOND_NS:.3f} s, so the odometry starts afresh."
-            self._events.notify(Notice(Level.WARN, text))
+            self._events.notify(Level.WARN, text)
             self.imu.begin()
             self.joints.begin()
             self.offset.begin()
@@ -157,7 +166,7 @@ class Clocks:
             joints.steps_ns = imu.steps_ns
             if self.sensor_time.step(imu.last_ns, self._wrapped_ns - imu.steps_ns):
                 text = f"The sensors' clock stepped by {step_ns / SECOND_NS:+.3f} s. The odometry goes on."
-                self._events.notify(Notice(Level.OK, text))
+                self._events.notify(Level.OK, text)
 
     def _count_step(self, clock: StreamClock, step_ns: int) -> None:
         if step_ns < 0:

@@ -3,8 +3,8 @@
 import statistics
 from collections import deque
 
+from focus_odometry.estimation.event_log import EventLog
 from focus_odometry.estimation.intake.clocks.stream_clock import BLOCK_NS, StreamClock
-from focus_odometry.estimation.intake.event_log import EventLog
 from focus_odometry.estimation.intake.readings import SECOND_NS
 from focus_odometry.estimation.status import Fault
 
@@ -51,6 +51,7 @@ class OffsetCheck:
         if imu.delay_ns is None or joints.delay_ns is None or imu.first_ns is None or joints.first_ns is None:
             return
         self._events.awaits_the_end = abs(joints.first_ns - imu.first_ns) > LARGEST_EXCUSABLE_DELAY * SECOND_NS
+        imu.stream.stamps.are_disputed = joints.stream.stamps.are_disputed = self._events.awaits_the_end
         if abs(joints.stream.received_ns - imu.stream.received_ns) > BLOCK_NS:
             return
         self._agreeing = self._agreeing + 1 if abs(imu.delay_ns - joints.delay_ns) < LARGEST_DELAY * SECOND_NS else 0
@@ -78,4 +79,7 @@ class OffsetCheck:
 
     def _conclude(self, agree: bool, fault: Fault | None) -> None:
         self.agree, self.fault = agree, fault
+        if agree:
+            self._imu.stream.stamps.trust()
+            self._joints.stream.stamps.trust()
         self._events.report("clocks", fault)

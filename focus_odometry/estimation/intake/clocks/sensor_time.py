@@ -1,7 +1,5 @@
 """From the steady time that the estimator runs on, back to the sensors' clock."""
 
-from collections import deque
-
 from focus_odometry.estimation.intake.readings import SECOND_NS
 
 # After a step back of up to this, the stamps advance at half speed until they have met the clock, and so keep rising.
@@ -11,7 +9,7 @@ REMEMBERED_STEPS = 16
 
 class SensorTime:
     def __init__(self) -> None:
-        self.steps: deque[tuple[int, int, int]] = deque(maxlen=REMEMBERED_STEPS)
+        self.steps: tuple[tuple[int, int, int], ...] = ()
         """The newest first: its steady time, and how far the stamps were ahead of that before and after."""
         self.ahead_ns = 0
 
@@ -20,7 +18,7 @@ class SensorTime:
         if ahead_ns == self.ahead_ns:
             return False
         at_ns = int(steady_ns)
-        self.steps.appendleft((at_ns, self.stamp(at_ns) - at_ns, ahead_ns))
+        self.steps = ((at_ns, self.stamp(at_ns) - at_ns, ahead_ns), *self.steps[: REMEMBERED_STEPS - 1])
         self.ahead_ns = ahead_ns
         return True
 

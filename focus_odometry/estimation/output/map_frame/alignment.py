@@ -1,4 +1,4 @@
-"""The Kalman filter that lays the odometry onto the map. docs/map-frame.md gives its equations."""
+"""The Kalman filter that lays the odometry onto the map. docs/derivations.md gives its equations."""
 
 import math
 from typing import NamedTuple
@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from focus_odometry.arrays import Array
+from focus_odometry.estimation.kalman import symmetric, update
 from focus_odometry.estimation.output.map_frame.trail import Waypoint
 from focus_odometry.estimation.rotations import about_z, from_rotation_vector, skew, to_rotation_vector
 
@@ -111,15 +112,13 @@ class Alignment(NamedTuple):
         innovation, jacobian = before.innovation(fix), before.jacobian()
         observed = jacobian.dot(before.covariance)
         information = np.linalg.inv(observed.dot(jacobian.T) + np.diag(variances))
-        gain = observed.T.dot(information)
-        error = gain.dot(innovation)
-        covariance = before.covariance - gain.dot(observed)
+        error, reduction = update(observed, information, innovation)
         after = Alignment(
             fix.odometry,
             before.position + before.rotation.dot(error[POSITION]),
             before.rotation.dot(from_rotation_vector(*error[ROTATION].tolist())),
             before.drifts + error[DRIFTS],
-            0.5 * (covariance + covariance.T),
+            symmetric(before.covariance - reduction),
             self.taught_scale,
         )
         return after, float(innovation.dot(information).dot(innovation))

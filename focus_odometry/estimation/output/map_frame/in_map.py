@@ -3,7 +3,7 @@
 import numpy as np
 
 from focus_odometry.estimation.estimate import Estimate
-from focus_odometry.estimation.output.quaternions import multiply, normalized
+from focus_odometry.estimation.quaternions import multiply, normalized
 from focus_odometry.estimation.rotations import from_quaternion
 
 

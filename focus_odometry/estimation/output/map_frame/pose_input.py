@@ -8,12 +8,13 @@ import numpy as np
 
 from focus_odometry.arrays import Array
 from focus_odometry.errors import FocusError
-from focus_odometry.estimation.intake.event_log import EventLog
+from focus_odometry.estimation.event_log import EventLog
 from focus_odometry.estimation.kinematics.urdf import Urdf
 from focus_odometry.estimation.output.anchor import FURTHEST
 from focus_odometry.estimation.output.footprint import base_footprint
 from focus_odometry.estimation.output.map_frame.alignment import Fix
 from focus_odometry.estimation.output.map_frame.pose_link import PoseLink
+from focus_odometry.estimation.output.map_frame.sway import Sway
 from focus_odometry.estimation.output.map_frame.trail import TRAIL_NS, Trail, Waypoint
 from focus_odometry.estimation.rotations import about_z, from_quaternion, yaw_of
 from focus_odometry.estimation.samples import JointSample, PoseSample
@@ -30,6 +31,8 @@ UNKNOWN_POSITION, UNKNOWN_ANGLE = 100.0, 1.0
 OUT_OF_PLANE = [2, 3, 4]
 # A pose that stays exactly the same while the robot moves this far, in metres or radians, is frozen.
 FROZEN_MOTION = 0.02
+# A stamp that lies further than this after its own arrival is not of the IMU's clock.
+EARLIEST_NS = 50_000_000
 
 
 class PoseInput:
@@ -42,10 +45,19 @@ class PoseInput:
         self.is_expected = bool(parameters.pose_topic)
         self.problem = ""
         """Why the last pose was dropped, and what mends it. Empty if it was not."""
+        self._sway = Sway()
+        self.is_contradicted = False
+        """Whether the poses are of another link or another time than they say."""
         self._prepare(parameters.pose_frame)
 
-    def add(self, sample: PoseSample) -> None:
+    def add(self, sample: PoseSample, early_ns: float = 0.0) -> None:
         self.is_expected = True
+        if early_ns > EARLIEST_NS:
+            ahead = (
+                f"Its stamps are at least {early_ns * 1e-9:.3g} s ahead of the IMU's, and lie after their own arrival."
+            )
+            self.drop("stamp out of reach", f"{ahead} Stamp each pose with its time on the IMU's clock.")
+            return
         name = self._parameters.pose_frame or self._unprefixed(sample.child_frame)
         try:
             self._prepare(name)
@@ -99,10 +111,24 @@ class PoseInput:
         position, rotation = np.array(sample.position, dtype=float), from_quaternion(*sample.orientation_xyzw)
         is_planar = not any(values[2:5]) or stated[2] > UNKNOWN_POSITION or stated[3:5].max() > UNKNOWN_ANGLE
         if not is_planar:
+            if self._is_contradicted(sample, rotation, link_rotation, trail):
+                return None
             return Fix(at, position, rotation.dot(link_rotation.T)), stated
         # As from a 2D SLAM. The map is then level, and the height is the odometry's.
         position[2], stated[OUT_OF_PLANE] = at.position[2], 0.0
         return Fix(at, position, about_z(yaw_of(rotation) - yaw_of(link_rotation))), stated
+
+    def _is_contradicted(self, sample: PoseSample, rotation: Array, link_rotation: Array, trail: Trail) -> bool:
+        def link_rotation_at(stamp_ns: int) -> Array | None:
+            link = self._odometry_of_link(sample._replace(stamp_ns=stamp_ns), trail)
+            return link[1] if link else None
+
+        name = sample.child_frame or self._parameters.base_frame
+        objection = self._sway.objection(sample.stamp_ns, rotation, link_rotation, link_rotation_at, name)
+        self.is_contradicted = objection is not None
+        if objection:
+            self.drop(*objection)
+        return self.is_contradicted
 
     def _odometry_of_link(self, sample: PoseSample, trail: Trail) -> tuple[Waypoint, Array] | None:
         """Where the link was in `odom`, and its rotation."""

@@ -7,11 +7,20 @@ import numpy as np
 
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.estimate import Estimate, MapTransform
-from focus_odometry.estimation.intake.event_log import EventLog
+from focus_odometry.estimation.event_log import EventLog
+from focus_odometry.estimation.frame import FRAME_PERIOD_NS
 from focus_odometry.estimation.output.map_frame.alignment import YAW, Alignment, Fix
 from focus_odometry.estimation.output.map_frame.noise import PoseNoise
 from focus_odometry.estimation.output.map_frame.pose_input import PoseInput
-from focus_odometry.estimation.output.map_frame.trail import POSITION_SIGMA, YAW_SIGMA, Trail, Waypoint
+from focus_odometry.estimation.output.map_frame.trail import (
+    DISTANCE,
+    MOVING_TIME,
+    POSITION_SIGMA,
+    TRAIL_NS,
+    YAW_SIGMA,
+    Trail,
+    Waypoint,
+)
 from focus_odometry.estimation.output.map_frame.travel_error import Stretch, TravelError
 from focus_odometry.estimation.rotations import to_quaternion
 
@@ -21,11 +30,19 @@ GATE = 30.0
 JUMP_POSES, JUMP_NS = 3, 500_000_000
 # The first pose may be wild too, and so may the first after an absence, when the gate is wide. It takes a second one.
 FIRST_POSES = 2
+# Poses that have disagreed with the legs must then agree with them for as long, up to this.
+LONGEST_PROOF_NS = 3_000_000_000
+# The last poses before those may have taught a false drift, of this share of the way.
+FALSE_DRIFT = 0.01
+# A localiser sends nothing while the robot stands. So one pose is enough if it moved for less than these seconds since.
+STANDING = 0.1
 # After this long without a pose the SLAM may have relocalised, and what it then says is no evidence of a drift.
 # A slower source is absent once it has missed so many poses.
 ABSENCE_NS, ABSENCE_POSES = 5_000_000_000, 3
 # So many jumps in so short a time are no loop closures.
 MANY_JUMPS, MANY_JUMPS_NS = 5, 20_000_000_000
+NO_POSE = "no pose"
+DISAGREES = "It does not move as the legs do. Its source may have lost track, or pose_frame names another link."
 
 Teach = Callable[[TravelError], tuple[float, float]]
 """Tells the estimator of an error. Returns the scale and the heading rate that it has taken out."""
@@ -46,15 +63,35 @@ class MapTracker:
         self._jumps_ns: deque[int] = deque(maxlen=MANY_JUMPS)
         self._last_fix: Waypoint | None = None
         self._source_variances = np.zeros(6)
+        self._earlier: deque[Estimate] = deque(maxlen=TRAIL_NS // FRAME_PERIOD_NS)
         self._first_ns = self._now_ns = self._seen_ns = self._period_ns = 0
+        self._doubted_ns: int | None = None
+        """The stamp of the first pose that has not been believed."""
 
     def step(self, estimate: Estimate) -> MapTransform | None:
-        """None until two poses have agreed."""
+        """None until a pose is believed."""
+        if not self._poses.is_expected:
+            # The first pose will be late, and may be the only one.
+            self._earlier.append(estimate)
+            return None
+        while self._earlier:
+            self._trail.add(self._earlier.popleft())
         now = self._trail.add(estimate)
         self._now_ns, self._first_ns = now.stamp_ns, self._first_ns or now.stamp_ns
         for fix, stated in self._poses.fixes(self._trail, now.stamp_ns):
             self._fuse(fix, stated)
-        self._report(is_absent=self._is_absent)
+        if self._poses.is_contradicted:
+            self._alignment = None
+            self._give_up_hypothesis()
+        elif self._hypothesis and self._is_alone_and_stands(self._hypothesis, now):
+            self._alignment, self._last_fix = (
+                self._taught(self._hypothesis, self._stretch.finish()),
+                self._hypothesis.at,
+            )
+            self._hypothesis, self._doubted_ns, self._poses.problem = None, None, ""
+            self._hypothesis_stamps_ns.clear()
+        is_awaited = self._poses.problem or not (self._last_fix and _stands(self._last_fix, now))
+        self._report(is_absent=self._poses.is_contradicted or bool(self._is_absent and is_awaited))
         if self._alignment is None:
             return None
         if self._is_absent:
@@ -76,15 +113,20 @@ class MapTracker:
         since_ns = self._last_fix.stamp_ns if self._last_fix else self._first_ns
         return self._now_ns - since_ns > max(ABSENCE_NS, ABSENCE_POSES * self._period_ns)
 
+    def _is_alone_and_stands(self, hypothesis: Alignment, now: Waypoint) -> bool:
+        """Whether its one pose has stood uncontradicted, on a robot that has not moved."""
+        at = hypothesis.at
+        return self._doubted_ns == at.stamp_ns and now.stamp_ns - at.stamp_ns > JUMP_NS and _stands(at, now)
+
     def _report(self, is_absent: bool) -> None:
         """Each warning stands for as long as its cause."""
         events = self._events
         if is_absent:
             result = "the pose in the map rests on the odometry" if self._alignment else "there is no pose in the map"
             cause = self._poses.problem or "Nothing comes on pose_topic."
-            events.warn_once("no pose", f"There is no usable external pose, so {result}. {cause}")
+            events.warn_once(NO_POSE, f"There is no usable external pose, so {result}. {cause}")
         else:
-            events.warnings.pop("no pose", None)
+            events.warnings.pop(NO_POSE, None)
         if len(self._jumps_ns) == MANY_JUMPS and self._now_ns - self._jumps_ns[0] < MANY_JUMPS_NS:
             events.warn_once(
                 "pose jumps",
@@ -98,14 +140,17 @@ class MapTracker:
         stated = np.ravel(stated_in_map.reshape(2, 3).dot(fix.rotation**2))
         variances = self._noise.variances(fix, stated)
         step_ns, self._seen_ns = fix.odometry.stamp_ns - self._seen_ns, fix.odometry.stamp_ns
+        if self._doubted_ns is None:
+            self._doubted_ns = self._seen_ns
+        self._source_variances = self._source_variances if self._alignment else np.maximum(stated, variances)
         tracked = None if self._is_absent else self._alignment
         alignment, distance = tracked.corrected(fix, variances) if tracked else (None, GATE)
         if distance >= GATE and (alignment := self._test_hypothesis(fix, variances, is_jump=tracked is not None)):
             alignment = self._taught(alignment, self._stretch.finish())
         if alignment is None:
-            self._poses.problem = "Its poses agree neither with the odometry nor with each other."
+            self._poses.problem = DISAGREES
             return
-        self._last_fix, self._period_ns = fix.odometry, step_ns
+        self._last_fix, self._period_ns, self._doubted_ns = fix.odometry, step_ns, None
         self._source_variances = np.maximum(stated, variances)
         self._give_up_hypothesis()
         self._alignment = self._taught(alignment, self._stretch.add(fix))
@@ -119,6 +164,7 @@ class MapTracker:
         self._hypothesis, stamps_ns = corrected, self._hypothesis_stamps_ns
         stamps_ns.append(fix.odometry.stamp_ns)
         count, duration_ns = (JUMP_POSES, JUMP_NS) if is_jump else (FIRST_POSES, 0)
+        duration_ns = max(duration_ns, min(stamps_ns[0] - (self._doubted_ns or stamps_ns[0]), LONGEST_PROOF_NS))
         if len(stamps_ns) < count or stamps_ns[-1] - stamps_ns[0] < duration_ns:
             return None
         if is_jump:
@@ -146,9 +192,16 @@ class MapTracker:
             grown = np.maximum(live.at.totals - self._last_fix.totals, 0.0) ** 2
             variances[:3] = np.maximum(variances[:3], grown[POSITION_SIGMA])
             variances[YAW] = max(variances[YAW], grown[YAW_SIGMA])
-        if self._hypothesis and len(self._hypothesis_stamps_ns) > 1:
+            variances[:3] += (self._doubted_ns is not None) * FALSE_DRIFT**2 * grown[DISTANCE]
+        stamps_ns = self._hypothesis_stamps_ns
+        # The poses of a source that runs off agree by chance, but not for long.
+        if self._hypothesis and stamps_ns[-1] - stamps_ns[0] > (0 if stamps_ns[0] == self._doubted_ns else 2 * JUMP_NS):
             variances += live.innovation(self._hypothesis.carried(live.at).expected()) ** 2
         covariance.flat[::7] = variances
         axes = np.zeros((6, 6))
         axes[:3, :3] = axes[3:, 3:] = live.rotation
         return np.asarray(axes.dot(covariance).dot(axes.T))
+
+
+def _stands(since: Waypoint, now: Waypoint) -> bool:
+    return bool(now.totals[MOVING_TIME] - since.totals[MOVING_TIME] < STANDING)

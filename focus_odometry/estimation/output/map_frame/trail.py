@@ -10,7 +10,7 @@ import numpy as np
 
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.estimate import Estimate
-from focus_odometry.estimation.framing.frame import FRAME_PERIOD, FRAME_PERIOD_NS
+from focus_odometry.estimation.frame import FRAME_PERIOD, FRAME_PERIOD_NS
 from focus_odometry.estimation.rotations import from_quaternion
 
 # A pose may be this late: twice what is promised.

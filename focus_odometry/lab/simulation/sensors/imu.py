@@ -11,7 +11,7 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 from scipy.spatial.transform import Rotation
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.framing.frame import GRAVITY
+from focus_odometry.estimation.frame import GRAVITY
 from focus_odometry.lab.simulation.sensors.profiles import (
     InertialErrors,
     OrientationErrors,

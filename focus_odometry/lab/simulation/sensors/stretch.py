@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from focus_odometry.estimation.framing.frame import GRAVITY
+from focus_odometry.estimation.frame import GRAVITY
 from focus_odometry.lab.simulation.sensors.resampling import interpolate, interpolate_quaternions
 from focus_odometry.lab.simulation.trace import Trace
 from focus_odometry.recordings.episodes.episode import Truth

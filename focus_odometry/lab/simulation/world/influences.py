@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.framing.frame import GRAVITY
+from focus_odometry.estimation.frame import GRAVITY
 from focus_odometry.lab.simulation.motions.choreography import ease
 from focus_odometry.lab.simulation.surroundings import Surroundings
 from focus_odometry.lab.simulation.trace import Trace

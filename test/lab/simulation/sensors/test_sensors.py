@@ -6,7 +6,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from focus_odometry.errors import FocusError
-from focus_odometry.estimation.framing.frame import GRAVITY
+from focus_odometry.estimation.frame import GRAVITY
 from focus_odometry.lab.simulation.sensors.profiles import TYPICAL, JointErrors, SensorProfile, Timing, random_profile
 from focus_odometry.lab.simulation.sensors.sensing import START_NS, sense
 from focus_odometry.lab.simulation.sensors.stretch import stretch

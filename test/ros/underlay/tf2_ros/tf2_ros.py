@@ -5,7 +5,7 @@ from tf2_msgs.msg import TFMessage
 
 class TransformBroadcaster:
     def __init__(self, node):
-        self._publisher = node.create_publisher(TFMessage, "/tf", 100)
+        self.pub_tf = node.create_publisher(TFMessage, "/tf", 100)
 
     def sendTransform(self, transforms):
-        self._publisher.publish(TFMessage(transforms=transforms))
+        self.pub_tf.publish(TFMessage(transforms=transforms))

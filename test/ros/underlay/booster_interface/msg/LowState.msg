@@ -1,5 +1,3 @@
-float32[3] rpy
-float32[3] gyro
-float32[3] acc
+Imu imu_state
 Motor[] motor_state_parallel
 Motor[] motor_state_serial

@@ -1,1 +1,0 @@
-"""Checks of the frames against physics and against each other, one sensor a file."""

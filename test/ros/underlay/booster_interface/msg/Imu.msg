@@ -1,0 +1,3 @@
+float32[3] rpy
+float32[3] gyro
+float32[3] acc
