@@ -1,5 +1,6 @@
 """What the estimator gives for each frame."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from enum import Enum
 from operator import attrgetter
@@ -95,6 +96,8 @@ class Estimate:
     """What has been learnt, as of at most a second ago. None for a method that learns nothing."""
     expected_error: ExpectedError | None = None
     """None for the methods other than `focus`, and in the first frames."""
+    foot_contacts: Sequence[float] = (0.0, 0.0)
+    """How likely each foot is to be planted, from 0 to 1."""
     is_unchecked: bool = False
     """Whether the covariances are raised, since the legs have moved and their first steps are yet to be checked."""
     kinematics: Poses | None = None

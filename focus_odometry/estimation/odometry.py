@@ -74,14 +74,17 @@ class Odometry:
     def add(self, samples: Iterable[ReceivedOrPose], work_ahead: bool = True) -> list[Estimate]:
         """The whole way from samples, each with its time of arrival, to the estimates that they complete.
 
-        A call that completes no frame does one piece of slow work, unless the caller will `work_ahead` itself.
+        An IMU sample that completes no frame does one piece of slow work, unless the caller will `work_ahead` itself.
         """
         with self._lock:
+            imu_count = self._intake.imu.received
             items = self._gate.admit(self._intake.add(samples))
             estimates = self._estimate(items)
-            if work_ahead and items and not any(isinstance(item, Frame) for item in items):
+            has_imu, has_frame = self._intake.imu.received > imu_count, Frame in map(type, items)
+            if work_ahead and has_imu and not has_frame:
                 self.work_ahead()
-            self._show_present()
+            if has_imu or has_frame or self.fault:
+                self._show_present()
             return estimates
 
     def _estimate(self, items: list[Item]) -> list[Estimate]:
@@ -223,7 +226,7 @@ class Odometry:
     def _show_present(self) -> None:
         """Until `latest` has been called, its estimate is worked out only if it is."""
         is_current = self._gate.is_clear and not self.fault
-        self._present = self._output.present(at_once=self._is_read) if is_current else lambda: None
+        self._present = self._output.present(self._intake.recent_imu, self._is_read) if is_current else lambda: None
 
     def _step(self, frame: Frame) -> Estimate | None:
         self.events.now_ns = self._intake.clocks.sensor_time.stamp(frame.stamp_ns)

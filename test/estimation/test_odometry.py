@@ -115,11 +115,12 @@ def test_an_ideal_robot_at_exactly_zero_is_no_second_publisher():
     assert not result.warnings
 
 
-def hoisted(lift_at, land_at, seconds=10.0, rate=100):
+def hoisted(lift_at, land_at, seconds=10.0, rate=100, again_after=math.inf):
     """Stands; is raised by 0.3 m and swings on the rope with its legs dangling; stands again."""
     episode = standing(seconds, rate)
     times = np.arange(len(episode.imu_stamps_ns)) / rate
-    ramp = np.clip(np.minimum(times - lift_at, land_at - times), 0.0, 1.0)
+    own = np.where(times < land_at + again_after, times, times - (land_at + min(again_after, seconds) - lift_at))
+    ramp = np.clip(np.minimum(own - lift_at, land_at - own), 0.0, 1.0)
     aloft = ramp**3 * (10 - 15 * ramp + 6 * ramp**2)
     path = aloft[:, None] * np.column_stack(
         [0.15 * np.sin(2.5 * times), 0.1 * np.sin(2.5 * times + 1), 0.3 + 0 * times]
@@ -136,6 +137,7 @@ def hoisted(lift_at, land_at, seconds=10.0, rate=100):
         imu_orientations_xyzw=attitudes.as_quat(),
         joint_positions=positions,
         joint_velocities=np.gradient(positions, times, axis=0),
+        joint_efforts=episode.joint_efforts * (1.0 - aloft[:, None] * (again_after < seconds)),
     )
     return faults.stream_of(noisy(episode))
 
@@ -150,6 +152,15 @@ def test_without_support_the_covariance_grows_and_landing_recovers(lift_at):
     assert np.linalg.norm(estimates[-1].linear_velocity_base) < 0.02
     assert np.linalg.norm(estimates[-1].position - estimates[-40].position) < 0.01
     assert status.support == "both"
+
+
+def test_a_robot_that_is_carried_twice_in_a_row_keeps_its_sound_state():
+    estimates = run(hoisted(2.0, land_at=5.0, seconds=13.0, again_after=1.0)).estimates
+    before, last = estimates[95], estimates[-1]
+    assert estimates[375].support.is_lacking and not last.support.is_lacking
+    assert np.linalg.norm(last.linear_velocity_base) < 0.02
+    assert last.orientation_xyzw == pytest.approx(before.orientation_xyzw, abs=0.01)
+    assert last.calibration.gyro_bias == pytest.approx(before.calibration.gyro_bias, abs=2e-3)
 
 
 def test_reset_returns_to_the_origin():

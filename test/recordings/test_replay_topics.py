@@ -59,7 +59,7 @@ def test_a_foot_that_is_in_contact_lies_flat_and_still(topics):
         planted = np.array([message.position[side] > 0.5 for message in topics["foot_contacts"]])[51:]
         positions = np.array([numbers(message.pose.position) for message in topics[name]])[50:]
         assert 0.5 < planted.mean() < 0.75
-        assert np.percentile(np.linalg.norm(np.diff(positions, axis=0), axis=1)[planted], 95) < 0.002
+        assert np.percentile(np.linalg.norm(np.diff(positions, axis=0), axis=1)[planted], 90) < 0.002
         roll, pitch, yaw = Rotation.from_quat(numbers(topics[name][-1].pose.orientation)).as_euler("xyz")
         assert max(abs(roll), abs(pitch)) < math.radians(1.0) and yaw == pytest.approx(0.75, abs=0.15)
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from focus_odometry.estimation.checks.accelerometer import GravityCheck, UprightCheck
 from focus_odometry.estimation.checks.check import Check, Verdict
@@ -72,22 +72,22 @@ class Gate:
         """Whether all that has come has gone on."""
         return self._is_open and not (self._held or self._passed)
 
-    def admit(self, items: Iterable[Item]) -> list[Item]:
-        """Those that may now go on. After a hold, each item lets one frame go, so that no call takes long."""
+    def admit(self, items: Iterator[Item]) -> list[Item]:
+        """Those that may now go on. After a hold, each IMU sample lets one more frame go, so no call takes long."""
         admitted: list[Item] = []
-        passed = self._passed
+        passed, allowed = self._passed, -self._intake.imu.received
         for item in items:
             if isinstance(item, Frame):
                 self._add(item)
+                allowed += 1
             elif isinstance(item, Restart):
                 admitted += self.finish() + [item] * item.is_another_run
                 self.reset(was_sound=False)
             else:
                 (passed if self._is_open and not self._held else self._held).append(item)
-            while passed:
-                admitted.append(passed.popleft())
-                if isinstance(admitted[-1], Frame):
-                    break
+        allowed += self._intake.imu.received
+        while passed and (allowed := allowed - isinstance(passed[0], Frame)) >= 0:
+            admitted.append(passed.popleft())
         return admitted
 
     def work_ahead(self) -> bool:

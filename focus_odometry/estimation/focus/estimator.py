@@ -207,7 +207,7 @@ class FocusEstimator:
         estimate = self._base.estimate(frame, poses, state, np.array(footing.weights), soles)
         estimate.support, estimate.leg_misfit = footing.support, legs.misfits[footing.weights[1] > footing.weights[0]]
         estimate.ahrs_yaw_is_rejected, estimate.calibration = self._heading.report_is_pulled, self.calibration
-        estimate.expected_error = self._expected_error
+        estimate.expected_error, estimate.foot_contacts = self._expected_error, footing.contacts
         return estimate
 
     def _covariances(self, frame: Frame, up: Array) -> tuple[Array, Array]:

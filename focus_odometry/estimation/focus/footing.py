@@ -29,6 +29,8 @@ class FootingSettings:
     rest_frames: int = 15
     """The robot rests once its soles have stayed that near one place, as seen from the IMU, for this long."""
     rest_noise: float = 2e-5
+    contact_step: float = 3e-3
+    """A foot whose stillest point moves this far in a frame is in contact with a chance of one half."""
 
 
 class Footing:
@@ -43,6 +45,8 @@ class Footing:
         self.rest = 0.0
         """The probability that it stands still on its feet."""
         self.weights = [0.0, 0.0]
+        self.contacts = [0.0, 0.0]
+        """A weight is high for a foot that has just left the floor too, as long as its motion can be foreseen."""
 
     @property
     def support(self) -> Support:
@@ -74,6 +78,10 @@ class Footing:
         self.chances = [each / total for each in odds]
         borne = self.chances[0] * joints_are_known
         self.weights = [borne / (1.0 + (error / HALF_TRUST_ERROR) ** 2) for error in judgement.errors[::2]]
+        feet = zip(judgement.mean_errors.tolist(), judgement.errors[::2], strict=True)
+        self.contacts = [
+            borne / (1.0 + (math.hypot(*mean, error) / settings.contact_step) ** 2) for mean, error in feet
+        ]
 
         place = seen.poses.foot_positions.ravel().tolist()
         self._still_frames += 1

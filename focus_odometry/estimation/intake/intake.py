@@ -1,10 +1,11 @@
 """From samples to frames: the two streams, their clocks and the framer."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from focus_odometry.estimation.event_log import EventLog
-from focus_odometry.estimation.frame import Frame
+from focus_odometry.estimation.frame import FRAME_RATE, Frame
 from focus_odometry.estimation.intake.clocks.clocks import Clocks
 from focus_odometry.estimation.intake.clocks.stream_clock import AnyReading
 from focus_odometry.estimation.intake.framing.framer import Framer
@@ -16,6 +17,9 @@ from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.samples import ImuSample, JointSample, PoseSample, ReceivedOrPose
 from focus_odometry.estimation.status import Level
 from focus_odometry.parameters import Parameters
+
+# As far as an estimate is ever carried forward, at 2 kHz.
+RECENT_SAMPLES = 300
 
 
 class ArrivedPose(NamedTuple):
@@ -36,6 +40,7 @@ class Intake:
         """Gets the IMU's samples as mended and the joints' as they came, both on the clock of the poses' stamps."""
         # An external pose may be of a link behind joints that the frames do not have.
         self._gives_joints = bool(parameters.pose_topic)
+        self._gives_imu = parameters.output_rate > FRAME_RATE
         self._begin()
 
     def _begin(self) -> None:
@@ -43,6 +48,7 @@ class Intake:
         self.imu, self.joints = ImuStream(parameters, events), JointStream(parameters, self._robot, events)
         self.clocks = Clocks(self.imu, self.joints, parameters.joint_clock_offset, events)
         self._framer = Framer()
+        self.recent_imu: deque[ImuSample] = deque(maxlen=RECENT_SAMPLES)
 
     def reset(self) -> None:
         """Any stamps may follow. The streams' rates and the drift between their clocks stay."""
@@ -56,16 +62,18 @@ class Intake:
         clocks = self.clocks
         for sample, received_ns in samples:
             if isinstance(sample, ImuSample):
-                yield from self._framed(clocks.add(clocks.imu, self.imu.add(sample, received_ns), received_ns))
+                readings = clocks.add(clocks.imu, self.imu.add(sample, received_ns), received_ns)
             elif isinstance(sample, JointSample):
                 readings = clocks.add(clocks.joints, self.joints.add(sample, received_ns), received_ns)
                 if self._gives_joints or self.on_sample:
                     yield from self._all_joints(sample, received_ns)
-                yield from self._framed(readings)
             else:
                 self._gives_joints = True
                 stamp_ns = sample.stamp_ns - clocks.sensor_time.ahead_ns
                 yield ArrivedPose(sample._replace(stamp_ns=stamp_ns), clocks.earliness(sample.stamp_ns, received_ns))
+                continue
+            if items := self._framed(readings):
+                yield from items
 
     def finish(self) -> Iterator[Item]:
         """What was waiting for later samples."""
@@ -93,6 +101,7 @@ class Intake:
         for reading in readings:
             if isinstance(reading, Restart):
                 self._framer = Framer()
+                self.recent_imu.clear()
                 items.append(reading)
                 continue
             for frame in self._framer.add(reading):
@@ -100,7 +109,9 @@ class Intake:
                 self._events.now_ns = self.clocks.sensor_time.stamp(frame.stamp_ns)
                 items.append(frame)
             if isinstance(reading, ImuSample):
-                items.append(reading)
+                self.recent_imu.append(reading)
+                if self._gives_imu:
+                    items.append(reading)
                 if self.on_sample:
                     self.on_sample(ImuSample(self.clocks.sensor_time.stamp(reading[0]), *reading[1:]))
         return items

@@ -14,6 +14,7 @@ from focus_odometry.estimation.intake.timeline import NEW_TIMELINE_NS, Timeline
 from focus_odometry.estimation.status import Fault, StreamStatus
 
 SILENCE_NS = 2 * SECOND_NS
+REASON_EVERY = 100
 MISPLACED = ("wild stamp", "out of order")
 TIMING_CAUSES = ("", "stamp does not advance", "repeated", *MISPLACED)
 
@@ -59,7 +60,8 @@ class Stream(ABC, Generic[Sample, Reading]):
         # Across a silence nothing was unusable.
         elif self._unusable_since_ns is None or abs(received_ns - earlier_ns) >= SILENCE_NS:
             self._unusable_since_ns = received_ns
-        if self._is_refused or not readings:
+        # The reason takes long to find, and seldom changes.
+        if self._is_refused != (not readings) or (self._is_refused and self.received % REASON_EVERY == 0):
             self._report(SILENCE_NS)
         return readings
 

@@ -105,4 +105,4 @@ class Encoder:
 
 
 def _contacts(estimate: Estimate) -> bytes:
-    return cdr.joint_state_bytes(JointSample(estimate.stamp_ns, SIDES, estimate.foot_weights.tolist()))
+    return cdr.joint_state_bytes(JointSample(estimate.stamp_ns, SIDES, estimate.foot_contacts))

@@ -1,6 +1,5 @@
 """The estimate at the newest IMU sample, for a reader that does not wait."""
 
-from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -8,9 +7,6 @@ from focus_odometry.estimation.estimate import Estimate
 from focus_odometry.estimation.frame import FRAME_PERIOD_NS
 from focus_odometry.estimation.output.strapdown import HORIZON_NS, Strapdown
 from focus_odometry.estimation.samples import ImuSample
-
-# More than any IMU gives within the horizon.
-MOST_SAMPLES = 1000
 
 
 class Present:
@@ -20,33 +16,25 @@ class Present:
         self._estimate: Estimate | None = None
         self._earlier: Estimate | None = None
         """That of the frame before."""
-        self._samples: deque[ImuSample] = deque(maxlen=MOST_SAMPLES)
-        """Back to the last one that is not after the estimate."""
         self._track: Strapdown | None = None
 
     def add_estimate(self, estimate: Estimate) -> None:
-        last, samples = self._estimate, self._samples
-        self._estimate = estimate
+        last, self._estimate = self._estimate, estimate
         self._earlier = last if last and estimate.stamp_ns - last.stamp_ns == FRAME_PERIOD_NS else None
-        while len(samples) > 1 and samples[1].stamp_ns <= estimate.stamp_ns:
-            samples.popleft()
 
-    def add_imu(self, sample: ImuSample) -> None:
-        self._samples.append(sample)
-
-    def now(self) -> Estimate | None:
-        """For the thread that feeds. It goes on from its last call."""
+    def now(self, samples: Sequence[ImuSample]) -> Estimate | None:
+        """For the thread that feeds. It goes on from its last call. `samples` are the most recent."""
         if self._estimate is None:
             return None
         track = self._track
         if track is None or track.estimate is not self._estimate:
             previous = track if track and track.estimate is self._earlier else _track_of(self._earlier)
             self._track = track = Strapdown(self._estimate, previous)
-        return _carried(track, self._samples)
+        return _carried(track, samples)
 
-    def later(self) -> Callable[[], Estimate | None]:
+    def later(self, samples: Sequence[ImuSample]) -> Callable[[], Estimate | None]:
         """The same, as a function that shares nothing that changes, so that any thread may call it."""
-        return partial(_carried_afresh, self._estimate, self._earlier, tuple(self._samples))
+        return partial(_carried_afresh, self._estimate, self._earlier, tuple(samples))
 
 
 def _track_of(estimate: Estimate | None) -> Strapdown | None:

@@ -1,7 +1,7 @@
 """From the estimator's frames to what users get: the map frame, the output's rate, and the pose that was set."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -40,10 +40,9 @@ class OutputStage:
         rate = parameters.output_rate
         self._predictor = Predictor(rate) if rate > FRAME_RATE else None
         self._schedule, self._present = Schedule(rate), Present()
-        self._shown: Callable[[], Estimate | None] | None = None
 
     def add_estimate(self, estimate: Estimate, doubt: Doubt | None = None) -> list[Estimate]:
-        self._doubt, self._shown = doubt, None
+        self._doubt = doubt
         estimate.map_from_odom = self._map.step(estimate)
         self._present.add_estimate(estimate)
         if self._predictor:
@@ -52,8 +51,6 @@ class OutputStage:
 
     def add_sample(self, sample: Sample) -> list[Estimate]:
         if isinstance(sample, ImuSample):
-            self._shown = None
-            self._present.add_imu(sample)
             if self._predictor:
                 return self._outputs(self._predictor.add_imu(sample, may_run_ahead=self._events.fault is None))
         elif isinstance(sample, JointSample):
@@ -62,16 +59,15 @@ class OutputStage:
             self._poses.add(*sample)
         return []
 
-    def present(self, at_once: bool) -> Callable[[], Estimate | None]:
-        """A function that gives the estimate at the newest IMU sample. `at_once` works it out now."""
-        if self._shown is None and at_once:
-            now = self._finished(self._present.now(), self.anchor, self._doubt)
-            self._shown = lambda: now
-        elif self._shown is None:
-            later, anchor, doubt = self._present.later(), self.anchor, self._doubt
-            # A reader must not place the feeder's anchor.
-            self._shown = lambda: self._finished(later(), copy.copy(anchor), doubt)
-        return self._shown
+    def present(self, samples: Sequence[ImuSample], at_once: bool) -> Callable[[], Estimate | None]:
+        """A function that gives the estimate at the last of the recent `samples`. `at_once` works it out now."""
+        anchor, doubt = self.anchor, self._doubt
+        if at_once:
+            now = self._finished(self._present.now(samples), anchor, doubt)
+            return lambda: now
+        later = self._present.later(samples)
+        # A reader must not place the feeder's anchor.
+        return lambda: self._finished(later(), copy.copy(anchor), doubt)
 
     def finish(self) -> None:
         if self._poses.is_expected:

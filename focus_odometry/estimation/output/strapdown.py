@@ -1,7 +1,7 @@
 """One estimate, carried forward by the IMU's samples."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -65,13 +65,13 @@ class Strapdown:
         self._sums = extended(self._sums, dt, *force, 0.5 * (last_x + wx), 0.5 * (last_y + wy), 0.5 * (last_z + wz))
         self.stamp_ns = stamp_ns
 
-    def advance_through(self, samples: Iterable[ImuSample]) -> None:
+    def advance_through(self, samples: Sequence[ImuSample]) -> None:
         """Those that it has passed already are left out."""
-        before = None
-        for sample in samples:
-            if sample[0] > self.stamp_ns:
-                self.advance(before or sample, sample)
-            before = sample
+        first = len(samples)
+        while first and samples[first - 1][0] > self.stamp_ns:
+            first -= 1
+        for index in range(first, len(samples)):
+            self.advance(samples[max(index - 1, 0)], samples[index])
 
     def motion(self) -> list[float]:
         """The base's pose and twist and the soles' positions, as in `Estimate`, one after the other."""

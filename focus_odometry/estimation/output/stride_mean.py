@@ -12,7 +12,7 @@ from focus_odometry.estimation.quaternions import rotate
 FIRST_STRIDE_NS = 800_000_000
 SHORTEST_STRIDE_NS = 300_000_000
 LONGEST_STRIDE_NS = 2_000_000_000
-# One foot has taken over once its weight is above the other's by this.
+# One foot has taken over once its contact is above the other's by this.
 TAKING_OVER = 0.4
 
 Twist = tuple[float, float, float]
@@ -41,7 +41,7 @@ class StrideMean:
         sums.append((stamp_ns, x, y, yaw))
         while stamp_ns - sums[1][0] > 2 * LONGEST_STRIDE_NS:
             sums.popleft()
-        self._follow_steps(stamp_ns, *estimate.foot_weights.tolist())
+        self._follow_steps(stamp_ns, *estimate.foot_contacts)
 
     def twist(self, earlier_ns: int = 0) -> Twist:
         """Over the stride that ended so long before the newest estimate."""

@@ -54,6 +54,7 @@ class PaperEstimator:
         )
         soles = inputs.poses.foot_positions.dot(rotation.T) + state.position
         estimate = self._base.estimate(frame, inputs.poses, state, weights, soles)
+        estimate.foot_contacts = weights.tolist()
         self._unsupported_frames = self._unsupported_frames + 1 if weights.max() < USELESS_WEIGHT else 0
         if self._unsupported_frames:
             estimate.support = Support.CARRIED if self._unsupported_frames > LONGEST_FLIGHT_FRAMES else Support.FLIGHT

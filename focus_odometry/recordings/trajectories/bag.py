@@ -28,6 +28,8 @@ POSE_FIELDS = {
     "geometry_msgs/msg/PointStamped": lambda message: (message.point, None),
 }
 
+BESIDE_THE_BASE = ("/left_foot", "/right_foot", "/footprint_odom")
+
 _LOG = logging.getLogger(__name__)
 
 
@@ -67,6 +69,8 @@ def _topic(bag: Bag, selection: Selection) -> str | None:
         return bag.find_topic(selection.topic, (*POSE_FIELDS, *TF_TYPES), option)
     if selection.frame or selection.world or (not fitting and bag.topics_of(TF_TYPES)):
         return None
+    # The odometry's own topics for the feet and the footprint come beside that of the base.
+    fitting = [topic for topic in fitting if not topic.endswith(BESIDE_THE_BASE)] or fitting
     if not fitting:
         raise FocusError(f"{bag.path} has no pose or odometry topic. Its topics: {', '.join(sorted(bag.topics))}")
     if len(fitting) > 1:

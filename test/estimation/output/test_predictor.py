@@ -90,7 +90,7 @@ def test_the_twist_between_frames_is_as_good_as_at_them(robot):
 def test_corrections_leave_no_sawtooth(delay_ms):
     """The joints' noise makes this method correct its position by far more in a frame than a step may bend."""
     rng = np.random.default_rng(0)
-    shaky = faults.changed(JointSample, lambda sample: sample._replace(positions=rng.normal(sample.positions, 3e-3)))
+    shaky = faults.changed(JointSample, lambda sample: sample._replace(positions=rng.normal(sample.positions, 8e-3)))
     samples = late_joints(shaky(stream()), delay_ms * MILLISECOND)
     fast, slow = (run(samples, method="lowest_foot", output_rate=rate).estimates for rate in (200, 50))
     corrections = np.abs(np.diff(column(slow[50:], "position"), 2, axis=0)).max()

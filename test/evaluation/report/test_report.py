@@ -62,7 +62,7 @@ def test_the_page_stands_alone_and_keeps_text_as_text():
     assert page.text.count(MARKUP[:-1]) == 5
     assert "Path5.00 m" in page.text
     sources = [value for _, attributes in page.tags for name, value in attributes.items() if name in ("src", "href")]
-    assert len(sources) == 6
+    assert len(sources) == 8
     for source in sources:
         drawing = base64.b64decode(source.removeprefix("data:image/svg+xml;base64,"), validate=True)
         assert ElementTree.fromstring(drawing).tag.endswith("svg")

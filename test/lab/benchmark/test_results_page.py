@@ -132,4 +132,4 @@ def test_the_brief_page_states_each_loss_to_a_baseline(saved):
     }
     page = results(saved(suites), "--brief")
     assert "A3, ten minutes: 0.50 against 0.20 (GTSAM invariant EKF)" in page and "G1, ten minutes:" not in page
-    assert row(page, "position")[-1] == "long_a3 (80)" and "target" not in page
+    assert row(page, "position")[-1] == "long_a3 (80)" and "| target |" not in page

@@ -96,6 +96,7 @@ def test_wrong_joint_names_are_refused(names, cause):
 @pytest.mark.parametrize("name", SHIPPED)
 def test_a_shipped_configuration_names_both_legs_alike(name):
     names = [each.lower() for each in load_parameters(name).joint_names]
+    names = [each for each in names if any(part in each for part in ("hip", "knee", "ankle"))]
     left = [each[5:] if "left" in each else each[4:-2] for each in names if "left" in each or each.endswith("_l")]
     right = [each[6:] if "right" in each else each[4:-2] for each in names if "right" in each or each.endswith("_r")]
     assert left == right and len(left) == (5 if name == "unitree_h1" else 6)

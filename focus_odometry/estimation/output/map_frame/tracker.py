@@ -174,7 +174,7 @@ class MapTracker:
 
     def _give_up_hypothesis(self) -> None:
         for _ in self._hypothesis_stamps_ns:
-            self._poses.drop("wild", "")
+            self._events.dropped["pose: wild"] += 1
         self._hypothesis = None
         self._hypothesis_stamps_ns.clear()
 
