@@ -88,7 +88,9 @@ def _nodes(context: Any) -> list[Any]:
         options = ["-d", str(resource_path("config/focus.rviz")), "-f", fixed_frame]
         actions.append(node("rviz2", "rviz2", {}, arguments=options, remappings=remappings))
     if urdf and _is_installed(LINKS, actions):
-        is_republished = settings.republish_rate and not demo
+        # Joints on a topic of the user's choice are a maker's only if that has the IMU too.
+        is_a_makers = "joint_states_topic" not in values or settings.joint_states_topic == settings.imu_topic
+        is_republished = settings.republish_rate and is_a_makers
         joints = settings.republished_joints_topic if is_republished else settings.joint_states_topic
         # By default it sends the links only 20 times a second.
         parameters = {"robot_description": urdf, "publish_frequency": LINKS_RATE}

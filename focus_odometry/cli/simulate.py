@@ -26,7 +26,7 @@ MAX_EPISODES = 100_000
     default=MIXED,
     type=click.Choice(SUITE_NAMES),
     metavar="NAME",
-    help="mixed is for training. docs/simulation.md lists the others.",
+    help="mixed is for training. docs/benchmark.md lists the others.",
 )
 @click.option("--split", default="train", type=click.Choice(list(LAST_DIGITS)), help="test has its own controller.")
 @click.option("--hours", type=click.FloatRange(0, 500, min_open=True), show_default="one episode", help="In all.")

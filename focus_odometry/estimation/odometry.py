@@ -62,6 +62,7 @@ class Odometry:
             self.memory = Memory(parameters, self.robot, calibration)
         self._given_calibration = self.calibration = self.memory.calibration if self.memory else calibration
         """What has been learnt of the hardware so far. A reset or a gap keeps it."""
+        self._present: Callable[[], Estimate | None] = lambda: None
         self._objects = ObjectReader(parameters, self.events)
         self._intake = Intake(parameters, self.robot, self.events)
         self._gate = Gate(parameters, self.robot, self.events, self._intake)
@@ -118,7 +119,10 @@ class Odometry:
     def add_message(self, message: Any, received_ns: int | None = None) -> list[Estimate]:
         """As `add_imu`, for a message's object from ROS or a maker's SDK. One of an unknown type raises FocusError."""
         with self._lock:
-            return self.add(self._objects.read(message, _or_now(received_ns)))
+            if not (samples := self._objects.read(message, _or_now(received_ns))):
+                # The message is held or dropped, so the last estimate is not the present one.
+                self._present = lambda: None
+            return self.add(samples)
 
     def add_pose(self, sample: PoseSample, received_ns: int | None = None) -> None:
         """An external pose, when it arrives. The estimates that follow have `map_from_odom`."""
@@ -163,6 +167,7 @@ class Odometry:
             self._gate.reset(was_sound=self.fault is None)
             self._agreement.interrupt()
             self.events.clear()
+            self._objects.reset()
             self._intake.reset()
             self._begin()
 

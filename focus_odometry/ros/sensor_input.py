@@ -32,7 +32,7 @@ class SensorInputs:
         imu, joints = parameters.imu_topic, parameters.joint_states_topic
         is_shared = node.resolve_topic_name(imu) == node.resolve_topic_name(joints)
         wanted = [(imu, True, True)] if is_shared else [(imu, True, False), (joints, False, True)]
-        self._topics = [_SensorTopic(node, *each, parameters.joint_names, on_sample) for each in wanted]
+        self._topics = [_SensorTopic(node, *each, parameters, on_sample) for each in wanted]
         self.names = " and ".join(f"'{topic.name}'" for topic in self._topics)
 
     def poll(self) -> None:
@@ -67,7 +67,7 @@ class _SensorTopic:
     """It listens for the first type that it can, until the topic's publishers turn out to send another."""
 
     def __init__(
-        self, node: Any, topic: str, imu: bool, joints: bool, joint_names: tuple[str, ...], on_sample: OnSample
+        self, node: Any, topic: str, imu: bool, joints: bool, parameters: Parameters, on_sample: OnSample
     ) -> None:
         self._node, self._topic, self._on_sample = node, topic, on_sample
         self.name: str = node.resolve_topic_name(topic)
@@ -75,7 +75,8 @@ class _SensorTopic:
         self._types = tuple(
             name for name in ADAPTERS if (not imu or name in IMU_TYPES) and (not joints or name in JOINT_TYPES)
         )
-        self._joint_names, self._wanted = joint_names, (imu, joints)
+        self._joint_names, self._wanted = parameters.joint_names, (imu, joints)
+        self._in_degrees = parameters.joint_unit == "deg"
         self.reader = self._new_reader(next(filter(message_class, self._types), self._types[0]))
         self._subscription = self._subscribe()
         self._has_heard = self._has_ever_heard = False
@@ -138,7 +139,9 @@ class _SensorTopic:
 
     def _new_reader(self, type_name: str) -> TopicReader:
         deserialize = functools.partial(deserialize_message, message_type=message_class(type_name))
-        return TopicReader(self.name, ADAPTERS[type_name], self._joint_names, *self._wanted, deserialize)
+        return TopicReader(
+            self.name, ADAPTERS[type_name], self._joint_names, *self._wanted, deserialize, self._in_degrees
+        )
 
     def _types_sent(self, topic: str) -> set[str]:
         return {publisher.topic_type for publisher in self._node.get_publishers_info_by_topic(topic)}

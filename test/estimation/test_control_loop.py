@@ -177,3 +177,19 @@ def test_a_shipped_configuration_loads_by_name_with_overrides():
     expected = load_parameters("unitree_g1", ["output_rate:=500", "publish_tf:=false"])
     assert (expected.base_frame, expected.output_rate) == ("pelvis", 500.0)
     assert load_parameters("unitree_g1", {"publish_tf": False}, output_rate=500) == expected
+
+
+def test_objects_in_a_tight_loop_go_by_their_ticks_and_resume_after_a_reset():
+    episode, encoder, type_name = walker.walk(3.0, imu_rate=500, joint_rate=500), Encoder(), "unitree_hg/msg/LowState"
+    messages = [encoder.store.deserialize_cdr(data, type_name) for data in low_states(encoder, type_name, episode)]
+    odometry, arrivals = odometry_for(joint_names=episode.joint_names), iter(range(10**18, 10**19, 50_000))
+    for part in (messages, messages[:50]):
+        odometry.reset()
+        for message in part:
+            odometry.add_message(message, next(arrivals))
+        truth, row = episode.truth, len(part) - 1
+        true = Rotation.from_quat(truth.orientations_xyzw[row]).inv().apply(truth.linear_velocities_world[row])
+        assert odometry.latest().linear_velocity_base == pytest.approx(true, abs=0.08)
+    messages[50].mode_pr = 1
+    odometry.add_message(messages[50])
+    assert odometry.latest() is None

@@ -200,3 +200,26 @@ def test_check_examines_the_poses(tmp_path, offset_s):
     assert f"the poses' stamps are {offset_s - 0.199:+.3f} s from the IMU's" in result.output
     assert (result.exit_code, "Accepted." in result.output) == ((1, False) if offset_s else (0, True))
     assert "Nothing comes" not in result.output
+
+
+def test_a_latched_pose_is_enough_too():
+    standing = walker.walk(8.0, start_at=9.0, imu_rate=200)
+    (pose, at), *_ = EXACT.poses(standing.truth)
+    estimates, notices = run(stream_of(standing), [(pose._replace(stamp_ns=pose.stamp_ns - 60 * 10**9), at)])
+    assert len(estimates) > 300 and not notices
+
+
+@pytest.mark.parametrize(("period", "delay"), [(0.1, 0.6), (1.0, 0.2)])
+def test_a_standing_robot_does_not_follow_a_slow_source_that_runs_off(period, delay):
+    standing = walker.walk(8.0, start_at=9.0, imu_rate=200)
+    poses = [
+        (
+            pose._replace(
+                position=np.add(pose.position, (0.5 * max(at * 1e-9 - walker.START_NS * 1e-9 - 3.0, 0.0) ** 2, 0, 0))
+            ),
+            at,
+        )
+        for pose, at in dataclasses.replace(EXACT, period=period, delay=delay).poses(standing.truth)
+    ]
+    estimates, _ = run(stream_of(standing), poses)
+    assert estimates[-1].position == pytest.approx(true_positions(standing.truth, -1), abs=0.1)

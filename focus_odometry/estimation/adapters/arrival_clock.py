@@ -33,11 +33,11 @@ MOST_STEPS = 3
 # Messages that came later than this, just before others were lost, cannot be placed in time.
 LONGEST_PLACEABLE_NS = 100_000_000
 MOST_HELD = 20_000
-# A counter of time that is further off the arrivals' pace than this share is a simulation's, or a replayed bag's.
-OFF_PACE = 0.02
-# By a counter of time, messages are at most this far apart. One that rises by one may count messages at 500 Hz or less.
+# By a counter of time, messages are at most this far apart. One that rises by one at this period counts messages.
 LONGEST_PERIOD_NS = 25_000_000
-SHORTEST_COUNTED_PERIOD_NS = 1_900_000
+COUNTED_PERIOD_NS = 2_000_000
+# A counter of time needs no measuring once it has run this long, which it does before the arrivals only if they rush.
+LONGEST_MEASURING_NS = 600_000_000
 
 
 class Limits(NamedTuple):
@@ -53,6 +53,7 @@ class Limits(NamedTuple):
 
 # A counter shows every lost message, and follows a crystal. A count of the messages does neither.
 WITH_COUNTER = Limits(100_000_000, 10_000_000, 0.002, 12)
+OF_TIME = WITH_COUNTER._replace(level_ns=3_000_000)
 WITHOUT_COUNTER = Limits(20_000_000, 3_000_000, 0.03, 9)
 
 
@@ -64,7 +65,7 @@ class ArrivalClock(Generic[Item]):
         self._tick_ns = tick_ns
         self._first: list[tuple[Item, int, int | None]] = []
         self._measurement = UnitMeasurement()
-        self._tracker: _Tracker[Item] | _Ticks[Item] | None = None
+        self._tracker: _Tracker[Item] | None = None
         self._counter: int | None = None
 
     def add(self, item: Item, received_ns: int, counter: int | None = None) -> list[tuple[Item, int, int]]:
@@ -82,68 +83,64 @@ class ArrivalClock(Generic[Item]):
             self._measurement = UnitMeasurement()
         first.append((item, received_ns, counter))
         unit = self._measurement.add(received_ns, counter)
-        if unit is None:
+        if unit is None and not self._rushes():
             return []
-        return self._begin(self._by_ticks(unit) or _Tracker(unit, first[0][2] or 0))
+        if self._tick_ns and self._counts_time(self._tick_ns, unit):
+            # No message was early, so the stamps begin with the earliest of the first arrivals.
+            unit = Unit(self._tick_ns, 0.0, True, min(first[0][1], unit.first_stamp_ns) if unit else first[0][1])
+            self._tracker = tracker = _Tracker(unit, first[0][2] or 0, counts_time=True)
+        elif unit:
+            self._tracker = tracker = _Tracker(unit, first[0][2] or 0, counts_time=False)
+        else:
+            return []
+        self._first = []
+        return [placed for each in first for placed in tracker.add(*each)]
 
     def finish(self) -> list[tuple[Item, int, int]]:
         """Those that were held, at the end of a recording."""
+        return self._tracker.step() if self._tracker else []
+
+    def start_again(self) -> None:
+        """The next message is stamped as it arrives, whatever its counter."""
         if self._tracker:
-            return self._tracker.step()
-        return self._begin(ticks) if (ticks := self._by_ticks(None)) else []
+            self._tracker.starts_again = True
 
-    def _begin(self, tracker: "_Tracker[Item] | _Ticks[Item]") -> list[tuple[Item, int, int]]:
-        first, self._first, self._tracker = self._first, [], tracker
-        return [placed for each in first for placed in tracker.add(*each)]
+    def _rushes(self) -> bool:
+        (_, first_ns, first), (_, last_ns, last) = self._first[0], self._first[-1]
+        counted_ns = (self._tick_ns or 0) * counts_between(first or 0, last or 0)
+        is_plausible = counted_ns < len(self._first) * LONGEST_PERIOD_NS
+        return is_plausible and counted_ns > max(LONGEST_MEASURING_NS, 2 * (last_ns - first_ns))
 
-    def _by_ticks(self, unit: Unit | None) -> "_Ticks[Item] | None":
+    def _counts_time(self, tick_ns: int, unit: Unit | None) -> bool:
         counters = [counter or 0 for _, _, counter in self._first]
-        steps = list(filter(None, itertools.starmap(counts_between, itertools.pairwise(counters))))
-        if not (
-            self._tick_ns and steps and 0 < (step := statistics.median(steps)) * self._tick_ns <= LONGEST_PERIOD_NS
-        ):
-            return None
-        if unit and (
-            not unit.is_of_counter
-            or abs(unit.count_ns / self._tick_ns - 1.0) < max(OFF_PACE, min(unit.uncertainty, 5 * OFF_PACE))
-            or (step == 1 and unit.count_ns > SHORTEST_COUNTED_PERIOD_NS)
-        ):
-            return None
-        return _Ticks(self._first[0][1], counters[0], self._tick_ns)
-
-
-class _Ticks(Generic[Item]):
-    """Stamps from the counter alone, from the first arrival on."""
-
-    has_counter, is_lost = True, False
-
-    def __init__(self, stamp_ns: int, counter: int, tick_ns: int) -> None:
-        self._stamp_ns, self._counter, self._tick_ns = stamp_ns, counter, tick_ns
-
-    def add(self, item: Item, received_ns: int, counter: int | None) -> list[tuple[Item, int, int]]:
-        self._stamp_ns += self._tick_ns * counts_between(self._counter, counter or 0)
-        self._counter = counter or 0
-        return [(item, self._stamp_ns, received_ns)]
-
-    def step(self) -> list[tuple[Item, int, int]]:
-        return []
+        step = statistics.median(
+            list(filter(None, itertools.starmap(counts_between, itertools.pairwise(counters)))) or [0]
+        )
+        counts_messages = unit and step == 1 and abs(unit.count_ns / COUNTED_PERIOD_NS - 1.0) < 0.05
+        return 0 < step * tick_ns <= LONGEST_PERIOD_NS and not counts_messages and (unit is None or unit.is_of_counter)
 
 
 class _Tracker(Generic[Item]):
-    """Counts on from a measured unit, and keeps the stamps with the earliest arrivals."""
+    """Counts on from a measured unit, and keeps the stamps with the earliest arrivals.
 
-    def __init__(self, unit: Unit, counter: int) -> None:
+    A counter of time is right even when the arrivals run at another pace, as a simulator's do. So its messages are
+    not held for being late, and their stamps step to the arrivals only once those keep pace again.
+    """
+
+    def __init__(self, unit: Unit, counter: int, counts_time: bool) -> None:
+        self._counts_time = counts_time
+        self._is_off_pace = self.starts_again = False
         self.has_counter = unit.is_of_counter
         self.is_lost = False
-        self._limits = WITH_COUNTER if self.has_counter else WITHOUT_COUNTER
+        self._limits = OF_TIME if counts_time else WITH_COUNTER if self.has_counter else WITHOUT_COUNTER
         self._count_ns, self._speed, self._uncertainty = unit.count_ns, 1.0, unit.uncertainty
         self._counter = counter
         self._stamp_ns = unit.first_stamp_ns - (0 if self.has_counter else round(unit.count_ns))
         self._blocks, self._block_start_ns, self._least_ns = BLOCKS, 0, math.inf
         self._held: list[tuple[Item, int, int]] = []
-        self._held_blocks: list[int] = []
-        """The least lateness in each block since the holding began."""
-        self._held_block_start_ns = 0
+        self._levels: deque[int] = deque(maxlen=LONGEST_WAIT_BLOCKS + 1)
+        """The least lateness in each block since the messages became late or early."""
+        self._level_start_ns = 0
         self._recent_ns: deque[float] = deque(maxlen=self._limits.late_blocks)
         self._steps, self._blocks_at_step = 0, 0
 
@@ -152,11 +149,15 @@ class _Tracker(Generic[Item]):
         if self.has_counter and counter is not None:
             counts, self._counter = counts_between(self._counter, counter), counter
         self._stamp_ns += round(counts * self._count_ns * self._speed)
+        if self.starts_again:
+            self._stamp_ns, self._held, self.starts_again, self._is_off_pace = received_ns, [], False, False
         lateness_ns = received_ns - self._stamp_ns
         placed = item, self._stamp_ns, received_ns
         # A counter that stands still marks a repeat, which says nothing of the time.
-        if abs(lateness_ns) > self._limits.lateness_ns and (counts or self._held):
-            return self._hold(placed)
+        if abs(lateness_ns) > self._limits.lateness_ns and (counts or self._held or self._is_off_pace):
+            is_ordinary = self._counts_time and not self._held and 0 < counts * self._count_ns <= LONGEST_PERIOD_NS
+            return self._pass(placed) if is_ordinary or self._is_off_pace else self._hold(placed)
+        self._is_off_pace = False
         if counts:
             self._follow(lateness_ns, received_ns)
         held, self._held = self._held, []
@@ -190,26 +191,39 @@ class _Tracker(Generic[Item]):
             most = max(self._limits.slew, MARGIN * self._uncertainty * BLOCKS / self._blocks)
             slew = min(max(error_ns / (CORRECTING_BLOCKS * BLOCK_NS), -most), most)
             self._speed = 1.0 + slew
-            self._count_ns *= 1.0 + slew / min(self._blocks, LONGEST_MEMORY)
+            if not self._counts_time:
+                self._count_ns *= 1.0 + slew / min(self._blocks, LONGEST_MEMORY)
             self._least_ns = math.inf
 
+    def _pass(self, placed: tuple[Item, int, int]) -> list[tuple[Item, int, int]]:
+        if not self._is_off_pace:
+            self._levels.clear()
+        self._is_off_pace, self._speed, self._least_ns = True, 1.0, math.inf
+        if self._is_level(placed):
+            self._stamp_ns += min(list(self._levels)[-LEVEL_BLOCKS:])
+            self._is_off_pace = False
+        return [placed]
+
     def _hold(self, placed: tuple[Item, int, int]) -> list[tuple[Item, int, int]]:
-        """A backlog grows and shrinks. After a loss or a step of the clock, the least lateness stays level."""
-        _, stamp_ns, received_ns = placed
         if not self._held:
-            self._held_blocks.clear()
+            self._levels.clear()
         self._held.append(placed)
-        levels = self._held_blocks
-        if levels and abs(received_ns - self._held_block_start_ns) < BLOCK_NS:
-            levels[-1] = min(levels[-1], received_ns - stamp_ns)
-            return self.step() if len(self._held) >= MOST_HELD else []
-        recent = levels[-LEVEL_BLOCKS:]
-        is_level = len(recent) == LEVEL_BLOCKS and max(recent) - min(recent) < self._limits.level_ns
-        if is_level:
+        if self._is_level(placed) or len(self._held) >= MOST_HELD:
             return self.step()
         # No backlog is early, or grows for this long: the unit has changed.
-        if len(levels) >= LONGEST_WAIT_BLOCKS and (recent[-1] < 0 or recent[-1] >= levels[-LONGEST_WAIT_BLOCKS]):
-            self.is_lost = True
-        levels.append(received_ns - stamp_ns)
-        self._held_block_start_ns = received_ns
+        levels = self._levels
+        self.is_lost = self.is_lost or (len(levels) > LONGEST_WAIT_BLOCKS and not 0 <= levels[-2] < levels[0])
         return []
+
+    def _is_level(self, placed: tuple[Item, int, int]) -> bool:
+        """A backlog grows and shrinks. After a loss or a step of the clock, the least lateness stays level."""
+        (_, stamp_ns, received_ns), levels = placed, self._levels
+        if levels and abs(received_ns - self._level_start_ns) < BLOCK_NS:
+            levels[-1] = min(levels[-1], received_ns - stamp_ns)
+            return False
+        recent = list(levels)[-LEVEL_BLOCKS:]
+        if len(recent) == LEVEL_BLOCKS and max(recent) - min(recent) < self._limits.level_ns:
+            return True
+        levels.append(received_ns - stamp_ns)
+        self._level_start_ns = received_ns
+        return False

@@ -29,6 +29,7 @@ class TopicReader:
         imu: bool,
         joints: bool,
         deserialize: Deserialize | None = None,
+        in_degrees: bool = False,
     ) -> None:
         """`imu` and `joints` say which of the message's parts are wanted."""
         self.topic, self.adapter = topic, adapter
@@ -45,7 +46,7 @@ class TopicReader:
         names = joint_names[self._aligns_at_end :]
         self._all_names = tuple(name.removesuffix(OPTIONAL_JOINT) for name in names)
         self._names = tuple(name for name in names if not name.endswith(OPTIONAL_JOINT))
-        self._second_publisher = SecondPublisher()
+        self._second_publisher = SecondPublisher(in_degrees)
         self._clock: ArrivalClock[Pair] | None = None if adapter.has_stamps else ArrivalClock(adapter.tick_ns)
 
     def read(self, data: bytes, received_ns: int) -> list[Received]:
@@ -80,6 +81,10 @@ class TopicReader:
         if self._clock:
             return _stamped(self._clock.add((imu, joints), received_ns, counter))
         return [(sample, received_ns) for sample in (imu, joints) if sample]
+
+    def start_again(self) -> None:
+        if self._clock:
+            self._clock.start_again()
 
     def finish(self) -> list[Received]:
         """What was held, at the end of a recording."""

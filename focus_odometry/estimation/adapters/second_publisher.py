@@ -7,8 +7,10 @@ from focus_odometry.estimation.adapters.adapter import Unusable
 from focus_odometry.estimation.adapters.clock_unit import counts_between
 from focus_odometry.estimation.samples import JointSample
 
-# In radians, over all joints together. A shorter step may be vibration.
-SHORTEST_LEAP = 0.05
+# A leap moves so many joints, and this share of all, by more radians than this. Less may be vibration or a flicker.
+FEWEST_JOINTS = 3
+LEAST_SHARE = 0.2
+SHORTEST_LEAP = 0.015
 # It takes so many leaps back, in about so many messages. A wild value gives one.
 MOST_RETURNS = 8.0
 REMEMBERED_MESSAGES = 200
@@ -17,7 +19,8 @@ REMEMBERED_MESSAGES = 200
 class SecondPublisher:
     """Their messages take turns, so the counter keeps falling back, or the joints keep leaping to and fro."""
 
-    def __init__(self) -> None:
+    def __init__(self, in_degrees: bool) -> None:
+        self._shortest = math.degrees(SHORTEST_LEAP) if in_degrees else SHORTEST_LEAP
         self._last = JointSample(0, (), ())
         self._before_leap: Sequence[float] = ()
         self._counter: int | None = None
@@ -42,7 +45,13 @@ class SecondPublisher:
         self._last = joints
         if len(now) != len(last.positions) or joints.names != last.names:
             return False
-        if not (leap := math.dist(now, last.positions)) > SHORTEST_LEAP:
+        if not (leap := math.dist(now, last.positions)) > 2.0 * self._shortest:
             return False
         before, self._before_leap = self._before_leap, last.positions
-        return len(before) == len(now) and math.dist(now, before) < 0.25 * leap
+        if not (len(before) == len(now) and math.dist(now, before) < 0.25 * leap):
+            return False
+        returning = sum(
+            abs(new - old) > max(self._shortest, 4.0 * abs(new - older))
+            for new, old, older in zip(now, last.positions, before, strict=True)
+        )
+        return returning >= max(FEWEST_JOINTS, LEAST_SHARE * len(now))

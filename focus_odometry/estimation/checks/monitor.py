@@ -126,7 +126,9 @@ class AgreementMonitor:
     def _follow_motion(self, frame: Frame, estimate: Estimate) -> None:
         self._motion.append(estimate.legs_move or math.hypot(*frame.angular_velocity.tolist()) > MOVING_BODY)
         self._until_search -= 1
-        if sum(self._motion) < LEAST_IN_MOTION:
+        # A robot that walks in bursts must have its first steps checked too.
+        is_overdue = self._first_steps is not None and self._first_steps.frames > STRETCH
+        if sum(self._motion) < (LEAST_IN_MOTION // 2 if is_overdue else LEAST_IN_MOTION):
             # What follows a pause may be another motion, as when the robot has been set down.
             self._until_search = min(self._until_search, RETRIAL)
         elif self._search is None and self._until_search <= 0:

@@ -1,7 +1,7 @@
 """The fourth filter: how far the legs' height has crept, by the floor that the soles find.
 
 A level floor holds the height, without flattening ramps and stairs. On a straight walk a slope looks just like an IMU
-that is mounted askew, so both explanations run until a turn tells them apart. docs/filter.md derives it.
+that is mounted askew, so both explanations run until a turn tells them apart. See docs/derivations.md.
 """
 
 import math

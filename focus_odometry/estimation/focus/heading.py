@@ -1,6 +1,6 @@
 """The second filter: how far the gyro's heading is off, by rests and by the heading that the IMU reports.
 
-Moving legs teach it nothing: a few mm/s between left and right would read as a turn. docs/filter.md derives it.
+Moving legs teach it nothing: a few mm/s between left and right would read as a turn. See docs/derivations.md.
 """
 
 import cmath

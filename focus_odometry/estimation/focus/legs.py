@@ -1,6 +1,6 @@
 """The first filter: the IMU's velocity and tilt, from the soles as the network weighs them.
 
-Its world has the heading that the gyro sums. docs/filter.md derives it.
+Its world has the heading that the gyro sums. See docs/derivations.md.
 """
 
 import math

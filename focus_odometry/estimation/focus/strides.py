@@ -1,7 +1,7 @@
 """The third filter: how far the legs' strides are off, by the accelerometer in starts, stops and turns.
 
 Within a stride the legs' errors follow the gait's phase, so it looks only at what outlasts one. It sums the IMU by
-itself, a little behind the present. docs/filter.md derives it.
+itself, a little behind the present. See docs/derivations.md.
 """
 
 import math

@@ -1,5 +1,6 @@
 """From samples to frames: the two streams, their clocks and the framer."""
 
+import copy
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -54,8 +55,8 @@ class Intake:
         """Any stamps may follow. The streams' rates and the drift between their clocks stay."""
         imu, joints, clocks = self.imu, self.joints, self.clocks
         self._begin()
-        self.imu.timeline.expect(imu.timeline.period_ns)
-        self.joints.timeline.expect(joints.timeline.period_ns)
+        self.imu.timeline.continue_from(imu.timeline)
+        self.joints.timeline.continue_from(joints.timeline)
         self.clocks.drift.continue_from(clocks.drift)
 
     def add(self, samples: Iterable[ReceivedOrPose]) -> Iterator[Item]:
@@ -70,7 +71,9 @@ class Intake:
             else:
                 self._gives_joints = True
                 stamp_ns = sample.stamp_ns - clocks.sensor_time.ahead_ns
-                yield ArrivedPose(sample._replace(stamp_ns=stamp_ns), clocks.earliness(sample.stamp_ns, received_ns))
+                # The caller may fill its arrays again.
+                own = PoseSample(stamp_ns, *map(copy.copy, sample[1:]))  # type: ignore[arg-type]
+                yield ArrivedPose(own, clocks.earliness(sample.stamp_ns, received_ns))
                 continue
             if items := self._framed(readings):
                 yield from items

@@ -33,9 +33,9 @@ class Timeline(Generic[Reading]):
         """Zero until it is known."""
         return self._spacing.period_ns if self._spacing else 0.0
 
-    def expect(self, period_ns: float) -> None:
-        """The period that an earlier timeline of this stream had."""
-        self._expected_ns = period_ns
+    def continue_from(self, earlier: "Timeline[Reading]") -> None:
+        """Any stamps may follow, but they will come at the same rate."""
+        self._expected_ns = earlier.period_ns or earlier._expected_ns
 
     def add(self, samples: list[Reading]) -> list[Reading]:
         placed = []

@@ -102,6 +102,9 @@ def _read_rows(lines: Iterator[Line], preamble: list[Line], first_row: Line, col
     rows = np.array(poses).reshape(len(offsets), -1)
     rows[:, :3] *= columns.metres_per_unit
     stamps_ns = _stamps_ns(start, np.array(offsets), columns.nanoseconds_per_unit)
+    is_empty = np.isnan(rows[:, 3:]).all(axis=0)
+    if is_empty.any() and not is_empty.all():
+        raise FocusError(f"the quaternion has values, but no q{'xyzw'[is_empty.argmax()]}. Give all four, or none.")
     quaternions = rows[:, 3:] if rows.shape[1] > 3 else np.zeros((len(rows), 4))
     return clean_trajectory(Trajectory(stamps_ns, rows[:, :3], quaternions), lambda row: f"line {numbers[row]}")
 

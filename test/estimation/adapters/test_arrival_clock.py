@@ -164,12 +164,31 @@ def test_a_receiver_that_falls_behind_by_fits_and_catches_up_has_lost_nothing(un
     assert_true_to_time(times, stamps, within=0.01)
 
 
-@pytest.mark.parametrize(("rate", "pace"), [(500.0, 0.8), (500.0, 0.3), (500.0, 2.0), (1000.0, 0.8), (200.0, 0.9)])
+@pytest.mark.parametrize(
+    ("rate", "pace"),
+    [(500.0, 0.8), (500.0, 0.3), (500.0, 2.0), (1000.0, 0.8), (1000.0, 0.3), (200.0, 0.9), (500.0, 100.0)],
+)
 def test_a_simulators_ticks_are_its_time(rate, pace):
     sent = sending(4.0, rate)
     times, stamps, _ = placed(sent, arriving(sent / pace), counting(sent, 1e-3), tick_ns=10**6)
     assert len(times) == len(sent)
-    assert_true_to_time(times, stamps - stamps[0], within=1e-6)
+    assert_true_to_time(times, stamps - stamps[0])
+
+
+@pytest.mark.parametrize("pace", [0.8, 0.95])
+def test_a_simulator_that_slows_down_is_neither_held_nor_lost(pace):
+    sent = sending()
+    arrivals = arriving(np.where(sent < 3.0, sent, 3.0 + (sent - 3.0) / pace))
+    times, stamps, held = placed(sent, arrivals, counting(sent, 1e-3), tick_ns=10**6)
+    assert len(times) == len(sent) and not held[500:].any()
+    assert_true_to_time(times, stamps, within=0.005)
+
+
+@pytest.mark.parametrize("step", [-5.0, 0.3])
+def test_ticks_meet_the_arrivals_again_after_a_step_of_their_clock(step):
+    sent = sending()
+    times, stamps, _ = placed(sent, arriving(sent) + step * (sent >= 4.0), counting(sent, 1e-3), tick_ns=10**6)
+    assert_true_to_time(times[times > 4.5], stamps[times > 4.5] - step)
 
 
 @pytest.mark.parametrize("unit", [1e-6, 1e-3, 2e-3])

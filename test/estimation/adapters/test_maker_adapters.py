@@ -163,3 +163,12 @@ def test_a_second_publisher_is_named_for_as_long_as_it_is_there(type_name, offse
         if count == 299:
             assert "'/state' has a second publisher" in reader.refusal
     assert reader.refusal is None
+
+
+@pytest.mark.parametrize(("flicker", "in_degrees"), [((0.09,) * 4, True), ((0.0, 0.0, 0.0, 1.0), False)])
+def test_encoders_that_flicker_are_no_second_publisher(flicker, in_degrees):
+    encoder, reader = Encoder(), TopicReader("/state", ADAPTERS[LOW_STATES[2]], NAMES, True, True, None, in_degrees)
+    for count in range(100):
+        joints = JOINTS._replace(positions=np.add(JOINTS.positions, count % 2 * np.array(flicker)))
+        reader.read(encoder.low_state(LOW_STATES[2], IMU, joints), count * 2_000_000)
+    assert not reader.dropped

@@ -135,9 +135,12 @@ def test_a_row_without_a_time_is_dropped_and_counted(tmp_path, caplog, time, row
     assert "1 row(s) without a time" in caplog.text
 
 
-@pytest.mark.parametrize(("names", "missing"), [("qx,qy,qz", "qw"), ("quat_w,quat_x,quat_y", "qz")])
+@pytest.mark.parametrize(
+    ("names", "missing"), [("qx,qy,qz", "qw"), ("quat_w,quat_x,quat_y", "qz"), ("qx,qy,qz,qw", "qw")]
+)
 def test_a_quaternion_that_lacks_a_part_is_named(tmp_path, names, missing):
-    (tmp_path / "poses.csv").write_text(f"time,x,y,z,{names}\n1.0,1,2,3,0,0,0\n1.1,1,2,3,0,0,0\n")
+    rest = "1,2,3,0,0,0" + "," * (names.count(",") - 2)
+    (tmp_path / "poses.csv").write_text(f"time,x,y,z,{names}\n1.0,{rest}\n1.1,{rest}\n")
     with pytest.raises(FocusError, match=f"but no {missing}"):
         read_trajectory(tmp_path / "poses.csv")
 

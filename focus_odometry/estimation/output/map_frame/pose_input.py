@@ -78,6 +78,12 @@ class PoseInput:
         """Those that `trail` has reached, each with its stated variances along the map's axes."""
         for _ in range(len(self._waiting)):
             sample = self._waiting.popleft()
+            if 0 < sample.stamp_ns < trail.oldest_ns and trail.has_stood_since(sample.stamp_ns):
+                # A latched pose may be old. It still holds once the robot has been seen to stand for a while.
+                if now_ns - trail.oldest_ns < TRAIL_NS // 4:
+                    self._waiting.append(sample)
+                    continue
+                sample = sample._replace(stamp_ns=trail.oldest_ns)
             age_ns = now_ns - sample.stamp_ns
             if not -LONGEST_WAIT_NS < age_ns <= TRAIL_NS:
                 how = f"{age_ns * 1e-9:.3g} s behind" if age_ns > 0 else f"{-age_ns * 1e-9:.3g} s ahead of"

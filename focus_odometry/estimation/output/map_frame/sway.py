@@ -7,7 +7,7 @@ import numpy as np
 from focus_odometry.arrays import Array
 
 HALF_TURNS = np.array([np.diag(signs) for signs in ((1, -1, -1), (-1, 1, -1), (-1, -1, 1))], dtype=float)
-DELAYS_NS = (200_000_000, 300_000_000, 400_000_000, 500_000_000)
+DELAYS_NS = range(200_000_000, 900_000_000, 100_000_000)
 # Poses are compared at least this far apart, and only if the link has turned between them, in radians.
 STEP_NS = 190_000_000
 LEAST_TURN = 0.01

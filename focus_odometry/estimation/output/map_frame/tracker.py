@@ -14,7 +14,6 @@ from focus_odometry.estimation.output.map_frame.noise import PoseNoise
 from focus_odometry.estimation.output.map_frame.pose_input import PoseInput
 from focus_odometry.estimation.output.map_frame.trail import (
     DISTANCE,
-    MOVING_TIME,
     POSITION_SIGMA,
     TRAIL_NS,
     YAW_SIGMA,
@@ -34,8 +33,6 @@ FIRST_POSES = 2
 LONGEST_PROOF_NS = 3_000_000_000
 # The last poses before those may have taught a false drift, of this share of the way.
 FALSE_DRIFT = 0.01
-# A localiser sends nothing while the robot stands. So one pose is enough if it moved for less than these seconds since.
-STANDING = 0.1
 # After this long without a pose the SLAM may have relocalised, and what it then says is no evidence of a drift.
 # A slower source is absent once it has missed so many poses.
 ABSENCE_NS, ABSENCE_POSES = 5_000_000_000, 3
@@ -90,7 +87,9 @@ class MapTracker:
             )
             self._hypothesis, self._doubted_ns, self._poses.problem = None, None, ""
             self._hypothesis_stamps_ns.clear()
-        is_awaited = self._poses.problem or not (self._last_fix and _stands(self._last_fix, now))
+        is_awaited = self._poses.problem or not (
+            self._last_fix and self._trail.has_stood_since(self._last_fix.stamp_ns)
+        )
         self._report(is_absent=self._poses.is_contradicted or bool(self._is_absent and is_awaited))
         if self._alignment is None:
             return None
@@ -114,9 +113,13 @@ class MapTracker:
         return self._now_ns - since_ns > max(ABSENCE_NS, ABSENCE_POSES * self._period_ns)
 
     def _is_alone_and_stands(self, hypothesis: Alignment, now: Waypoint) -> bool:
-        """Whether its one pose has stood uncontradicted, on a robot that has not moved."""
-        at = hypothesis.at
-        return self._doubted_ns == at.stamp_ns and now.stamp_ns - at.stamp_ns > JUMP_NS and _stands(at, now)
+        """Whether its one pose follows a silence and has stood uncontradicted, on a robot that has not moved.
+
+        A localiser sends nothing while the robot stands.
+        """
+        at, last = hypothesis.at, self._last_fix
+        is_alone = self._doubted_ns == at.stamp_ns and (last is None or at.stamp_ns - last.stamp_ns > ABSENCE_NS)
+        return is_alone and now.stamp_ns - at.stamp_ns > JUMP_NS and self._trail.has_stood_since(at.stamp_ns)
 
     def _report(self, is_absent: bool) -> None:
         """Each warning stands for as long as its cause."""
@@ -201,7 +204,3 @@ class MapTracker:
         axes = np.zeros((6, 6))
         axes[:3, :3] = axes[3:, 3:] = live.rotation
         return np.asarray(axes.dot(covariance).dot(axes.T))
-
-
-def _stands(since: Waypoint, now: Waypoint) -> bool:
-    return bool(now.totals[MOVING_TIME] - since.totals[MOVING_TIME] < STANDING)

@@ -23,6 +23,8 @@ FOOTHOLD_NOISE = 0.002
 UNSEEN_SPEED, UNSEEN_TURN_RATE = 1.0, 0.5
 # Below this speed, in m/s, and turn rate, in rad/s, the robot counts as partly at rest.
 MOVING = 0.1
+# A robot stands while it stays this near one pose, in metres and radians.
+STANDING = 0.03
 # The layout of `Waypoint.totals`: sums since the start, in s, m, m^2 and rad^2; then the odometry's own deviations.
 MOVING_TIME, DISTANCE, POSITION_NOISE, YAW_NOISE, POSITION_SIGMA, YAW_SIGMA = range(6)
 
@@ -40,8 +42,18 @@ class Trail:
     def __init__(self) -> None:
         self._estimates: deque[Estimate] = deque()
         self._totals: deque[Array] = deque()
+        self._place: list[float] = []
+        self._moved_ns = -math.inf
+
+    def has_stood_since(self, stamp_ns: int) -> bool:
+        """Before its first estimate, it is taken to have stood."""
+        return self._moved_ns < stamp_ns
 
     def add(self, estimate: Estimate) -> Waypoint:
+        # A quaternion changes by half of the angle.
+        place = [*estimate.position.tolist(), *(2.0 * estimate.orientation_xyzw).tolist()]
+        if not self._place or math.dist(place, self._place) > STANDING:
+            self._moved_ns, self._place = estimate.stamp_ns if self._place else -math.inf, place
         totals = np.zeros(YAW_SIGMA + 1)
         if self._estimates:
             totals[:POSITION_SIGMA] = self._totals[-1][:POSITION_SIGMA] + _step(self._estimates[-1], estimate)
@@ -53,6 +65,10 @@ class Trail:
             self._estimates.popleft()
             self._totals.popleft()
         return self._waypoint(-1)
+
+    @property
+    def oldest_ns(self) -> int:
+        return self._estimates[0].stamp_ns
 
     @property
     def oldest(self) -> Waypoint:
