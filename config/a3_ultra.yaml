@@ -25,7 +25,7 @@
 
     # These two names come from third parties and have not been checked on a robot.
     imu_topic: /ros2/body_drive/pelvis_imu/data
-    # sensor_msgs/JointState or a maker's type (docs/robots.md). It may be imu_topic, if one message has both.
+    # sensor_msgs/JointState or a maker's type (docs/reference.md). It may be imu_topic, if one message has both.
     joint_states_topic: /motion/control/leg_joint_state
     # For messages without names: the URDF's joints in the message's order, such as [left_hip, left_knee].
     # _ stands for an unused slot. With ... in front, the names are those of the message's last joints.

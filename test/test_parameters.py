@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from focus_odometry.errors import FocusError
@@ -135,3 +137,8 @@ def test_a_model_for_another_input_layout_is_refused_at_the_start():
 def test_published_frames_are_prefixed_once():
     frames = Parameters(frame_prefix="/a/", odom_frame="a/odom").published_frames()
     assert frames == ("a/odom", "a/pelvis_link", "a/base_footprint")
+
+
+def test_the_reference_names_every_parameter():
+    page = (Path(__file__).parents[1] / "docs/reference.md").read_text()
+    assert [name for name in SPECS if f"`{name}`" not in page] == []
