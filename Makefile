@@ -18,8 +18,9 @@ IN_ROS := . $(ROS_VENV)/setup.sh &&
 demo: $(VENV)/.installed
 	$(VENV)/bin/focus-odometry demo
 
-# The longest first, for `make --jobs`.
-test: test-ros test-python test-wheel lint
+# Two at a time, the longest first.
+test:
+	$(MAKE) --jobs 2 test-ros test-python test-wheel lint
 
 lint: $(VENV)/.installed-dev
 	$(VENV)/bin/ruff check .
