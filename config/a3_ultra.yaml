@@ -75,7 +75,7 @@
     calibrated_joints: ""
     # What each encoder reads with its joint at zero.
     joint_zeros: ""
-    # How far each joint gives under a light load, and how much of that is gone under a heavy one, in rad/(N m).
+    # How far each joint bends under a light load, and how much of that is gone under a heavy one, in rad/(N m).
     joint_compliance: ""
     joint_stiffening: ""
     # To either side.

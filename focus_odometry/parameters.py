@@ -147,7 +147,7 @@ class Parameters:
         (), "The URDF's joints to which the next four lists refer.", may_be_empty=True
     )
     joint_zeros: tuple[float, ...] = _numbers("What each encoder reads with its joint at zero")
-    joint_compliance: tuple[float, ...] = _numbers("How far each joint gives under a light load", "rad/(N m)", math.inf)
+    joint_compliance: tuple[float, ...] = _numbers("How far each joint bends under a light load", "rad/(N m)", math.inf)
     joint_stiffening: tuple[float, ...] = _numbers("How much of that is gone under a heavy load", "rad/(N m)", math.inf)
     joint_play: tuple[float, ...] = _numbers("Each joint's play to either side")
     peak_effort: float = _parameter(0.0, "The heavy load, in the unit of the efforts.", limits=(0.0, 1e9))
@@ -253,7 +253,7 @@ class Parameters:
         for name in ("joint_compliance", "joint_stiffening"):
             if (give := max(map(abs, getattr(self, name)), default=0.0) * self.peak_effort) > 2.0 * LARGEST_ANGLE:
                 raise FocusError(
-                    f"By {name}, a joint gives {math.degrees(give):.0f} degrees at peak_effort. Is it in rad/(N m)?"
+                    f"By {name}, a joint bends {math.degrees(give):.0f} degrees at peak_effort. Is it in rad/(N m)?"
                 )
 
     def _urdf_path(self) -> Path:

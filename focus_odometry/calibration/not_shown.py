@@ -49,13 +49,13 @@ def not_shown(fit: Fit, joint_names: Sequence[str]) -> Iterator[str]:
 def _of_joints(fit: Fit, names: Array) -> Iterator[str]:
     calibration = fit.calibration
     if not fit.has_efforts:
-        yield "How far the joints give: the messages have no efforts. Publish them, in any unit that grows with torque."
+        yield "The joints' compliance: the messages have no efforts. Publish them, in any unit that grows with torque."
     elif not calibration.joint_compliance:
-        yield "Any give of the joints: they are stiff, or their efforts are too noisy or are not those of the motors."
+        yield "Any compliance: the joints are stiff, or their efforts are too noisy or are not those of the motors."
     else:
         _, give, sigmas = give_under_load(calibration, list(names))
         if sigmas is not None and len(unknown := names[sigmas > UNKNOWN_GIVE_SHARE * np.median(np.abs(give))]):
-            yield f"The give of {_listed(unknown, names)}: too little load. Sidestep, pivot, and sway on one leg."
+            yield f"The compliance of {_listed(unknown, names)}: too little load. Sidestep, pivot, and sway on one leg."
     sigmas = uncertainty(calibration, "joint_zeros")
     if calibration.joint_zeros and sigmas is not None and len(unknown := names[sigmas > UNKNOWN_ZERO]):
         yield (

@@ -117,7 +117,7 @@ def _joints(calibration: Calibration, names: Sequence[str]) -> dict[str, str]:
     parts = []
     if calibration.joint_compliance and calibration.peak_effort:
         load, give, sigmas = give_under_load(calibration, names)
-        parts.append([f"gives {each.lstrip('+')} at {load:g} N m" for each in _figures(give, sigmas, *_DEGREES)])
+        parts.append([f"bends {each.lstrip('+')} at {load:g} N m" for each in _figures(give, sigmas, *_DEGREES)])
     if calibration.joint_zeros:
         zeros = _figures(calibration.by_joint("joint_zeros", names), uncertainty(calibration, "joint_zeros"), *_DEGREES)
         parts.append([f"reads {each} at its zero" for each in zeros])

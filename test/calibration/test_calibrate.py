@@ -55,7 +55,7 @@ def test_calibrate_finds_a_worn_robot_and_its_references_offsets_as_well_as_it_s
 
     wear = {name: np.array(json.loads(episode.labels[name])) for name in ("compliance", "effort_gains", "joint_lag")}
     knee = episode.joint_names.index("left_knee_joint")
-    assert_told("left_knee_joint: gives ", np.degrees(100 * wear["compliance"] / wear["effort_gains"])[knee], 0.7)
+    assert_told("left_knee_joint: bends ", np.degrees(100 * wear["compliance"] / wear["effort_gains"])[knee], 0.7)
     assert_told("the readings are ", 1e3 * wear["joint_lag"], 6.0)
     assert_told("leg length: the URDF's ", 4.0, 2.5)
     assert_told("clock in walk: add ", 3.0, 0.02)

@@ -59,7 +59,7 @@ def test_lists_as_people_type_them(text):
         (["calibrated_joints:=a, a"], "Name each joint once"),
         ([KNEE, "joint_compliance:=3e-4"], "needs peak_effort"),
         ([KNEE, "joint_play:=0.002"], "need joint_compliance"),
-        ([KNEE, "joint_compliance:=0.02", "peak_effort:=150"], "gives 172 degrees"),
+        ([KNEE, "joint_compliance:=0.02", "peak_effort:=150"], "bends 172 degrees"),
     ],
 )
 def test_wrong_values_get_one_line(assignments, message):
@@ -82,7 +82,7 @@ def error_of(odometry, stream):
 def test_a_calibrated_configuration_is_right_from_its_first_step_and_learns_on():
     stream = cut(stream_of(worn_walk(14.0)), end=4.0)
     calibrated = Odometry(with_calibration(Parameters(), true_calibration(ROBOT.joint_names)))
-    assert "gives 1.7° at 100 N m" in calibrated.status().calibration["left_knee_joint"]
+    assert "bends 1.7° at 100 N m" in calibrated.status().calibration["left_knee_joint"]
     assert error_of(calibrated, stream) < 0.5 * error_of(odometry_for(), stream)
     assert "±" in calibrated.status().calibration["strides"]
 
@@ -108,7 +108,7 @@ def test_the_words_give_a_round_load_and_widen_what_the_filter_claims():
     for second in range(120):
         trend.add(second * 10**9, 0.04 + 1e-4 * second, is_moving=True)
     words = describe_calibration(calibration, ["knee"], trend.drift(), clock_shift=0.012)
-    assert words["knee"] == "gives 2.0 ± 0.3° at 50 N m"
+    assert words["knee"] == "bends 2.0 ± 0.3° at 50 N m"
     assert "+40.0 ± 3.0 ms older" in words["joint lag"]
     assert "moved by -12 ms" in words["joint lag"]
     assert "± 0.60 %" in words["gyro scale"]
