@@ -9,15 +9,17 @@ import numpy as np
 from numpy.random import Generator
 
 from focus_odometry.errors import FocusError
+from focus_odometry.lab.simulation.mixed_published import mixed_published
 from focus_odometry.lab.simulation.motions.clips import FLYING_KINDS, SLIPPING_KINDS
 from focus_odometry.lab.simulation.published import record_published
 from focus_odometry.lab.simulation.scenarios import record
 from focus_odometry.lab.simulation.sensors.leg_length import understate_legs
 from focus_odometry.lab.simulation.sensors.profiles import NOISE_ONLY, TYPICAL, WARMING, random_profile
-from focus_odometry.lab.simulation.sensors.sensing import sense
+from focus_odometry.lab.simulation.sensors.sensing import sense, sense_at_random
 from focus_odometry.lab.simulation.sensors.stretch import MAX_FACTOR, stretch
-from focus_odometry.lab.simulation.sensors.troubles import random_troubles, troubled
+from focus_odometry.lab.simulation.sensors.troubles import troubled
 from focus_odometry.lab.simulation.sensors.wear import (
+    JOINT_COUNTS,
     PEAK_LOADS,
     Wear,
     left_over,
@@ -25,7 +27,7 @@ from focus_odometry.lab.simulation.sensors.wear import (
     varied,
     with_real_springs,
 )
-from focus_odometry.lab.simulation.suites import MIXED, SUITES, UNSUPPORTED, kind_of
+from focus_odometry.lab.simulation.suites import MIXED_A3, MIXED_PUBLISHED, SUITES, UNSUPPORTED, kind_of
 from focus_odometry.lab.simulation.trace import Trace
 from focus_odometry.parallel import parallel_map
 from focus_odometry.recordings.episodes.bag import write_episode_bag
@@ -38,7 +40,6 @@ SPRING_SHARE = 0.25
 """Of the worn robots that walk."""
 SOFT_SOLE_SHARE = 0.6
 PROFILES = {"typical": TYPICAL, "warming": WARMING, "worn": NOISE_ONLY, "springs": NOISE_ONLY}
-JOINT_COUNTS = {"a3": 12, "g1": 29, "t1": 29}
 # A published policy has no splits of its own, so each split takes seeds that no other reaches.
 PUBLISHED_FIRST_SEEDS = {"test": 0, "validation": 1_000_000}
 
@@ -63,7 +64,10 @@ def simulate_episode(order: Order, holosoma: Path | None = None) -> Episode:
     """`holosoma` is as for `PublishedFiles`."""
     entropy = _entropy(order)
     rng = np.random.default_rng([*entropy, order.walk] if order.walk else entropy)
-    episode = _mixed(order, rng) if order.suite == MIXED else _of_suite(order, holosoma, rng)
+    if order.suite == MIXED_PUBLISHED:
+        episode = mixed_published(order.split, order.seed, order.seconds, holosoma, rng)
+    else:
+        episode = _of_suite(order, holosoma, rng) if order.suite in SUITES else _mixed(order, rng)
     if order.leg_scale == 1:
         return episode
     labels = episode.labels | {"leg_scale": str(order.leg_scale)}
@@ -120,13 +124,8 @@ def _mixed(order: Order, rng: Generator) -> Episode:
         trace = stretch(record(suite, split, seed, order.seconds / factor, soles, springs=springs), factor)
     else:
         trace = record(suite, split, seed, order.seconds, soles, springs=springs)
-    troubles = random_troubles(rng)
-    profile = troubled(random_profile(rng), troubles, rng)
-    trace.labels["troubles"] = " ".join(troubles)
-    if not worn:
-        return sense(trace, profile, rng)
-    profile = replace(profile, joints=replace(profile.joints, flex=0.0), imu_smoothing=0.0, imu_mounting=0.0)
-    return sense(trace, profile, rng, wear_at(float(trace.labels.get("torque_scale", 1))))
+    wear = wear_at(float(trace.labels.get("torque_scale", 1))) if worn else None
+    return sense_at_random(trace, rng, wear, may_have_point_feet=suite != MIXED_A3)
 
 
 def write_dataset(folder: Path, orders: list[Order], bags: bool, jobs: int, holosoma: Path | None = None) -> None:

@@ -1,4 +1,4 @@
-"""Other people's robots under other people's controllers: for evaluation only, never for training."""
+"""Other people's robots under other people's controllers."""
 
 import zlib
 from functools import partial
@@ -29,6 +29,10 @@ SETTLING_STEPS = 500
 FALLEN_HEIGHT_SHARE = 0.45
 MAX_ATTEMPTS = 10
 STEPS_A_TICK = round(POLICY_PERIOD / PHYSICS_STEP)
+
+
+class RobotFellError(FocusError):
+    """The policy fell in every try."""
 
 
 def record_published(
@@ -71,7 +75,7 @@ def record_published(
             log = {name: rows[skipped_steps:] for name, rows in log.items()}
             trace = _trace(model, log, describe(files, robot), labels | (route.labels() if route else {}))
             return influences.seen_from_outside(trace, skipped_steps, STEPS_A_TICK)
-    raise FocusError(f"The {robot} fell in each of {MAX_ATTEMPTS} tries to {motion} for {seconds} s.")
+    raise RobotFellError(f"The {robot} fell in each of {MAX_ATTEMPTS} tries to {motion} for {seconds} s.")
 
 
 def _stand(model: mujoco.MjModel, policy: Policy, foot_links: tuple[str, str]) -> mujoco.MjData:

@@ -21,7 +21,7 @@ from focus_odometry.lab.simulation.policies.controller import (
 )
 from focus_odometry.lab.simulation.recorder import Take, perform
 from focus_odometry.lab.simulation.sensors.wear import Wear
-from focus_odometry.lab.simulation.suites import A3_SUITES, MIXED, SUITES, UNSUPPORTED, Suite, kind_of
+from focus_odometry.lab.simulation.suites import A3_SUITES, MIXED, MIXED_A3, SUITES, UNSUPPORTED, Suite, kind_of
 from focus_odometry.lab.simulation.surroundings import Surroundings, random_surroundings
 from focus_odometry.lab.simulation.trace import Trace
 from focus_odometry.lab.simulation.world.body import A3, random_body
@@ -45,28 +45,31 @@ FALLING_TIME = 4.0
 def record(
     suite: str, split: str, seed: int, seconds: float, wear: Wear | None = None, walk: int = 0, springs: bool = False
 ) -> Trace:
-    """The same arguments give the same trace. Only one of `mixed` may end early, in a fall.
+    """The same arguments give the same trace. Only one for training may end early, in a fall.
 
     After a fall, another clip of the same kind is drawn. The label `falls` counts those.
     `wear` gives the robot soft soles and, with `springs`, joints that really bend.
     Each `walk` is another clip under the same controller.
     """
-    if suite not in (MIXED, *A3_SUITES) or split not in LAST_DIGITS:
+    if suite not in (MIXED, MIXED_A3, *A3_SUITES) or split not in LAST_DIGITS:
         raise FocusError(f"There is no suite '{suite}' with a split '{split}'. Suites: {', '.join(A3_SUITES)}.")
     rng = np.random.default_rng([zlib.crc32(f"record {suite} {split}".encode()), seed])
     kind = kind_of(suite, split, seed)
     controller = TEST_CONTROLLER if split == "test" else str(rng.choice(TRAINING_CONTROLLERS))
-    gains = STYLES[controller].gains
-    if split == "test" and suite != MIXED and SUITES[suite].unrelated:
-        controller, gains = UNRELATED_CONTROLLER, UNRELATED_STYLE.gains
+    if suite in SUITES and SUITES[suite].test_controllers:
+        controller = (TEST_CONTROLLER, UNRELATED_CONTROLLER)[seed % 2]
+    elif suite in SUITES and SUITES[suite].unrelated and split == "test":
+        controller = UNRELATED_CONTROLLER
+    is_unrelated = controller == UNRELATED_CONTROLLER
+    gains = (UNRELATED_STYLE if is_unrelated else STYLES[controller]).gains
     policy = shipped_policy(controller)
     rng.spawn(walk * MAX_ATTEMPTS)
     for falls in range(MAX_ATTEMPTS):
         own_rng = rng.spawn(1)[0]
-        if suite == MIXED:
-            take = _mixed_take(kind, split, gains, own_rng)
+        if suite in SUITES:
+            take = _a3_take(SUITES[suite], kind, split, gains, is_unrelated, own_rng)
         else:
-            take = _a3_take(SUITES[suite], kind, split, gains, own_rng)
+            take = _mixed_take(kind, split, gains, suite == MIXED, own_rng)
         if kind == "lying":
             take = replace(take, lead_in=FALLING_TIME)
         if wear:
@@ -88,7 +91,7 @@ def record(
         trace = perform(take, policy, seconds, labels, own_rng)
         if trace:
             return trace
-    if suite == MIXED and wear:  # Some draws of wear are too much for any controller.
+    if suite not in SUITES and wear:  # Some draws of wear are too much for any controller.
         return record(suite, split, seed, seconds)
     raise FocusError(f"The robot fell in each of {MAX_ATTEMPTS} tries at '{kind}'. Ask for less than {seconds:g} s.")
 
@@ -97,12 +100,12 @@ def _clip(kind: str, split: str, rng: Generator) -> Clip:
     return random_clip(str(rng.choice(UNSUPPORTED[kind])) if kind in UNSUPPORTED else kind, split, rng)
 
 
-def _a3_take(suite: Suite, kind: str, split: str, gains: Gains, rng: Generator) -> Take:
+def _a3_take(suite: Suite, kind: str, split: str, gains: Gains, crouches: bool, rng: Generator) -> Take:
     physics = random_physics(rng, A3_TIMESTEP, rng.uniform(*suite.frictions))
     take = Take(_clip(kind, split, rng), A3, gains, physics, shove=suite.shove, rig=RIGS.get(kind, Rig))
     take = replace(take, surroundings=suite.surroundings)
-    if suite.unrelated:
-        posture = crouched_posture(rng) if split == "test" else varied_posture(rng)
+    if crouches or suite.unrelated:
+        posture = crouched_posture(rng) if crouches else varied_posture(rng)
         take = replace(take, clip=replace(take.clip, posture=posture))
     if kind in ROUTES:
         lead_in = take.lead_in + ROUTES[kind].skipped_seconds(rng)
@@ -118,12 +121,12 @@ def _worn(take: Take, wear: Wear, springs: bool) -> Physics:
     return replace(physics, timestep=round(SPRING_TIMESTEP * take.body.time_scale, 7), springs=tuple(stiffness))
 
 
-def _mixed_take(kind: str, split: str, gains: Gains, rng: Generator) -> Take:
+def _mixed_take(kind: str, split: str, gains: Gains, any_body: bool, rng: Generator) -> Take:
     def sometimes(share: float, low: float, high: float) -> float:
         return rng.uniform(low, high) if rng.random() < share else 0.0
 
-    body = A3 if rng.random() < A3_SHARE else random_body(rng)
-    if kind in SMALL_STEPS and rng.random() < SMALL_SHARE:
+    body = random_body(rng) if any_body and rng.random() >= A3_SHARE else A3
+    if any_body and kind in SMALL_STEPS and rng.random() < SMALL_SHARE:
         body = replace(random_body(rng), scale=rng.uniform(*SMALL_SCALES))
     substeps = rng.choice([10, 10, 10, 8, 5, 4])
     may_slip = kind in SLIPPING_KINDS

@@ -22,6 +22,8 @@ class Suite:
     hardware: Literal["typical", "poor", "warming", "worn", "springs"] = "typical"
     unrelated: bool = False
     """Its test split has the unrelated controller. The others stand in for it, with theirs in varied postures."""
+    test_controllers: bool = False
+    """Every split has the two controllers that make no training data, in turn."""
     surroundings: Surroundings = field(default_factory=Surroundings)
     troubles: tuple[str, ...] = ()
     """Of the sensors, by their names in `TROUBLES`."""
@@ -34,6 +36,7 @@ LONG_WALKS = ("travel", "travel_limping", "circle", "roam_pausing", "circle_limp
 SUITES = {
     "walking": Suite(WALKS),
     "unrelated": Suite(("walk",), unrelated=True),
+    "other_controllers": Suite(("walk",), test_controllers=True),
     "poor_sensors": Suite(WALKS, hardware="poor"),
     "slipping": Suite(WALKS, frictions=(0.25, 0.25)),
     "dynamic": Suite(("run", "hop", "travelling_dance", "toe_drag")),
@@ -121,18 +124,19 @@ MOTION_SUITES = {"ramps" if kind == "ramp" else kind: Suite((kind,), shove=0.0) 
 SUITES |= MOTION_SUITES
 A3_SUITES = tuple(name for name, suite in SUITES.items() if suite.robot == "a3")
 
-MIXED = "mixed"
+# The suites for training: bodies of every size, the A3 Ultra alone, and Holosoma's G1 and T1.
+MIXED, MIXED_A3, MIXED_PUBLISHED = "mixed", "mixed_a3", "mixed_holosoma"
 MIXED_SHARES = {
     "walk": 26, "shuffle": 10, "march": 9, "stamp": 4, "skim": 5, "heel_toe": 7, "toe_drag": 4, "run": 6, "ramp": 4,
     "stairs": 5, "stand": 3, "sway": 4, "jump": 2.5, "hop": 3, "one_leg": 2, "kick": 2, "pivot": 3, "dance": 4.5,
     "travelling_dance": 4.5, "crane": 2, "hanging": 2.5, "hanging_toes_down": 1, "swinging": 1.5, "hoisted": 1.5,
     "seated": 2, "fallen": 2,
 }  # fmt: skip
-SUITE_NAMES = (MIXED, *SUITES)
+SUITE_NAMES = (MIXED, MIXED_A3, MIXED_PUBLISHED, *SUITES)
 
 
 def kind_of(suite: str, split: str, seed: int) -> str:
-    if suite != MIXED:
+    if suite in SUITES:
         kinds = SUITES[suite].kinds
         return kinds[seed % len(kinds)]
     rng, shares = np.random.default_rng([zlib.crc32(split.encode()), seed]), np.array(list(MIXED_SHARES.values()))

@@ -63,7 +63,7 @@ def _gearbox_lead(trace: Trace, wear: Wear, torques: Array) -> Array:
 
 
 def _ageing_lead(trace: Trace, wear: Wear, torques: Array) -> Array:
-    """The same by other laws, which no training data follows.
+    """The same by other laws: those of the test split, and of some of the G1s and T1s in training.
 
     Lightly loaded joints are built lighter, so they are softer. The spring follows a power law, and part of its give
     creeps in late. The play follows the motion, and each encoder is off its centre by as much.

@@ -10,10 +10,8 @@ from focus_odometry.arrays import Array
 from focus_odometry.lab.simulation.sensors.imu import read_imu, through_worn_imu
 from focus_odometry.lab.simulation.sensors.joints import read_joints
 from focus_odometry.lab.simulation.sensors.point_feet import with_point_feet
-from focus_odometry.lab.simulation.sensors.profiles import (
-    SensorProfile,
-    Timing,
-)
+from focus_odometry.lab.simulation.sensors.profiles import SensorProfile, Timing, random_profile
+from focus_odometry.lab.simulation.sensors.troubles import random_troubles, troubled
 from focus_odometry.lab.simulation.sensors.wear import Wear
 from focus_odometry.lab.simulation.trace import Trace
 from focus_odometry.recordings.episodes.episode import Episode, Truth
@@ -61,6 +59,16 @@ def sense(trace: Trace, profile: SensorProfile, rng: np.random.Generator, wear: 
         joint_velocities=velocities,
         joint_efforts=efforts,
     )
+
+
+def sense_at_random(trace: Trace, rng: Generator, wear: Wear | None, may_have_point_feet: bool = True) -> Episode:
+    """For training: sensors of any grade, with any of their troubles."""
+    troubles = [name for name in random_troubles(rng) if may_have_point_feet or name != "point_feet"]
+    profile = troubled(random_profile(rng), troubles, rng)
+    if wear:  # The wear has its own bending, filter and mount.
+        joints = dataclasses.replace(profile.joints, flex=0.0)
+        profile = dataclasses.replace(profile, joints=joints, imu_smoothing=0.0, imu_mounting=0.0)
+    return sense(dataclasses.replace(trace, labels=trace.labels | {"troubles": " ".join(troubles)}), profile, rng, wear)
 
 
 def _thin(truth: Truth, stride: int) -> Truth:

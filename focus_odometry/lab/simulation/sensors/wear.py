@@ -12,6 +12,7 @@ from focus_odometry.arrays import Array
 
 # The heaviest load on any joint in an ordinary walk (its 99th percentile), in N m, measured on the one-minute suites.
 PEAK_LOADS = {"a3": 150.0, "g1": 47.0, "t1": 57.0}
+JOINT_COUNTS = {"a3": 12, "g1": 29, "t1": 29}
 GIVE = (math.radians(2), math.radians(4))
 NONLINEAR_SHARES = (0.1, 0.3)
 # A gearbox is softer under a light load. Its non-linear part has levelled off by this share of the peak load.
