@@ -1,12 +1,16 @@
 """From the IMU's state, which the filters hold, to the base frame's, which users get."""
 
+from functools import partial
+
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.estimate import Estimate, ImuState
+from focus_odometry.estimation.estimate import Covariances, Estimate, ImuState
 from focus_odometry.estimation.frame import Frame
 from focus_odometry.estimation.kinematics.robot import Poses, Robot
 from focus_odometry.estimation.rotations import about_z, skew, to_quaternion, yaw_of
+
+_IDENTITY, _DEFERRED = np.eye(6), np.empty(0)
 
 
 def starting_pose(rotation: Array, poses: Poses) -> tuple[Array, Array]:
@@ -21,11 +25,15 @@ class BaseMotion:
     def __init__(self, robot: Robot) -> None:
         self._robot = robot
         self._legs = robot.leg_joints.astype(float)
-        self._pose_jacobian = np.eye(6)
         self._base_rotation: Array | None = None
 
-    def estimate(self, frame: Frame, poses: Poses, state: ImuState, foot_weights: Array, soles: Array) -> Estimate:
-        """`soles` are their positions in `odom`."""
+    def estimate(
+        self, frame: Frame, poses: Poses, state: ImuState, covariances: Covariances, foot_weights: Array, soles: Array
+    ) -> Estimate:
+        """`soles` are their positions in `odom`.
+
+        The covariances are the IMU's: of its pose about the world's axes, and of its twist about its own.
+        """
         # A base that is fixed to the IMU keeps its arrays.
         if poses.base_rotation is not self._base_rotation:
             self._base_rotation, self._twist_to_base = poses.base_rotation, _twist_transform(poses)
@@ -35,22 +43,28 @@ class BaseMotion:
             from_joints = self._robot.base_jacobian(frame.joint_positions).dot(frame.joint_velocities)
             twist += from_joints.reshape(2, 3).dot(poses.base_rotation).ravel()
         lever = rotation.dot(poses.base_position)
-        jacobian = self._pose_jacobian
-        jacobian[:3, 3:] = skew(lever).T
-        return Estimate(
+        estimate = Estimate(
             stamp_ns=frame.stamp_ns,
             position=state.position + lever,
             orientation_xyzw=np.array(to_quaternion(rotation.dot(poses.base_rotation))),
             linear_velocity_base=twist[:3],
             angular_velocity_base=twist[3:],
-            pose_covariance=jacobian.dot(state.pose_covariance).dot(jacobian.T),
-            twist_covariance=to_base.dot(state.twist_covariance).dot(to_base.T),
+            pose_covariance=_DEFERRED,
+            twist_covariance=_DEFERRED,
             foot_weights=foot_weights,
             foot_positions=soles,
             leg_joint_speeds=np.sqrt(self._legs.dot(frame.joint_velocities * frame.joint_velocities)),
             imu=state,
             kinematics=poses,
         )
+        estimate.defer_covariances(partial(_at_base, covariances, lever, to_base))
+        return estimate
+
+
+def _at_base(covariances: Covariances, lever: Array, twist_to_base: Array) -> tuple[Array, Array]:
+    (pose, twist), jacobian = covariances(), _IDENTITY.copy()
+    jacobian[:3, 3:] = skew(lever).T
+    return jacobian.dot(pose).dot(jacobian.T), twist_to_base.dot(twist).dot(twist_to_base.T)
 
 
 def _twist_transform(poses: Poses) -> Array:

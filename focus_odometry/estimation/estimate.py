@@ -1,10 +1,10 @@
 """What the estimator gives for each frame."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields
 from enum import Enum
 from operator import attrgetter
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.expected_error import ExpectedError
@@ -16,6 +16,9 @@ USELESS_WEIGHT = 0.1
 LONGEST_FLIGHT_FRAMES = 50
 # In rad/s, for a leg's joints together.
 MOVING_LEG = 0.6
+
+Covariances = Callable[[], tuple[Array, Array]]
+"""Builds those of a pose and of a twist."""
 
 
 class Support(Enum):
@@ -39,10 +42,6 @@ class ImuState:
     rotation: Array
     velocity_world: Array
     angular_velocity_imu: Array
-    pose_covariance: Array
-    """Of the position, then of a small rotation about the world's axes."""
-    twist_covariance: Array
-    """Of the linear, then the angular velocity, both in the IMU's axes."""
 
 
 class Doubt(NamedTuple):
@@ -102,6 +101,19 @@ class Estimate:
     """Whether the covariances are raised, since the legs have moved and their first steps are yet to be checked."""
     kinematics: Poses | None = None
     """The soles and the base as the IMU saw them in the estimator's last frame."""
+    _covariances: Covariances | None = field(default=None, repr=False, compare=False)
+
+    def defer_covariances(self, build: Covariances) -> None:
+        """They are built when the first of them is read. `build` must not depend on anything that changes."""
+        self._covariances = build
+        del self.pose_covariance, self.twist_covariance
+
+    if not TYPE_CHECKING:  # A type checker would take every name for an attribute.
+
+        def __getattr__(self, name: str) -> Array:
+            if name in ("pose_covariance", "twist_covariance"):
+                self.pose_covariance, self.twist_covariance = self._covariances()
+            return object.__getattribute__(self, name)
 
     @property
     def legs_move(self) -> bool:
@@ -112,4 +124,4 @@ class Estimate:
         return Estimate(*_values_of(self))
 
 
-_values_of = attrgetter(*(field.name for field in fields(Estimate)))
+_values_of = attrgetter(*(each.name for each in fields(Estimate)))

@@ -29,3 +29,5 @@ class ExpectedError(NamedTuple):
     next_minute: float
     cause: Cause
     """The largest part of `next_metre`."""
+    turn_rate: float = 0.0
+    """The standard deviation of the heading's drift while the robot steps, in rad/s."""

@@ -27,6 +27,9 @@ MOST_LAPSES = 200
 # The calibration has settled once the strides' length is known to this share, and the joints' lag to these seconds.
 SETTLED_STRIDES = 0.01
 SETTLED_LAG = 0.005
+# In rad/s: a heading that may drift this fast, 17° a minute, is of no use to a planner.
+UNKNOWN_BIAS = 0.005
+NEEDS_REST = "the gyro's bias is not known yet, so the heading may drift fast", "Let the robot stand still for 5 s."
 UNCHECKED = "The first steps are still being checked against the IMU. Until then, the covariance is large."
 
 
@@ -130,6 +133,8 @@ class Health:
                 f"The next metre may be off by {100 * expected.next_metre:.0f} cm, because {expected.cause.reason}. "
                 f"{expected.cause.cure}"
             )
+        elif expected and expected.turn_rate > UNKNOWN_BIAS:
+            warnings.append(f"{NEEDS_REST[0].capitalize()}. {NEEDS_REST[1]}")
         if self._estimates < self._gap_shown_until:
             warnings.append(self._gap_text)
         return [*warnings, *self._events.warnings.values()]
@@ -146,7 +151,7 @@ def lapse_of(estimate: Estimate, largest_error: float) -> tuple[str, str] | None
         return f"the robot is {estimate.support.value}", ""
     if (expected := estimate.expected_error) and expected.next_metre > largest_error:
         return f"the expected error is high, because {expected.cause.reason}", expected.cause.cure
-    return None
+    return NEEDS_REST if expected and expected.turn_rate > UNKNOWN_BIAS else None
 
 
 def _has_settled(learnt: Calibration) -> bool:

@@ -24,23 +24,24 @@ class Estimator(Protocol):
     def work_ahead(self) -> bool:
         """Does the slow work that the next step would begin with, and says whether there was any."""
 
-    def observe_travel_error(
-        self, scale_error: float, scale_sigma: float, heading_rate_error: float, heading_rate_sigma: float
-    ) -> tuple[float, float]: ...
-
 
 def make_estimator(
     method: str,
     robot: Robot,
     model: Path | None = None,
     calibration: Calibration | None = None,
+    earlier: Estimator | None = None,
 ) -> Estimator:
-    """`model` replaces the shipped network of `focus` or `paper`. Only `focus` takes a calibration."""
+    """`model` replaces the shipped network of `focus` or `paper`.
+
+    Only `focus` takes a calibration, and goes on with the heading's filters of an `earlier` estimator.
+    """
     if method not in METHODS:
         raise FocusError(f"There is no method '{method}'. {suggest(method, METHODS)}")
     match Method(method):
         case Method.FOCUS:
-            return FocusEstimator(robot, model, calibration)
+            heading = earlier.heading if isinstance(earlier, FocusEstimator) else None
+            return FocusEstimator(robot, model, calibration, heading=heading)
         case Method.PAPER:
             return PaperEstimator(robot, PaperNetwork(robot, model), paper_settings.PAPER_NOISE)
         case Method.TORQUE_THRESHOLD:

@@ -24,7 +24,7 @@ from focus_odometry.estimation.kinematics.calibration import Calibration
 from focus_odometry.estimation.kinematics.configured_calibration import configured_calibration
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.memory import Memory
-from focus_odometry.estimation.methods import make_estimator
+from focus_odometry.estimation.methods import Estimator, make_estimator
 from focus_odometry.estimation.output.anchor import Anchor
 from focus_odometry.estimation.output.stage import OutputStage
 from focus_odometry.estimation.samples import ImuSample, JointSample, PoseSample, ReceivedOrPose
@@ -162,6 +162,7 @@ class Odometry:
     def reset(self) -> None:
         """Start afresh at the origin. Input that was accepted is not held again, and input that was not is."""
         with self._lock:
+            earlier = None if self.fault else self._estimator
             if self.fault:
                 self._agreement = AgreementMonitor(self.parameters, self.robot)
             self._gate.reset(was_sound=self.fault is None)
@@ -169,7 +170,7 @@ class Odometry:
             self.events.clear()
             self._objects.reset()
             self._intake.reset()
-            self._begin()
+            self._begin(earlier)
 
     def set_pose(self, position: ArrayLike, orientation_xyzw: ArrayLike, covariance: ArrayLike | None = None) -> None:
         """The next estimate has this position and yaw, and their 6 x 6 covariance grows from the one given."""
@@ -206,9 +207,9 @@ class Odometry:
         """Whether a stream's stamps are of no use, so that its times of arrival must be exact."""
         return self._intake.imu.by_arrival or self._intake.joints.by_arrival
 
-    def _begin(self) -> None:
+    def _begin(self, earlier: Estimator | None = None) -> None:
         self._health = Health(self.parameters, self.robot, self.events, self._intake)
-        self._start_estimator()
+        self._start_estimator(earlier=earlier)
         self._show_present()
         for warning in self.robot.warnings:
             self.events.warn_once(warning, warning)
@@ -221,11 +222,10 @@ class Odometry:
         self._agreement = AgreementMonitor(self.parameters, self.robot)
         self._start_estimator()
 
-    def _start_estimator(self, anchor: Anchor | None = None) -> None:
+    def _start_estimator(self, anchor: Anchor | None = None, earlier: Estimator | None = None) -> None:
         self._withheld_frames = 0
-        self._estimator = make_estimator(self.parameters.method, self.robot, self._model, self.calibration)
-        sensor_time, teach = self._intake.clocks.sensor_time, self._estimator.observe_travel_error
-        self._output = OutputStage(self.parameters, self.robot, self.events, sensor_time, lambda error: teach(*error))
+        self._estimator = make_estimator(self.parameters.method, self.robot, self._model, self.calibration, earlier)
+        self._output = OutputStage(self.parameters, self.robot, self.events, self._intake.clocks.sensor_time)
         self._output.anchor = anchor
 
     def _show_present(self) -> None:
@@ -301,5 +301,5 @@ def _is_finite(estimate: Estimate) -> bool:
         estimate.linear_velocity_base,
         estimate.angular_velocity_base,
     )
-    total = np.vdot(estimate.pose_covariance, estimate.twist_covariance)
-    return math.isfinite(total + sum(sum(vector.tolist()) for vector in vectors))
+    # A covariance that is not finite spoils its filter's next estimate, so it need not be built for this.
+    return math.isfinite(sum(sum(vector.tolist()) for vector in vectors))

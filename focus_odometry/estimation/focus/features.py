@@ -87,7 +87,7 @@ class Features:
         self._count += 1
 
         heading = yaw_of(level)
-        turns = foot_turns(motion)
+        turns = motion.foot_turns
         world = self._world
         world[0] = motion.velocity_step
         world[1] = motion.rotation.dot(frame.angular_velocity)
@@ -131,12 +131,6 @@ def level_axes(left: Array) -> Array:
     """From the axes of the features to the world's, for a robot whose left is this in the world."""
     x, y, _ = left.tolist()
     return about_z(math.atan2(-x, y))
-
-
-def foot_turns(motion: Motion) -> list[Vector3]:
-    """Each sole's rotation over the frame, as a rotation vector in the world's axes."""
-    spins = (motion.foot_rotation_steps @ motion.foot_rotations.transpose(0, 2, 1)).tolist()
-    return [(0.5 * (h - f), 0.5 * (c - g), 0.5 * (d - b)) for (_, b, c), (d, _, f), (g, h, _) in spins]
 
 
 def _between_feet() -> Array:

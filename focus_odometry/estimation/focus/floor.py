@@ -132,6 +132,7 @@ class Floor:
         self._legs_variance = legs_variance
         shift, (ahead, left) = np.zeros(SIZE), (bias - (self._bias if direction else bias)) / GRAVITY
         shift[MOUNT], self._bias = (-left, ahead), bias
+        self._bank.switch()
         self._bank.predict(transitions, shift, walks)
 
         # The sole's height, and how far its left and its backward axis rise: its roll and its pitch.

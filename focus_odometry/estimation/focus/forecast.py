@@ -33,7 +33,7 @@ class Forecast:
     def step(self, stretch: Stretch, strides: Strides, missed: float, turn_rate_sigma: float) -> ExpectedError:
         """`missed` is the variance that missed motion has added to the position since the start."""
         share = PERIOD / self._settings.memory
-        own = complex(stretch.step.item(0), stretch.step.item(1)) * stretch.forward.conjugate() / PERIOD
+        own = stretch.way * stretch.forward.conjugate() / PERIOD
         self._velocity += share * (own - self._velocity)
         news = stretch.stepping, stretch.stepping * stretch.drift, (missed - self._missed) / PERIOD
         self._means += share * (news - self._means)
@@ -47,6 +47,7 @@ class Forecast:
             math.sqrt(sum(metre.values())),
             math.sqrt(sum(minute.values()) + veering**2),
             max(metre, key=metre.__getitem__),
+            turn_rate_sigma * stretch.stepping,
         )
 
     def _variances(

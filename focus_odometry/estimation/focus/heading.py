@@ -1,6 +1,6 @@
-"""The second filter: how far the gyro's heading is off, by rests and by the heading that the IMU reports.
+"""How far the gyro's heading is off, by rests, by the heading that the IMU reports, and weakly by the planted feet.
 
-Moving legs teach it nothing: a few mm/s between left and right would read as a turn. See docs/derivations.md.
+There is one independent filter for each grade of gyro and each kind of report. See docs/derivations.md.
 """
 
 import cmath
@@ -12,50 +12,66 @@ import numpy as np
 
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.focus.stretches import PERIOD, Stretch
-from focus_odometry.estimation.kalman import Bank
+from focus_odometry.estimation.kalman import Filters, normalised
+from focus_odometry.estimation.kinematics.calibration import Calibration
 from focus_odometry.estimation.rotations import wrap_angle
 
-CORRECTION, BIAS, SCALE, REPORT_OFFSET, REPORT_DRIFT, REPORT_SCALE, WANDER, WANDER_RATE, STANCE = range(9)
-SIZE = 9
-STEADY, WANDERS, PULLED, JUMPS, FEET_TURN = range(5)
+X, Y, CORRECTION, BIAS, SCALE, REPORT_OFFSET, REPORT_DRIFT, REPORT_SCALE, WANDER, WANDER_RATE, STANCE, TWIST = range(12)
+SIZE = 12
+POSE = slice(X, CORRECTION + 1)
+"""X and Y are the error that the heading's error has put into the published position."""
 UNKNOWN = 3.0
+"""The standard deviation of an angle of which nothing is known."""
+DEGREE = math.radians(1.0)
 
 
-class Imu(NamedTuple):
-    """A kind of IMU. A report that shares part of the gyro's bias drifts by that part."""
+class Gyro(NamedTuple):
+    share: float
+    bias: float
+    """The part that the reported heading does not follow."""
+
+
+class Report(NamedTuple):
+    """A kind of reported heading."""
 
     share: float
-    own_bias: float
-    own_walk: float
-    shared_bias: float
-    shared_walk: float
+    drift: float = 1e-4
+    """It sums this part of the gyro's bias."""
+    drift_walk: float = 1e-6
+    wander: float = 0.0
+    wander_time: float = 60.0
+    """The period of a wander, or the time constant of an error that `settles` after power-up."""
+    settles: bool = False
 
 
 @dataclass(frozen=True)
 class HeadingSettings:
     """Standard deviations in SI units. Those of a random walk are after one second."""
 
-    kinds: tuple[Imu, ...] = (
-        Imu(0.85, 1.5e-3, 2e-5, 1e-4, 1e-6),
-        Imu(0.08, 1.5e-3, 2e-5, 6e-4, 2e-5),
-        Imu(0.03, 2e-4, 2e-6, 2e-3, 2e-5),
-        Imu(0.03, 6e-3, 5e-5, 1e-4, 1e-6),
-        Imu(0.003, 0.04, 1e-4, 1e-4, 1e-6),
-        Imu(0.0005, 2e-4, 2e-6, 0.04, 2e-5),
+    gyros: tuple[Gyro, ...] = (Gyro(0.55, 1.5e-3), Gyro(0.45, 0.03))
+    """One whose bias has been taken out, and a raw one."""
+    reports: tuple[Report, ...] = (
+        Report(0.7),
+        Report(0.12, 6e-4, 2e-5),
+        Report(0.04, 2e-3, 2e-5),
+        Report(2e-4, 0.03, 2e-5),
+        Report(0.06, wander=1.0 * DEGREE, wander_time=100.0),
+        Report(0.05, wander=5.0 * DEGREE),
+        Report(0.02, wander=6.0 * DEGREE, wander_time=10.0, settles=True),
+        Report(0.02, wander=6.0 * DEGREE, wander_time=30.0, settles=True),
     )
-    """Its report is steady, drifts, or sums the gyro; and three whose gyro has a large bias."""
+    steel_chance: float = 1e-4
+    """A report may begin to wander at any time, so those kinds never get less likely than this."""
+    tempering: float = 0.3
+    """The residuals are correlated, so each counts as this much of an independent one in the weights."""
+    jump: float = 5.0
+    """An angle that is this many standard deviations from what every filter expects has jumped."""
+    bias_walk: float = 2e-5
     own_scale: float = 0.006
     shared_scale: float = 0.005
-    """Nothing can show an error of scale that the report shares."""
-    wanders: tuple[float, float] = (math.radians(1.0), math.radians(6.0))
-    """Of a report that wanders, and of one that is pulled, as by steel."""
-    wander_period: float = 60.0
-    first_regimes: tuple[float, ...] = (0.94, 0.04, 0.02, 0.0, 0.0)
-    switch_chance: float = 1e-5
-    """From one regime to another, in a step."""
-    wander_time: float = 100.0
-    turning_time: float = 2.0
-    """How long a wander lasts, and feet that turn under a robot at rest."""
+    """The gyro's scale error has a part that the report shows, and one that the report shares."""
+    given_scale: float = 0.001
+    """What the first of those is good to at best, once it is configured or recalled."""
     report_noise: float = 2e-3
     report_delay: float = 0.005
     """Times the turn rate, it is a further error."""
@@ -63,83 +79,133 @@ class HeadingSettings:
     """Of the feet's direction, beyond the legs' own motion."""
     stance_walk: float = 3e-4
     """In a step at rest, as soles and joints settle."""
-    twist_share: float = 0.15
+    bending_share: float = 0.15
     """Of the legs' motion at rest: what may be their bending, which seems to turn that direction."""
-    feet_turn: float = 0.05
-    """In a step, where they do turn."""
+    twist: float = 0.025
+    twist_walk: float = 0.003
+    """The mean rate at which a gait twists its planted feet. Moving legs show no bias that is smaller."""
+    twist_noise: float = 0.1
+    twist_per_turn: float = 2.0
+    """Of that rate over one step, and what each rad/s of the robot's turning adds."""
+    pulled: float = 6.0 * DEGREE
+    pull_time: float = 60.0
+    """A report that leaves the heading by that angle within this time is worth a warning."""
 
 
 class Heading:
-    def __init__(self, bias: float, scale_error: float, settings: HeadingSettings) -> None:
+    def __init__(self, upright_axes: Array, given: Calibration, settings: HeadingSettings) -> None:
         self._settings = settings
-        mean, rate = np.zeros(SIZE), math.tau / settings.wander_period
-        mean[BIAS], mean[SCALE] = bias, scale_error
-        self._transition = np.eye(SIZE)
-        self._transition[CORRECTION, BIAS] = -PERIOD
-        self._transition[REPORT_OFFSET, REPORT_DRIFT] = self._transition[WANDER, WANDER_RATE] = PERIOD
-        # A critically damped oscillator that noise drives.
-        self._transition[WANDER_RATE, WANDER : WANDER_RATE + 1] = -PERIOD * rate**2, 1.0 - 2.0 * PERIOD * rate
+        mean = np.zeros(SIZE)
+        mean[BIAS], mean[SCALE] = given.gyro_bias.dot(upright_axes[:, 2]), given.gyro_scale_error
+        first, self._transitions, self._noises = map(np.array, zip(*map(_report_model, settings.reports), strict=True))
+        first += _scale_prior(given, settings) + _along(settings.twist, TWIST)
+        self._noises += PERIOD * (_along(settings.bias_walk, BIAS) + _along(settings.twist_walk, TWIST))
+        biases = np.array([[_along(gyro.bias, BIAS)] for gyro in settings.gyros])
+        shares = np.outer([gyro.share for gyro in settings.gyros], [report.share for report in settings.reports])
+        self._filters = Filters(mean, first + biases, shares)
+        wanders = [report.wander and not report.settles for report in settings.reports]
+        self._least_log_weights = np.where(wanders, math.log(settings.steel_chance), -np.inf)
 
-        weights = np.outer([kind.share for kind in settings.kinds], settings.first_regimes)
-        first, self._noise = np.zeros((2, *weights.shape, SIZE, SIZE))
-        for index, kind in enumerate(settings.kinds):
-            first[index] += _along(kind.own_bias, BIAS) + _along(kind.shared_bias, BIAS, REPORT_DRIFT)
-            self._noise[index] += PERIOD * (_along(kind.own_walk, BIAS) + _along(kind.shared_walk, BIAS, REPORT_DRIFT))
-        first += _along(settings.own_scale, SCALE) + _along(settings.shared_scale, SCALE, REPORT_SCALE)
-        first += _along(UNKNOWN, REPORT_OFFSET) + _along(UNKNOWN, STANCE)
-        for regime, size in zip((WANDERS, PULLED), settings.wanders, strict=True):
-            first[:, regime] += _along(size, WANDER) + _along(size * rate, WANDER_RATE)
-            self._noise[:, regime] += 4.0 * rate * PERIOD * _along(size * rate, WANDER_RATE)
-        self._noise[:, JUMPS] += _along(1.0, REPORT_OFFSET)
-        self._noise[:, FEET_TURN] += _along(settings.feet_turn, STANCE)
-        switches = np.full((5, 5), settings.switch_chance)
-        np.fill_diagonal(switches, (1.0, 1.0, 1.0, 0.2, 1.0))
-        switches[1:, STEADY] = *[PERIOD / settings.wander_time] * 2, 0.5, PERIOD / settings.turning_time
-        switches[JUMPS, PULLED] = 0.3
-        self._bank = Bank(mean, first, weights, switches)
+        # The report, the feet's direction and the planted feet's turn rate, all in the world of the legs' filter.
+        self._jacobian = np.zeros((3, SIZE))
+        self._jacobian[0, [CORRECTION, REPORT_OFFSET, WANDER]] = 1.0
+        self._jacobian[1, [CORRECTION, STANCE]] = -1.0, 1.0
+        self._jacobian[2, [BIAS, TWIST]] = 1.0
+        self.restart()
 
-        self._jacobian = np.zeros((2, SIZE))
-        self._jacobian[0, [CORRECTION, REPORT_OFFSET, WANDER]], self._jacobian[1, [CORRECTION, STANCE]] = 1.0, (-1, 1)
-        self._unwrapped, self._usual_offset, self.report_is_pulled = [0.0, 0.0], math.nan, False
+    def restart(self) -> None:
+        """The legs' filter begins a new world, whose heading is right by definition. All that was learnt stays."""
+        kept = np.ones(SIZE)
+        kept[[X, Y, CORRECTION, REPORT_OFFSET, STANCE]] = 0.0
+        self._filters.predict(np.diag(kept), 0.0, _along(UNKNOWN, REPORT_OFFSET) + _along(UNKNOWN, STANCE))
+        self._angles, self._usual_offset, self.report_is_pulled = [0.0, 0.0], math.nan, False
         self._publish()
 
-    def step(self, stretch: Stretch, rests: bool) -> None:
-        """The legs' filter has taken `bias` out of the stretch. At rest, the feet do not turn."""
-        settings, reported = self._settings, stretch.reported_yaw
-        self._transition[CORRECTION, SCALE], self._transition[REPORT_OFFSET, REPORT_SCALE] = stretch.turn, -stretch.turn
-        shift, walks = np.zeros(SIZE), np.zeros(SIZE)
-        twist = settings.stance_walk + settings.twist_share * stretch.leg_motion if rests else UNKNOWN
-        shift[CORRECTION], walks[CORRECTION], walks[STANCE] = self.bias * PERIOD, stretch.angle_variance, twist**2
-        self._bank.predict(self._transition, shift, self._noise + np.diag(walks))
-
-        seen = self._unwrapped[0] if reported is None else reported, cmath.phase(stretch.stance)
-        self._unwrapped = [last + wrap_angle(now - last) for last, now in zip(self._unwrapped, seen, strict=True)]
-        report_noise = math.hypot(settings.report_noise, settings.report_delay * stretch.turn_rate)
-        rows, noise = (
-            slice(int(reported is None), 2),
-            np.diag((report_noise**2, settings.stance_noise**2 + rests * stretch.leg_motion**2)),
-        )
-        self._bank.observe(self._jacobian[rows], np.array(self._unwrapped[rows]), noise[rows, rows])
+    def step(self, stretch: Stretch) -> None:
+        self._predict(stretch)
+        self._observe(stretch)
         self._publish()
-        if reported is not None:
-            offset = self._unwrapped[0] - self.correction
+        if stretch.reported_yaw is not None:
+            offset = self._angles[0] - self.correction
             departure = 0.0 if math.isnan(self._usual_offset) else offset - self._usual_offset
-            self._usual_offset = offset - departure * (1.0 - PERIOD / settings.wander_period)
-            self.report_is_pulled = abs(departure) > settings.wanders[1]
+            self._usual_offset = offset - departure * (1.0 - PERIOD / self._settings.pull_time)
+            self.report_is_pulled = abs(departure) > self._settings.pulled
 
-    def observe_rate_error(self, error: float, sigma: float) -> float:
-        """An external pose finds that the heading turns too fast by this, in rad/s. Returns what is taken out."""
-        before = self.bias
-        self._bank.observe(np.eye(SIZE)[[BIAS]], np.array([before + error]), np.array([[sigma**2]]))
-        self._publish()
-        return float(self.bias - before)
+    def _predict(self, stretch: Stretch) -> None:
+        settings, transitions, shift, walks = self._settings, self._transitions, np.zeros(SIZE), np.zeros(SIZE)
+        across = 1j * cmath.rect(1.0, self.correction) * stretch.way
+        transitions[:, X, CORRECTION], transitions[:, Y, CORRECTION] = across.real, across.imag
+        transitions[:, CORRECTION, SCALE], transitions[:, REPORT_OFFSET, REPORT_SCALE] = stretch.turn, -stretch.turn
+        shift[POSE] = -across.real * self.correction, -across.imag * self.correction, stretch.gyro_bias * PERIOD
+        settling = settings.stance_walk + settings.bending_share * stretch.leg_motion
+        walks[CORRECTION], walks[STANCE] = stretch.angle_variance, (settling if stretch.rests else UNKNOWN) ** 2
+        self._filters.predict(transitions, shift, self._noises + np.diag(walks))
+
+    def _observe(self, stretch: Stretch) -> None:
+        settings, filters, reported = self._settings, self._filters, stretch.reported_yaw
+        seen = self._angles[0] if reported is None else reported, cmath.phase(stretch.stance)
+        self._angles = [last + wrap_angle(now - last) for last, now in zip(self._angles, seen, strict=True)]
+        values = np.array((*self._angles, stretch.sole_turn_rate + stretch.gyro_bias))
+        twist_noise = math.hypot(settings.twist_noise, settings.twist_per_turn * stretch.turn / PERIOD)
+        noises = np.array(
+            (
+                settings.report_noise**2 + (settings.report_delay * stretch.turn_rate) ** 2,
+                settings.stance_noise**2 + stretch.rests * stretch.leg_motion**2,
+                twist_noise**2 / (stretch.planted + 1e-6),
+            )
+        )
+        rows = slice(int(reported is None), 3)
+        squares = (values - filters.means @ self._jacobian.T) ** 2
+        variances = ((self._jacobian @ filters.covariances) * self._jacobian).sum(axis=-1) + noises
+        surprises = (squares / variances).min(axis=(0, 1))
+        for row, offset in ((0, REPORT_OFFSET), (1, STANCE))[rows]:
+            if surprises[row] > settings.jump**2:
+                filters.covariances[..., offset, offset] += UNKNOWN**2
+        filters.observe(self._jacobian[rows], values[rows], np.diag(noises[rows]), settings.tempering)
+        filters.log_weights -= filters.log_weights.max()
+        likelier = filters.log_weights.max(axis=1, keepdims=True)
+        filters.log_weights = np.maximum(filters.log_weights, likelier + self._least_log_weights)
 
     def _publish(self) -> None:
-        mean, covariance, _ = self._bank.estimate()
-        self.values: Array = mean
-        self.sigmas: Array = np.sqrt(covariance.diagonal())
-        self.correction, self.bias = mean.item(CORRECTION), mean.item(BIAS)
+        """The mean under the likelier gyro, since a blend would follow the gait's twist, and its errors under all."""
+        filters, weights = self._filters, normalised(self._filters.log_weights)
+        likelier = weights.sum(axis=1).argmax()
+        self.values: Array = weights[likelier].dot(filters.means[likelier]) / weights[likelier].sum()
+        self.values[:CORRECTION] = 0.0
+        errors, weights = (filters.means - self.values).reshape(-1, SIZE), weights.ravel()
+        squares = (errors.T * weights).dot(errors)
+        squares += weights.dot(filters.covariances.reshape(len(weights), -1)).reshape(SIZE, SIZE)
+        self.sigmas: Array = np.sqrt(squares.diagonal())
+        self.pose_covariance: Array = squares[POSE, POSE]
+        """Of x, y and the heading."""
+        self.correction, self.bias = self.values.item(CORRECTION), self.values.item(BIAS)
         self.sigma, self.bias_sigma = self.sigmas.item(CORRECTION), self.sigmas.item(BIAS)
+
+
+def _report_model(report: Report) -> tuple[Array, Array, Array]:
+    """The first covariance, and the transition and the noise of a step without motion."""
+    first = _along(report.drift, BIAS, REPORT_DRIFT) + _along(report.wander, WANDER)
+    transition, noise = np.eye(SIZE), PERIOD * _along(report.drift_walk, BIAS, REPORT_DRIFT)
+    transition[CORRECTION, BIAS], transition[REPORT_OFFSET, REPORT_DRIFT] = -PERIOD, PERIOD
+    if report.settles:
+        transition[WANDER, WANDER] = math.exp(-PERIOD / report.wander_time)
+    else:  # A critically damped oscillator that noise drives.
+        rate = math.tau / report.wander_time
+        first += _along(report.wander * rate, WANDER_RATE)
+        noise += 4.0 * rate * PERIOD * _along(report.wander * rate, WANDER_RATE)
+        transition[WANDER, WANDER_RATE] = PERIOD
+        transition[WANDER_RATE, [WANDER, WANDER_RATE]] = -PERIOD * rate**2, 1.0 - 2.0 * PERIOD * rate
+    return first, transition, noise
+
+
+def _scale_prior(given: Calibration, settings: HeadingSettings) -> Array:
+    """An error that has a sigma was learnt from the report. A configured one may or may not be the report's too."""
+    error, sigma = given.gyro_scale_error, given.sigmas.get("gyro_scale_error")
+    if sigma is not None:
+        own, of_report = math.sqrt(max(float(sigma) ** 2 - settings.shared_scale**2, settings.given_scale**2)), 0.0
+    else:
+        own, of_report = settings.given_scale if error else settings.own_scale, 2.0 * error
+    return _along(own, SCALE) + _along(settings.shared_scale, SCALE, REPORT_SCALE) + _along(of_report, REPORT_SCALE)
 
 
 def _along(deviation: float, *states: int) -> Array:

@@ -1,11 +1,12 @@
 """How much older a joint reading is than an IMU reading of the same stamp.
 
-It has two witnesses. The soles' stillness is exact on stiff legs, and vague on legs that bend. The network has learnt
+Two measurements are fused. The soles' stillness is exact on stiff legs, and vague on legs that bend. The network has learnt
 to tell a lag from bending and friction, but only a small one, and in gaits like those that it saw.
 """
 
 from dataclasses import dataclass
 
+from focus_odometry.arrays import Array
 from focus_odometry.estimation.focus.lag_profile import LagProfile
 from focus_odometry.estimation.focus.late_joints import LONGEST_LAG
 from focus_odometry.estimation.frame import FRAME_PERIOD
@@ -16,6 +17,8 @@ class LagSettings:
     """In seconds."""
 
     first_sigma: float = 0.03
+    change: float = 0.005
+    """From one launch to the next."""
     walk: float = 8e-4
     """After one second. It follows clocks that drift apart."""
     noise: float = 0.006
@@ -29,9 +32,10 @@ class LagSettings:
 
 
 class Lag:
-    def __init__(self, seconds: float, settings: LagSettings) -> None:
+    def __init__(self, seconds: float, sigma: Array | None, settings: LagSettings) -> None:
         self._settings = settings
-        self.seconds, self.variance = seconds, settings.first_sigma**2
+        self.seconds = seconds
+        self.variance = settings.first_sigma**2 if sigma is None else float(sigma) ** 2 + settings.change**2
         self.in_the_clock = 0.0
         """The part of `seconds` by which the joints' stamps have been moved already."""
         self.profile = LagProfile(settings.sharpness, settings.memory)

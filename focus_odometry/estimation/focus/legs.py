@@ -53,6 +53,8 @@ class Legs:
         self.position, self.velocity = self._values[POSITION], self._values[VELOCITY]
         self.accelerometer_bias = self._values[ACCELEROMETER_BIAS]
         self._soles = self._values[SOLES].reshape(2, 3)
+        self.up_gyro_bias = 0.0
+        """About the robot's up axis. The heading's filter sets it."""
         self.misfits = 0.0, 0.0
         """How far each sole's kinematics were from what was expected, in m/s."""
 
@@ -80,9 +82,9 @@ class Legs:
         self._reset(TILT, tilt_deviation)
         self._read_variances()
 
-    def gyro_bias(self, up_bias: float) -> Array:
-        """In the IMU's axes, given that about the robot's up axis."""
-        return np.asarray(self._upright_axes.dot((*self._values[GYRO_BIAS].tolist(), up_bias)))
+    def gyro_bias(self) -> Array:
+        """In the IMU's axes."""
+        return np.asarray(self._upright_axes.dot((*self._values[GYRO_BIAS].tolist(), self.up_gyro_bias)))
 
     def imu_step(self, frame: Frame, rotation: Array, gyro_bias: Array) -> ImuStep:
         """`rotation` is the IMU's at the frame's start."""
@@ -123,6 +125,7 @@ class Legs:
         correction, reduction = update(projected, inverse, self._residual)
         self._covariance = symmetric(self._covariance - reduction)
         self._values += correction
+        self.nis, self.dv = float(self._residual.dot(inverse).dot(self._residual)), correction[VELOCITY].tolist()
         roll, pitch = correction[TILT].tolist()
         self.rotation = from_rotation_vector(roll, pitch, 0.0).dot(self.rotation)
         self._read_variances()

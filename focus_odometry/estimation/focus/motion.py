@@ -9,6 +9,7 @@ import numpy as np
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.frame import FRAME_PERIOD, GRAVITY, IMU_GAP, Frame
 from focus_odometry.estimation.kinematics.robot import Poses
+from focus_odometry.estimation.samples import Vector3
 
 GRAVITY_VELOCITY_STEP = np.array((0.0, 0.0, -GRAVITY * FRAME_PERIOD))
 GRAVITY_POSITION_STEP = 0.5 * FRAME_PERIOD * GRAVITY_VELOCITY_STEP
@@ -52,6 +53,8 @@ class Motion:
     foot_rotations: Array
     foot_rotation_steps: Array
     """The change of `foot_rotations`: times a point of the sole, how that point moved about the origin."""
+    foot_turns: list[Vector3]
+    """The same change as a rotation vector."""
 
 
 def world_steps(rotation_before: Array, velocity_delta: Array, position_delta: Array) -> tuple[Array, Array]:
@@ -72,6 +75,8 @@ def frame_motion(
 ) -> Motion:
     foot_offsets = poses.foot_positions.dot(rotation.T)
     foot_rotations = rotation @ poses.foot_rotations
+    rotation_steps = foot_rotations - rotation_before @ poses_before.foot_rotations
+    spins = (rotation_steps @ foot_rotations.transpose(0, 2, 1)).tolist()
     return Motion(
         rotation,
         velocity_step,
@@ -79,7 +84,8 @@ def frame_motion(
         foot_offsets,
         foot_offsets - poses_before.foot_positions.dot(rotation_before.T),
         foot_rotations,
-        foot_rotations - rotation_before @ poses_before.foot_rotations,
+        rotation_steps,
+        [(0.5 * (h - f), 0.5 * (c - g), 0.5 * (d - b)) for (_, b, c), (d, _, f), (g, h, _) in spins],
     )
 
 

@@ -11,6 +11,7 @@ from focus_odometry.estimation.focus.late_joints import Paired
 from focus_odometry.estimation.focus.motion import ImuStep, Motion, frame_motion
 from focus_odometry.estimation.frame import GRAVITY, Frame
 from focus_odometry.estimation.kinematics.calibrated_legs import CalibratedLegs
+from focus_odometry.estimation.kinematics.joint_give import Load
 from focus_odometry.estimation.kinematics.robot import Poses, Robot
 
 LAYOUT = "task-space/2"
@@ -51,25 +52,27 @@ class NetworkInputs:
         self._robot, self._legs, self._features = robot, legs, Features()
         self._left_axis = robot.upright_axes[:, 1].copy()
         self._compliance = NOMINAL_COMPLIANCE / (robot.mass * GRAVITY * robot.leg_length) if robot.mass else 0.0
-        self.poses = legs.poses(legs.link_angles(first.joint_positions, first.mean_efforts))
+        load = None if first.mean_efforts is None else Load(first.mean_efforts, first.joint_velocities)
+        self.poses = legs.poses(legs.link_angles(first.joint_positions, load))
         self._bends, self._loaded_frames = np.zeros((12, 3)), 0
         self._inputs = np.zeros(INPUT_COUNT, np.float32)
         self._inputs[HAS_POINT_FEET] = robot.has_point_feet
         self._loads = self._inputs[LOADS].reshape(-1, 3)
 
-    def step(self, due: Paired, rotation_before: Array, imu: ImuStep) -> Seen:
-        before, angles = self.poses, self._legs.link_angles(due.joint_positions, due.joint_efforts)
+    def step(self, due: Paired, rotation_before: Array, imu: ImuStep, effort_sign: float = 1.0) -> Seen:
+        before, angles = self.poses, self._legs.link_angles(due.joint_positions, due.load)
         level = level_axes(imu.rotation.dot(self._left_axis))
         if due.mean_efforts is None or not self._compliance:
             self.poses, self._loaded_frames = self._legs.poses(angles), 0
             self._loads[:] = self._inputs[HAS_EFFORTS] = 0.0
         else:
-            self.poses, bends = self._legs.poses_and_twists(angles, due.mean_efforts * self._compliance)
+            self.poses, bends = self._legs.poses_and_twists(angles, due.mean_efforts * (effort_sign * self._compliance))
             self._load(bends.dot(imu.rotation.T), level)
         motion = frame_motion(rotation_before, *imu, before, self.poses)
         if self._robot.has_point_feet:
             # A shank's attitude says nothing of the ground, and differs from robot to robot.
             motion.foot_rotations[:], motion.foot_rotation_steps[:] = level, 0.0
+            motion.foot_turns = [(0.0, 0.0, 0.0)] * 2
         self._inputs[: LOADS.start] = self._features.step(due.frame, motion, due.longest_joint_gap, level)
         return Seen(angles, self.poses, motion, level, complex(level.item(0), level.item(3)), self._inputs.copy())
 

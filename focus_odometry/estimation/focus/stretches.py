@@ -23,30 +23,42 @@ UNSEEN_TURN_RATE = 0.5
 class Stretch(NamedTuple):
     """`FRAMES` frames, in the world of the legs' filter. Level vectors are x + iy."""
 
+    # Sums over the frames.
     imu: Array
-    """The IMU's own sums: a 5 x 5 matrix with the rotation, then the velocity's column and the position's."""
+    """The IMU's own: a 5 x 5 matrix with the rotation, then the velocity's column and the position's."""
     velocity_variance: float
     angle_variance: float
-    """What the IMU's noise adds to each."""
+    """What the IMU's noise adds to the velocity and to each angle."""
     step: Array
     turn: float
+    # Means over the frames.
     forward: complex
-    """The mean of the robot's direction, as are the next three."""
     stepping: float
-    """The probability that it was on its feet and not at rest."""
+    """The probability that the robot was on its feet and not at rest."""
     carried: float
-    """As `Footing.carried`."""
+    """The probability that it hung or had fallen."""
     drift: float
-    """As `Judgement.drifts`, level."""
+    """The standard deviation of the level velocity's lasting error, in m/s."""
+    misfit: Array
+    gyro_bias: float
+    """The bias about the robot's up axis that was taken out of the gyro."""
+    planted: float
+    sole_turn_rate: float
+    """The share of the stepping frames in which a sole was planted, and how fast it then seemed to turn."""
+    # At the last frame.
     rotation: Array
-    """The IMU's at the end, as are the rest."""
     turn_rate: float
+    rests: bool
     reported_yaw: float | None
-    """Less this world's."""
+    """The IMU's reported heading, less this world's."""
     stance: complex
     """A direction that turns only with the feet."""
     leg_motion: float
     """How far the soles have moved as seen from the IMU, over the length that shows that direction."""
+
+    @property
+    def way(self) -> complex:
+        return complex(self.step.item(0), self.step.item(1))
 
 
 class Stretches:
@@ -56,19 +68,26 @@ class Stretches:
         self._position, self._forward, self._feet = position.copy(), 0j, [0.0] * 6
         self._imu, self._frame_sums = np.eye(5), np.eye(5)
         self._frame_sums[3, 4] = FRAME_PERIOD
-        self._rows: list[tuple[float, float, float, float, float, complex]] = []
+        self._rows: list[tuple[float, float, float, float, float, float, float, float, complex]] = []
         self._unseen_turn = min(UNSEEN_TURN_RATE * skipped, math.pi)
+        self._m = []
 
     def add(
         self, frame: Frame, seen: Seen, legs: Legs, imu_noises: tuple[float, float], footing: Footing, drift: float
     ) -> Stretch | None:
-        sums, rows = self._frame_sums, self._rows
+        sums, rows, (speed_noise, turn_noise) = self._frame_sums, self._rows, imu_noises
         sums[:3, :3], sums[:3, 3], sums[:3, 4] = frame.rotation_delta, frame.velocity_delta, frame.position_delta
         self._imu = self._imu.dot(sums)
-        rows.append((imu_noises[0] ** 2, imu_noises[1] ** 2, footing.stepping, footing.carried, drift, seen.forward))
+        stepping, foot = footing.stepping, footing.contacts[1] > footing.contacts[0]
+        planted = 0.0 if self._line_length is None else stepping * footing.contacts[foot]
+        motion = stepping, footing.carried, drift, legs.up_gyro_bias, planted, planted * seen.motion.foot_turns[foot][2]
+        rows.append((speed_noise**2, turn_noise**2, *motion, seen.forward))
+        self._m.append((legs.misfits[foot], legs.nis, *legs.dv, footing.contacts[foot], max(footing.weights)))
         if len(rows) < FRAMES:
             return None
-        velocity_variance, angle_variance, steppings, carried, drifts, forwards = map(sum, zip(*rows, strict=True))
+        velocity_variance, angle_variance, stepping, carried, drift, gyro_bias, planted, sole_turn, forward = map(
+            sum, zip(*rows, strict=True)
+        )
         # Point feet show a direction only by the line between them.
         offsets, lefts = seen.motion.foot_offsets, seen.motion.foot_rotations[:, :, 1]
         x, y, _ = (
@@ -82,16 +101,22 @@ class Stretches:
             angle_variance=angle_variance + self._unseen_turn**2,
             step=legs.position - self._position,
             turn=cmath.phase(seen.forward / (self._forward or rows[0][-1])),
-            forward=forwards / FRAMES,
-            stepping=steppings / FRAMES,
+            forward=forward / FRAMES,
+            stepping=stepping / FRAMES,
             carried=carried / FRAMES,
-            drift=drifts / FRAMES,
+            drift=drift / FRAMES,
+            misfit=np.array(self._m),
+            gyro_bias=gyro_bias / FRAMES,
+            planted=planted / FRAMES,
+            sole_turn_rate=sole_turn / (planted * FRAME_PERIOD + 1e-9),
             rotation=legs.rotation,
             turn_rate=math.hypot(*frame.angular_velocity.tolist()),
+            rests=footing.rest > 0.99,
             reported_yaw=None if reported is None else yaw_of(reported.dot(legs.rotation.T)),
             stance=stance,
             leg_motion=math.dist(feet, self._feet) / (abs(stance) + 1e-9),
         )
         self._position, self._forward, self._feet = legs.position.copy(), seen.forward, feet
         self._imu, self._rows, self._unseen_turn = np.eye(5), [], 0.0
+        self._m = []
         return stretch

@@ -13,7 +13,7 @@ import numpy as np
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.focus.stretches import PERIOD, Stretch
 from focus_odometry.estimation.frame import GRAVITY
-from focus_odometry.estimation.kalman import Bank, merged, normalised
+from focus_odometry.estimation.kalman import Bank, merged, under_priors
 from focus_odometry.estimation.kinematics.calibration import Calibration
 from focus_odometry.estimation.rotations import skew
 
@@ -38,12 +38,20 @@ class StridesSettings:
     """The filter runs under this prior, and its result is then taken under the narrower ones below."""
     error_time: float = 3e4
     """Over which the errors change by as much."""
+    error_per_give: float = 2.0
+    """The share by which the strides may change for each radian by which the joints' give does."""
+    halving_give: float = 0.01
+    """After a change of the give by so many radians, the drift until then counts half."""
     usual_drift: float = 0.003
     usual_errors: tuple[float, ...] = (0.018, 0.018, 0.001, 0.001, 0.006)
     """Of a robot of which the network expects that drift. They grow with the drift to this power,"""
     drift_power: float = 1.5
     surprises: tuple[tuple[float, float], ...] = ((0.9, 1.0), (0.08, 3.0), (0.02, 8.0))
     """and the chance that they are so many times larger."""
+    wrong_urdf: float = 0.03
+    """The rarest of those also allows for legs of another length, of which the network knows nothing."""
+    guess_chance: float = 0.1
+    """That errors still hold which were learnt with another network, or on other kinematics."""
     kept_chance: float = 0.9
     """That errors which were learnt earlier still hold, as they do unless the robot was repaired,"""
     change_per_drift: float = 0.3
@@ -109,9 +117,10 @@ class Strides:
         self._kept[STILL, :, GROUND], self._jolts[ACCELERATES] = 0.0, jolt.T @ jolt
 
         self._drift_sum = self._stepping_sum = 0.0
-        # What external poses have shown: its information, and that times its mean.
-        self._information, self._evidence = np.zeros((2, 5))
         self._given_errors, self._given_sigmas = given.stride_errors, given.sigmas.get("stride_errors")
+        self._recalled, self._recalled_sigmas = given.stride_evidence, given.sigmas.get("stride_evidence")
+        self._reopened = np.zeros(5)
+        self._up = upright_axes[:, 2].copy()
         self.conclude()
 
     def start(self) -> None:
@@ -127,10 +136,10 @@ class Strides:
 
     @property
     def ground_velocity(self) -> Array:
-        """What the IMU has felt and the legs have denied."""
+        """The floor's estimated velocity, in m/s."""
         return self._values[GROUND]
 
-    def mend(self, way: complex, forward: complex, stepping_time: float) -> complex:
+    def correction(self, way: complex, forward: complex, stepping_time: float) -> complex:
         """What is to be added to a level step. The angle is left out: it may be that of the IMU on its mount."""
         (along, across, ahead, aside, _), own = self.errors.tolist(), way * forward.conjugate()
         return forward * complex(along * own.real + ahead * stepping_time, across * own.imag + aside * stepping_time)
@@ -142,7 +151,7 @@ class Strides:
         stretches.append(stretch)
         if len(stretches) < len(OVER_A_STRIDE):
             return
-        rows = [(complex(each.step.item(0), each.step.item(1)), each.forward, each.stepping) for each in stretches]
+        rows = [(each.way, each.forward, each.stepping) for each in stretches]
         step, forward, stepping = OVER_A_STRIDE.dot(rows).tolist()
         shown, activity = (
             effects(stepping * step, forward, stepping.real * PERIOD),
@@ -151,15 +160,18 @@ class Strides:
         self._predict(stretches[PRESENT - 1].rotation, stretches[PRESENT], np.array(shown), activity)
         # There is no gap between the IMU's path and the legs'.
         self._bank.observe(self._jacobian, np.zeros(3), np.eye(3) * (activity * settings.gap_noise) ** 2)
-        self._values, self._covariance, _ = self._bank.estimate()
+        self._values, self._covariance = self._bank.estimate()
 
-    def observe_scale_error(self, error: float, sigma: float) -> float:
-        """An external pose finds the path too long by this share. Returns what is taken out."""
-        before = self.errors.item(FORWARD_SCALE)
-        self._information[FORWARD_SCALE] += sigma**-2
-        self._evidence[FORWARD_SCALE] += (before - error) * sigma**-2
-        self.conclude()
-        return float(before - self.errors.item(FORWARD_SCALE))
+    def reopen(self, give_change: float) -> None:
+        """The kinematics have changed by so many radians, and so have the errors that they leave."""
+        settings, kept, walks = self._settings, np.ones(SIZE), np.zeros(SIZE)
+        share = min((settings.error_per_give * give_change) ** 2 / self._widest[FORWARD_SCALE], 1.0)
+        kept[ERRORS], walks[ERRORS] = math.sqrt(1.0 - share), share * self._widest
+        self._bank.predict(np.diag(kept), 0.0, np.diag(walks))
+        self._reopened += walks[ERRORS]
+        # The drift so far was that of the old kinematics.
+        remembered = 1.0 / (1.0 + (give_change / settings.halving_give) ** 2)
+        self._drift_sum, self._stepping_sum = remembered * self._drift_sum, remembered * self._stepping_sum
 
     def _predict(self, rotation: Array, stretch: Stretch, shown: Array, activity: float) -> None:
         """The tilt is the error of `rotation`, which the legs' filter had at the stretch's start."""
@@ -181,36 +193,57 @@ class Strides:
         gap_walk = PERIOD * (activity * settings.gap_walk) ** 2 + (stretch.carried * settings.carried_gap) ** 2
         walks[GAP] = gap_walk, gap_walk, settings.vertical_gain**2 * gap_walk
         walks[VELOCITY], walks[TILT] = settings.noise_gain**2 * stretch.velocity_variance, stretch.angle_variance
+        self._bank.switch()
         self._bank.predict(transition * self._kept, shift, self._jolts + np.diag(walks))
 
     def conclude(self) -> None:
         """From the errors under the widest prior to those under a mixture of likelier ones."""
-        settings, drift = self._settings, (self._drift_sum + self._settings.usual_drift) / (self._stepping_sum + 1.0)
-        information = np.linalg.inv(self._covariance[ERRORS, ERRORS])
-        evidence = information.dot(self._values[ERRORS])
-        information -= np.diag(1.0 / self._widest)
-        # The IMU has seen the legs' errors with its own added. An external pose has seen the legs' alone.
-        blur = np.linalg.inv(np.eye(5) + information * np.square(settings.imu_errors))
-        information, evidence = blur.dot(information) + np.diag(self._information), blur.dot(evidence) + self._evidence
-
-        chances, factors = np.transpose(settings.surprises)
-        sizes = np.outer(factors, settings.usual_errors) * (drift / settings.usual_drift) ** settings.drift_power
-        centres = np.zeros_like(sizes)
-        if self._given_sigmas is not None:
-            chances = np.append(chances * (1.0 - settings.kept_chance), settings.kept_chance)
-            sizes = np.vstack((sizes, np.hypot(self._given_sigmas, settings.change_per_drift * sizes[0])))
-            centres = np.vstack((centres, self._given_errors))
-        priors = np.minimum(sizes**2, self._widest)
-        covariances, pulls = np.linalg.inv(information + np.eye(5) / priors[:, None]), evidence + centres / priors
-        means = (covariances @ pulls[..., None])[..., 0]
-        fits = (means * pulls - centres**2 / priors - np.log(priors)).sum(axis=1) + np.linalg.slogdet(covariances)[1]
-        weights = normalised(np.log(chances) + 0.5 * fits)
-        self.fit = float(np.logaddexp.reduce(np.log(chances) + 0.5 * fits))
-        """The log-likelihood of all that the IMU has shown, less a part that no prior changes."""
+        information, evidence = self._accelerometers_evidence()
+        # It has seen the legs' errors with its own added. If it misreads gravity, its scale may be as far off.
+        imu_errors = np.array(self._settings.imu_errors)
+        imu_errors[:2] = np.hypot(imu_errors[:2], self._values[ACCELEROMETER_BIAS].dot(self._up) / GRAVITY)
+        blur = np.linalg.inv(np.eye(5) + information * imu_errors**2)
+        weights, means, covariances = under_priors(blur.dot(information), blur.dot(evidence), *self._priors())
         mean, covariance = merged(weights[None], means, covariances)
         self.errors: Array = mean[0]
         """What is to be added to the legs' steps: the weights of `effects`."""
         self.error_covariance: Array = covariance[0]
+
+    def _accelerometers_evidence(self) -> tuple[Array, Array]:
+        """An information matrix, and that times the estimate. What was recalled counts if this run bears it out."""
+        settings, mean, covariance = self._settings, self._values[ERRORS], self._covariance[ERRORS, ERRORS]
+        widest, information = np.diag(self._widest), np.linalg.inv(covariance)
+        if self._recalled_sigmas is not None:
+            recalled = np.diag(np.minimum(self._recalled_sigmas**2 + self._reopened, self._widest))
+            priors = np.array((1.0 - settings.kept_chance, settings.kept_chance)), np.outer((0, 1), self._recalled)
+            own = information - np.diag(1.0 / self._widest), information.dot(mean)
+            weights, means, covariances = under_priors(*own, *priors, np.array((widest, recalled)))
+            mean, covariance = means[weights.argmax()], covariances[weights.argmax()]
+            information = np.linalg.inv(covariance)
+        self.evidence: tuple[Array, Array] = mean, np.maximum(np.sqrt(covariance.diagonal()), settings.imu_errors)
+        """For the next launch: the mean, and standard deviations that more launches cannot shrink without end."""
+        return information - np.diag(1.0 / self._widest), information.dot(mean)
+
+    def _priors(self) -> tuple[Array, Array, Array]:
+        """Their chances, centres and covariances."""
+        settings = self._settings
+        drift = (self._drift_sum + settings.usual_drift) / (self._stepping_sum + 1.0)
+        usual = np.multiply(settings.usual_errors, (drift / settings.usual_drift) ** settings.drift_power)
+        chances, factors = np.transpose(settings.surprises)
+        variances = np.outer(factors, usual) ** 2
+        variances[-1, :2] += settings.wrong_urdf**2
+        centres = np.zeros_like(variances)
+        if self._given_sigmas is not None or self._given_errors.any():
+            if self._given_sigmas is None:
+                chance, given = settings.guess_chance, self._given_errors**2 + usual**2
+            else:
+                chance, given = settings.kept_chance, self._given_sigmas**2 + (settings.change_per_drift * usual) ** 2
+            chances = np.append(chances * (1.0 - chance), chance)
+            variances, centres = (
+                np.vstack((variances, given + self._reopened)),
+                np.vstack((centres, self._given_errors)),
+            )
+        return chances, centres, np.eye(5) * np.minimum(variances, self._widest)[:, None]
 
 
 _GRAVITY_STEP = np.array((0.0, 0.0, -GRAVITY * PERIOD))

@@ -1,4 +1,4 @@
-"""The published path: the legs' steps, as the three slow filters mend them, and how far it may be off."""
+"""The published path: the legs' steps, as the three slow filters correct them, and how far it may be off."""
 
 import cmath
 import math
@@ -11,6 +11,8 @@ from focus_odometry.estimation.focus.stretches import PERIOD, Stretch
 from focus_odometry.estimation.focus.strides import DELAY, Strides, effects
 from focus_odometry.estimation.frame import FRAME_PERIOD
 
+LEVEL_POSE = np.ix_((0, 1, 5), (0, 1, 5))
+
 
 @dataclass(frozen=True)
 class TrackSettings:
@@ -21,6 +23,8 @@ class TrackSettings:
     """The most that corrections move the pose in a frame, since `odom` must not jump (REP-105)."""
     drift_time: float = 15.0
     """How long the drift that the network expects keeps its direction."""
+    marching_speed: float = 0.4
+    """A step errs as much whether it is long or short. So slower steps err as those at this speed do, each alike."""
     missed_time: float = 0.13
     """How long the velocity that an IMU missed, as it clipped, paused or sampled slowly, moves the pose."""
     carried_speeds: tuple[float, float, float] = (0.4, 0.4, 0.1)
@@ -39,8 +43,10 @@ class Track:
         self.turn = 0.0
         """From the world of the legs' filter to `odom`."""
         self._owed_place, self._owed_height, self._owed_turn = 0j, 0.0, 0.0
-        self._effects, self._mended = np.zeros(5, complex), 0j
-        self._swing, self._ride, self._carried_time, self.missed = 0j, np.zeros(3), 0.0, 0.0
+        self._effects, self._corrected, self._marched, self._shortening = np.zeros(5, complex), 0j, 0j, 0j
+        self._ride, self._carried_time = np.zeros(3), 0.0
+        self.missed = 0.0
+        """The variance that the IMU's noise has added to the position."""
         self._variances = settings.first_sigma**2 * np.array((1.0, 1.0, 1.0, 0.0, 0.0, 1.0))
         self._covariance = np.diag(self._variances)
 
@@ -55,43 +61,48 @@ class Track:
         self.place += to_odom * expected + (1.0 - kept) * place
         self.height += climb + (1.0 - kept) * height
 
-    def miss(self, speed_noise: float) -> None:
-        """That of a frame."""
-        self.missed += (self._settings.missed_time * speed_noise) ** 2
+    def add_imu_noise(self, velocity_sigma: float) -> None:
+        """Takes the standard deviation of one frame's change of velocity."""
+        self.missed += (self._settings.missed_time * velocity_sigma) ** 2
 
-    def lose(self, seconds: float) -> None:
+    def add_gap(self, seconds: float) -> None:
         gained = np.array((1.0, 1.0, 1.0, 0.0, 0.0, 0.0)) * (self._settings.unseen_speed * seconds) ** 2
         self._variances += gained
-        self._covariance += np.diag(gained)
+        self._covariance = self._covariance + np.diag(gained)
 
-    def doubt(self, stretch: Stretch, strides: Strides, heading_sigma: float) -> None:
-        settings, to_odom = self._settings, cmath.rect(1.0, self.turn)
-        (x, y, _), (ground_x, ground_y, ground_z) = stretch.step.tolist(), strides.ground_velocity.tolist()
-        way, ground = to_odom * complex(x, y), to_odom * complex(ground_x, ground_y)
-        shown = np.array(effects(way, to_odom * stretch.forward, stretch.stepping * PERIOD))
-        self._effects += shown
-        self._mended += shown.dot(strides.errors)
-        self._swing += 1j * way * heading_sigma
+    def add_uncertainty(self, stretch: Stretch, strides: Strides, by_heading: Array) -> None:
+        """`by_heading` is the covariance of x, y and the heading that the heading's filter has."""
+        settings, to_odom, stepping_time = self._settings, cmath.rect(1.0, self.turn), stretch.stepping * PERIOD
+        way, forward = to_odom * stretch.way, to_odom * stretch.forward
+        self._effects += effects(way, forward, stepping_time)
+        self._corrected += strides.correction(way, forward, stepping_time)
+        self._marched += forward * max(settings.marching_speed * stepping_time - abs(way), 0.0)
+        # A wrong heading also shortens the way, by half its square. The RMS of that is its variance times 0.87.
+        self._shortening += way * min(0.87 * by_heading.item(8), 1.0)
+        ground_x, ground_y, ground_z = strides.ground_velocity.tolist()
+        ground = to_odom * complex(ground_x, ground_y)
         riding = np.array((ground.real, ground.imag, ground_z))
         self._ride += PERIOD * riding
         self._carried_time += stretch.carried * PERIOD
-        self._variances[:2] += stretch.drift**2 * settings.drift_time * stretch.stepping * PERIOD
+        self._variances[:2] += stretch.drift**2 * settings.drift_time * stepping_time
 
-        # The steps before were mended by what was known then, which leaves an error that is known by now.
-        late, lasting = self._effects.dot(strides.errors) - self._mended, np.zeros((5, 6))
-        lasting[0] = self._swing.real, self._swing.imag, 0.0, 0.0, 0.0, heading_sigma
-        lasting[1, :2] = late.real, late.imag
-        # The direction of a ride is not known well.
+        # The steps so far were corrected by what was known then, and never by the angle. The rest is known by now.
+        late, lasting = self._effects.dot(strides.errors) - self._corrected, np.zeros((5, 6))
+        lasting[:2, :2] = (late.real, late.imag), (self._shortening.real, self._shortening.imag)
+        # The direction of a ride is not known well, nor is that of a creep.
         ride_x, ride_y, ride_z = (self._ride + DELAY * riding).tolist()
-        ride, carried = math.hypot(ride_x, ride_y), self._carried_time * np.array(settings.carried_speeds)
-        lasting[2:, :3] = np.diag(np.hypot((ride, ride, ride_z), carried))
+        level = math.hypot(ride_x, ride_y, abs(self._marched) * math.sqrt(strides.error_covariance.item(0)))
+        lasting[2:, :3] = np.diag(
+            np.hypot((level, level, ride_z), self._carried_time * np.array(settings.carried_speeds))
+        )
         by_errors = np.array((self._effects.real, self._effects.imag))
-        self._covariance = lasting.T.dot(lasting) + np.diag(self._variances)
-        self._covariance[:2, :2] += by_errors.dot(strides.error_covariance).dot(by_errors.T)
+        covariance = lasting.T.dot(lasting) + np.diag(self._variances)
+        covariance[:2, :2] += by_errors.dot(strides.error_covariance).dot(by_errors.T)
+        covariance[LEVEL_POSE] += by_heading
+        self._covariance = covariance
 
-    def covariance(self, level: float, height: float, tilt: float, turn: float) -> Array:
-        """As `ImuState.pose_covariance`, with these further variances."""
-        covariance, level = self._covariance.copy(), level + abs(self._owed_place) ** 2
-        level, height = level + self.missed, height + self._owed_height**2 + self.missed
-        covariance.ravel()[::7] += level, level, height, tilt, tilt, turn + self._owed_turn**2
-        return covariance
+    def covariance(self, level: float, height: float, tilt: float, turn: float) -> tuple[Array, tuple[float, ...]]:
+        """Of the IMU's pose, with these further variances: a matrix that never changes, and what its diagonal lacks."""
+        level += abs(self._owed_place) ** 2 + self.missed
+        height += self._owed_height**2 + self.missed
+        return self._covariance, (level, level, height, tilt, tilt, turn + self._owed_turn**2)

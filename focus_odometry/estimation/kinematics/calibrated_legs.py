@@ -4,12 +4,9 @@ import numpy as np
 
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.kinematics.calibration import Calibration
-from focus_odometry.estimation.kinematics.joint_give import TERMS, give_terms
+from focus_odometry.estimation.kinematics.joint_give import TERMS, WILD_EFFORT, Give, Load
 from focus_odometry.estimation.kinematics.robot import Poses, Robot
 from focus_odometry.estimation.rotations import from_rotation_vector
-
-# An effort this many times the peak is a fault of its driver.
-WILD_EFFORT = 4.0
 
 
 class CalibratedLegs:
@@ -21,15 +18,16 @@ class CalibratedLegs:
         self._scaled = self.to_imu.T * (1.0 + calibration.leg_scale_error)
         self._base: tuple[Array, Array] | None = None
         self._zeros = calibration.by_joint("joint_zeros", robot.joint_names)
-        self._peak_effort = calibration.peak_effort
-        self.bends = bool(calibration.joint_compliance and calibration.peak_effort)
-        if self.bends:
-            self._give = np.array([calibration.by_joint(term, robot.joint_names) for term in TERMS])
+        self.give: Give | None = None
+        """None for stiff joints. The joints' fit changes it."""
+        if calibration.joint_compliance and calibration.peak_effort:
+            weights = np.array([calibration.by_joint(term, robot.joint_names) for term in TERMS])
+            self.give = Give(weights, calibration.peak_effort)
 
-    def link_angles(self, encoder_angles: Array, efforts: Array | None) -> Array:
-        angles = encoder_angles - self._zeros
-        if self.bends and efforts is not None and max(map(abs, efforts.tolist())) < WILD_EFFORT * self._peak_effort:
-            angles -= (self._give * give_terms(efforts, self._peak_effort)).sum(axis=0)
+    def link_angles(self, encoder_angles: Array, load: Load | None) -> Array:
+        angles, give = encoder_angles - self._zeros, self.give
+        if give and load and max(map(abs, load.efforts.tolist())) < WILD_EFFORT * give.peak_effort:
+            angles -= give.angles(*load)
         return np.asarray(angles)
 
     def poses(self, link_angles: Array) -> Poses:

@@ -34,6 +34,8 @@ class Calibration:
     """The legs' true length is the URDF's times one plus this."""
     stride_errors: Array = field(default_factory=lambda: np.zeros(5))
     """What the strides still lack: shares of the way forwards and sideways, speeds while it steps, and an angle."""
+    stride_evidence: Array = field(default_factory=lambda: np.zeros(5))
+    """The same errors as the accelerometer alone has shown them, with its own errors in them and with no prior."""
     joint_zeros: Mapping[str, float] = field(default_factory=dict)
     """What each encoder reads with its joint at zero."""
     joint_compliance: Mapping[str, float] = field(default_factory=dict)
@@ -42,8 +44,10 @@ class Calibration:
     """How much of that compliance is gone under a heavy load."""
     joint_play: Mapping[str, float] = field(default_factory=dict)
     """To either side."""
+    joint_drag: Mapping[str, float] = field(default_factory=dict)
+    """How far the encoder leads in the direction of the motion, less the give that friction in the efforts feigns."""
     peak_effort: float = 0.0
-    """What counts as a heavy load, in the unit of the efforts. `joint_give` puts these four together."""
+    """What counts as a heavy load, in the unit of the efforts. `joint_give` puts these five together."""
     sigmas: Mapping[str, Array] = field(default_factory=dict)
     """Standard deviations by field, in the order of its values. A field without them is only a first guess."""
 

@@ -13,7 +13,7 @@ from focus_odometry.estimation.intake.intake import Sample
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.output.anchor import Anchor
 from focus_odometry.estimation.output.map_frame.pose_input import PoseInput
-from focus_odometry.estimation.output.map_frame.tracker import MapTracker, Teach
+from focus_odometry.estimation.output.map_frame.tracker import MapTracker
 from focus_odometry.estimation.output.predictor import Predictor
 from focus_odometry.estimation.output.present import Present
 from focus_odometry.estimation.output.schedule import Schedule
@@ -28,12 +28,10 @@ UNKNOWN_SPEEDS = np.array((0.5, 0.5, 0.05, 0.0, 0.0, 0.3))
 class OutputStage:
     """It serves one estimator, from its first frame to its last."""
 
-    def __init__(
-        self, parameters: Parameters, robot: Robot, events: EventLog, sensor_time: SensorTime, teach: Teach
-    ) -> None:
+    def __init__(self, parameters: Parameters, robot: Robot, events: EventLog, sensor_time: SensorTime) -> None:
         self._events, self._sensor_time = events, sensor_time
         self._poses = PoseInput(parameters, robot.description, events)
-        self._map = MapTracker(self._poses, events, teach)
+        self._map = MapTracker(self._poses, events)
         self.anchor: Anchor | None = None
         self._doubt: Doubt | None = None
         self._last: Estimate | None = None

@@ -7,10 +7,9 @@ import numpy as np
 from focus_odometry.arrays import Array
 from focus_odometry.errors import FocusError
 from focus_odometry.estimation.frame import FRAME_PERIOD, GRAVITY, Frame
+from focus_odometry.estimation.kinematics.foot_forces import upward_forces
 from focus_odometry.estimation.kinematics.robot import Robot
 
-# A straight knee carries any load without torque. This keeps the force finite there, in m^2.
-JACOBIAN_DAMPING = 1e-5
 # Seconds without efforts after which they are taken to be missing rather than late.
 EFFORT_PATIENCE = 0.5
 # A standing robot's feet each bear half its weight, give or take this share.
@@ -49,14 +48,8 @@ class HeightGate:
 
 
 def foot_loads(robot: Robot, joint_positions: Array, joint_efforts: Array, rotation: Array) -> Array:
-    """The upward force on each sole as a share of the robot's weight, from the statics J^T wrench = -efforts."""
-    jacobians = robot.foot_jacobians(joint_positions) * robot.leg_joints[:, None, :]
-    if robot.has_point_feet:
-        # A point bears no moment, and three joints could not tell one from a force.
-        jacobians[:, 3:] = 0.0
-    normal = jacobians @ jacobians.transpose(0, 2, 1) + JACOBIAN_DAMPING * np.eye(6)
-    wrenches = np.linalg.solve(normal, -jacobians.dot(joint_efforts)[..., None])
-    return np.asarray(wrenches[:, :3, 0].dot(rotation[2]) / (robot.mass * GRAVITY))
+    """The upward force on each sole, as a share of the robot's weight."""
+    return upward_forces(robot, joint_positions, joint_efforts, rotation) / (robot.mass * GRAVITY)
 
 
 class LowestFoot:

@@ -2,6 +2,7 @@
 
 from typing import Protocol
 
+from functools import partial
 import numpy as np
 
 from focus_odometry.arrays import Array
@@ -31,12 +32,6 @@ class PaperEstimator:
     def work_ahead(self) -> bool:
         return False
 
-    def observe_travel_error(
-        self, scale_error: float, scale_sigma: float, heading_rate_error: float, heading_rate_sigma: float
-    ) -> tuple[float, float]:
-        """The paper's filter has no state that could learn from it."""
-        return 0.0, 0.0
-
     def step(self, frame: Frame) -> Estimate:
         inputs = self._inputs.step(frame)
         rotation = inputs.rotation
@@ -49,11 +44,11 @@ class PaperEstimator:
         pose_covariance, twist_covariance = self._unmodelled.step(frame, velocity, weights)
         pose_covariance = pose_covariance + np.diag((*self._filter.position_variance[:, 0], 0.0, 0.0, 0.0))
         twist_covariance[:3, :3] += rotation.T.dot(self._filter.velocity_variance * rotation)
-        state = ImuState(
-            self._filter.position[:, 0], rotation, velocity, frame.angular_velocity, pose_covariance, twist_covariance
-        )
+        state = ImuState(self._filter.position[:, 0], rotation, velocity, frame.angular_velocity)
         soles = inputs.poses.foot_positions.dot(rotation.T) + state.position
-        estimate = self._base.estimate(frame, inputs.poses, state, weights, soles)
+        estimate = self._base.estimate(
+            frame, inputs.poses, state, partial(tuple, (pose_covariance, twist_covariance)), weights, soles
+        )
         estimate.foot_contacts = weights.tolist()
         self._unsupported_frames = self._unsupported_frames + 1 if weights.max() < USELESS_WEIGHT else 0
         if self._unsupported_frames:

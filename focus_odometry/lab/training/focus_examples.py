@@ -44,7 +44,7 @@ def simulated_example(episode: Episode, robot: Robot, frames: list[Frame], rng: 
         fading = np.exp(-np.arange(len(frames)) * FRAME_PERIOD / rng.uniform(*FINDING_TIMES))
         lags_left += rng.uniform(*FIRST_LAGS) * fading
     true_lag, longest = json.loads(episode.labels["joint_lag"]), LONGEST_LAG * FRAME_PERIOD
-    late_joints, paired = LateJoints(frames[0], needs_efforts=False), []
+    late_joints, paired = LateJoints(frames[0]), []
     lags: list[float] = []
     for frame, lag in zip(frames[1:], (true_lag - lags_left[1:]).clip(-longest, longest).tolist(), strict=True):
         paired += late_joints.step(frame, lag)

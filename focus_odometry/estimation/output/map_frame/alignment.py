@@ -42,8 +42,6 @@ class Alignment(NamedTuple):
     rotation: Array
     drifts: Array
     covariance: Array
-    taught_scale: float = 0.0
-    """The part of the scale's error that the estimator has taken out."""
 
     @staticmethod
     def begin(fix: Fix, variances: Array, earlier: "Alignment | None") -> "Alignment":
@@ -57,9 +55,7 @@ class Alignment(NamedTuple):
         spread = np.eye(SIZE)
         spread[ROTATION, MOUNT] = -base
         covariance = spread.dot(covariance).dot(spread.T)
-        return Alignment(
-            fix.odometry, fix.position, rotation, drifts, covariance, earlier.taught_scale if earlier else 0.0
-        )
+        return Alignment(fix.odometry, fix.position, rotation, drifts, covariance)
 
     def carried(self, to: Waypoint) -> "Alignment":
         """By the odometry, less its drifts."""
@@ -86,9 +82,9 @@ class Alignment(NamedTuple):
             yaw_noise + RESTING_YAW_WALK**2 * seconds + MOVING_YAW_WALK**2 * moving_time,
             *(DRIFT_WALKS**2 * distance).tolist(),
         )
-        covariance[SCALE, SCALE] += (SCALE_CHANGE * (scale + self.taught_scale)) ** 2 * distance
+        covariance[SCALE, SCALE] += (SCALE_CHANGE * scale) ** 2 * distance
         position = self.position + self.rotation.dot(step)
-        return Alignment(to, position, self.rotation.dot(about_z(turn)), self.drifts, covariance, self.taught_scale)
+        return Alignment(to, position, self.rotation.dot(about_z(turn)), self.drifts, covariance)
 
     def expected(self) -> Fix:
         """What the external pose would be at `at`."""
@@ -119,11 +115,5 @@ class Alignment(NamedTuple):
             before.rotation.dot(from_rotation_vector(*error[ROTATION].tolist())),
             before.drifts + error[DRIFTS],
             symmetric(before.covariance - reduction),
-            self.taught_scale,
         )
         return after, float(innovation.dot(information).dot(innovation))
-
-    def without(self, scale: float, heading_rate: float) -> "Alignment":
-        """After the estimator has taken this much of the drifts out of the odometry itself."""
-        drifts = self.drifts - (scale, heading_rate, 0.0, 0.0, 0.0, 0.0)
-        return self._replace(drifts=drifts, taught_scale=self.taught_scale + scale)

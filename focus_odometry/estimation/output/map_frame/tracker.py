@@ -1,7 +1,6 @@
 """Which external poses to believe, and the transform from `odom` to the map that follows from them."""
 
 from collections import deque
-from collections.abc import Callable
 
 import numpy as np
 
@@ -20,7 +19,6 @@ from focus_odometry.estimation.output.map_frame.trail import (
     Trail,
     Waypoint,
 )
-from focus_odometry.estimation.output.map_frame.travel_error import Stretch, TravelError
 from focus_odometry.estimation.rotations import to_quaternion
 
 # The innovation gate: chi-squared with six degrees of freedom, with room for the error of the measured noise.
@@ -41,9 +39,6 @@ MANY_JUMPS, MANY_JUMPS_NS = 5, 20_000_000_000
 NO_POSE = "no pose"
 DISAGREES = "It does not move as the legs do. Its source may have lost track, or pose_frame names another link."
 
-Teach = Callable[[TravelError], tuple[float, float]]
-"""Tells the estimator of an error. Returns the scale and the heading rate that it has taken out."""
-
 
 class MapTracker:
     """The filter stays at the last pose's stamp, and the odometry carries it to the present: late poses need no rewind.
@@ -51,9 +46,9 @@ class MapTracker:
     A pose outside the gate starts a second hypothesis, which takes over if the next poses bear it out.
     """
 
-    def __init__(self, poses: PoseInput, events: EventLog, teach: Teach) -> None:
-        self._poses, self._events, self._teach = poses, events, teach
-        self._trail, self._noise, self._stretch = Trail(), PoseNoise(), Stretch()
+    def __init__(self, poses: PoseInput, events: EventLog) -> None:
+        self._poses, self._events = poses, events
+        self._trail, self._noise = Trail(), PoseNoise()
         self._alignment: Alignment | None = None
         self._hypothesis: Alignment | None = None
         self._hypothesis_stamps_ns: list[int] = []
@@ -81,10 +76,7 @@ class MapTracker:
             self._alignment = None
             self._give_up_hypothesis()
         elif self._hypothesis and self._is_alone_and_stands(self._hypothesis, now):
-            self._alignment, self._last_fix = (
-                self._taught(self._hypothesis, self._stretch.finish()),
-                self._hypothesis.at,
-            )
+            self._alignment, self._last_fix = self._hypothesis, self._hypothesis.at
             self._hypothesis, self._doubted_ns, self._poses.problem = None, None, ""
             self._hypothesis_stamps_ns.clear()
         is_awaited = self._poses.problem or not (
@@ -93,11 +85,9 @@ class MapTracker:
         self._report(is_absent=self._poses.is_contradicted or bool(self._is_absent and is_awaited))
         if self._alignment is None:
             return None
-        if self._is_absent:
-            self._alignment = self._taught(self._alignment, self._stretch.finish())
-            # In short steps, since the heading's drift bends the way.
-            if (oldest := self._trail.oldest).stamp_ns - self._alignment.at.stamp_ns > JUMP_NS:
-                self._alignment = self._alignment.carried(oldest)
+        # In short steps, since the heading's drift bends the way.
+        if self._is_absent and (oldest := self._trail.oldest).stamp_ns - self._alignment.at.stamp_ns > JUMP_NS:
+            self._alignment = self._alignment.carried(oldest)
         live = self._alignment.carried(now)
         _, position, rotation = live.expected()
         origin = position - rotation.dot(now.position)
@@ -148,15 +138,15 @@ class MapTracker:
         self._source_variances = self._source_variances if self._alignment else np.maximum(stated, variances)
         tracked = None if self._is_absent else self._alignment
         alignment, distance = tracked.corrected(fix, variances) if tracked else (None, GATE)
-        if distance >= GATE and (alignment := self._test_hypothesis(fix, variances, is_jump=tracked is not None)):
-            alignment = self._taught(alignment, self._stretch.finish())
+        if distance >= GATE:
+            alignment = self._test_hypothesis(fix, variances, is_jump=tracked is not None)
         if alignment is None:
             self._poses.problem = DISAGREES
             return
         self._last_fix, self._period_ns, self._doubted_ns = fix.odometry, step_ns, None
         self._source_variances = np.maximum(stated, variances)
         self._give_up_hypothesis()
-        self._alignment = self._taught(alignment, self._stretch.add(fix))
+        self._alignment = alignment
 
     def _test_hypothesis(self, fix: Fix, variances: Array, is_jump: bool) -> Alignment | None:
         """The alignment to change to, once it is borne out."""
@@ -180,9 +170,6 @@ class MapTracker:
             self._events.dropped["pose: wild"] += 1
         self._hypothesis = None
         self._hypothesis_stamps_ns.clear()
-
-    def _taught(self, alignment: Alignment, error: TravelError | None) -> Alignment:
-        return alignment.without(*self._teach(error)) if error else alignment
 
     def _covariance(self, live: Alignment) -> Array:
         """Of the base's pose, about the map's axes."""
