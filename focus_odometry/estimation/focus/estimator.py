@@ -95,7 +95,7 @@ class FocusEstimator:
         self._legs = Legs(axes, given.gyro_bias, given.accelerometer_bias, SETTINGS.legs)
         self.heading = heading or Heading(axes, given, SETTINGS.heading)
         self.heading.restart()
-        self._strides = Strides(axes, given, SETTINGS.strides)
+        self._strides = Strides(axes, given, give_change(None, self._kinematics.give), SETTINGS.strides)
         self._twist, self._mount = TwistNoise(SETTINGS.twist), Mount(axes, SETTINGS.track.largest_turn)
         self._forecast = Forecast(SETTINGS.forecast, SETTINGS.track)
         self._expected_error: ExpectedError | None = None
@@ -140,6 +140,8 @@ class FocusEstimator:
 
         speed_noise, turn_noise = imu_noises = imu_noise(frame)
         legs.predict(imu, (speed_noise * judgement.imu_gain, turn_noise), sole_steps, sole_noises)
+        if footing.lost_support:
+            legs.distrust(footing.lost_support)
         legs.observe(seen.motion.foot_offsets, footing.speed_bound)
         self._track.add_imu_noise(speed_noise * judgement.imu_gain)
         self._foot_offsets, self._drift = seen.motion.foot_offsets, judgement.drifts[0]
@@ -165,8 +167,10 @@ class FocusEstimator:
     def _fit_joints(self, pieces: Iterator[None]) -> None:
         before = self._kinematics.give
         next(pieces, None)
-        if self._kinematics.give is not before:
-            self._strides.reopen(give_change(before, self._kinematics.give))
+        if (give := self._kinematics.give) is not before:
+            change = give_change(before, give)
+            self._strides.reopen(change, give_change(None, give))
+            self._floor.reopen(change, self._robot.leg_length)
 
     def _add_uncertainty(self, stretch: Stretch) -> None:
         track, strides, heading = self._track, self._strides, self.heading
@@ -217,9 +221,10 @@ class FocusEstimator:
         linear, angular = self._twist.step(frame, up, self._drift, tilt)
         carried = self._footing.carried * SETTINGS.track.carried_speeds[0]
         linear += max(variances[VELOCITY]) + math.hypot(carried, *strides.ground_velocity.tolist()) ** 2
-        linear += (strides.error_covariance.item(0) + tilt) * math.hypot(*self._velocity) ** 2
+        stride_variance = strides.error_covariance.item(0)
+        linear += (stride_variance + tilt) * math.hypot(*self._velocity) ** 2
         late_turn = (math.hypot(*frame.angular_velocity.tolist()) * SETTINGS.twist.delay) ** 2
-        pose = self._track.covariance(0.5 * (x + y), self._floor.variance(z), tilt, late_turn)
+        pose = self._track.covariance(0.5 * (x + y), self._floor.variance(z, stride_variance), tilt, late_turn)
         return partial(_matrices, *pose, linear, angular + self.heading.bias_sigma**2)
 
     def _start(self, frame: Frame) -> None:

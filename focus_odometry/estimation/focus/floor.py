@@ -27,8 +27,8 @@ class Build(NamedTuple):
     """A kind of robot. Its random walks are after one footfall."""
 
     share: float
-    first_sloped: float
-    """The chance that its first floor is not level. A worn robot cannot tell, and gets the benefit of the doubt."""
+    first_floors: tuple[float, ...]
+    """The chances of `FloorSettings.first_slopes`. A worn robot sees a slope less well, so it gets lower ones."""
     mount: float
     sole_tilt: float
     step_creep: float
@@ -46,10 +46,12 @@ class FloorSettings:
     """Standard deviations in SI units."""
 
     builds: tuple[Build, ...] = (
-        Build(0.7, 0.5, 0.9 * DEGREE, 0.3 * DEGREE, 5e-4, 1e-3, 2.5e-3, 0.7 * DEGREE, 5e-4, 1e-3),
-        Build(0.3, 0.05, 3.0 * DEGREE, 2.5 * DEGREE, 6e-3, 1e-2, 4e-3, 1.5 * DEGREE, 4e-3, 5e-3),
+        Build(0.7, (0.5, 0.2, 0.3), 0.9 * DEGREE, 0.3 * DEGREE, 5e-4, 1e-3, 2.5e-3, 0.7 * DEGREE, 5e-4, 1e-3),
+        Build(0.3, (0.85, 0.1, 0.05), 3.0 * DEGREE, 2.5 * DEGREE, 6e-3, 1e-2, 4e-3, 1.5 * DEGREE, 4e-3, 5e-3),
     )
     """Sound, and worn."""
+    first_slopes: tuple[float, ...] = (0.0, 1.2 * DEGREE, 7.0 * DEGREE)
+    """The first floor is level, drains as a pavement does, or is a ramp."""
     kept_chance: float = 0.9
     least_change: float = 0.3 * DEGREE
     """The chance that tilts which were learnt earlier still hold, and to within how much at best."""
@@ -64,10 +66,16 @@ class FloorSettings:
     askew_height: float = 0.01
     askew_tilt: float = 15.0 * DEGREE
     stair: float = 0.12
+    climb_gain: float = 2.5
+    """No floor holds the height on stairs and ramps. It errs by this many times the share by which the strides do."""
     slope: float = 0.125
     slope_walk: float = 3e-4
     creep_walk: float = 1e-3
     """After one footfall, beyond what the legs' filter admits to."""
+    mount_per_give: float = 0.5
+    heights_per_give: tuple[float, float, float] = (0.3, 0.1, 0.1)
+    """What a radian's change of the joints' give does to the mount, and in legs' lengths to the creep, the limp and
+    the step's creep."""
     unrest_gain: float = 6.0
     """A sole that is not still errs by this many times its motion in a frame."""
 
@@ -87,13 +95,12 @@ class Floor:
             repaired = np.zeros_like(means)
             repaired[..., MOUNT] = -given.imu_tilt
             means = np.vstack((repaired, means))
-        builds, sloped = 2 * builds, np.repeat([0, 1], len(builds))
-        first, walks = np.zeros((2, len(builds), 5, SIZE))
-        weights, self._noises = np.zeros((len(builds), 5)), np.zeros((len(builds), 5, 3))
-        for kind, build in enumerate(builds):
-            chance = build.first_sloped if sloped[kind] else 1.0 - build.first_sloped
-            weights[kind, SLOPED if sloped[kind] else LEVEL] = build.share * chance
-            slope, creep = [settings.slope * sloped[kind]] * 2, settings.creep_walk
+        kinds = [(floor, build) for floor in range(len(settings.first_slopes)) for build in builds]
+        first, walks = np.zeros((2, len(kinds), 5, SIZE))
+        weights, self._noises = np.zeros((len(kinds), 5)), np.zeros((len(kinds), 5, 3))
+        for kind, (floor, build) in enumerate(kinds):
+            slope, creep = [settings.first_slopes[floor]] * 2, settings.creep_walk
+            weights[kind, SLOPED if slope[0] else LEVEL] = build.share * build.first_floors[floor]
             first[kind] = 0.0, 0.02, build.step_creep, build.limp, *slope, *[build.mount] * 2, *[build.sole_tilt] * 4
             walks[kind] = (
                 creep,
@@ -113,8 +120,12 @@ class Floor:
         self._transitions = np.tile(np.eye(SIZE), (5, 1, 1))
         self._transitions[:BEND, SLOPE, SLOPE] = 0.0
         self._bank = Bank(
-            np.vstack((means, means)), np.eye(SIZE) * first[..., None] ** 2, weights, np.array(settings.switches)
+            np.vstack([means] * len(settings.first_slopes)),
+            np.eye(SIZE) * first[..., None] ** 2,
+            weights,
+            np.array(settings.switches),
         )
+        self._climbed = self._landing = 0.0
         self._publish()
 
     def step(self, footfall: Footfall, legs_variance: float, bias: Array) -> None:
@@ -147,6 +158,15 @@ class Floor:
         values = np.array((z, axes[0][2], axes[1][2]))
         self._bank.observe(jacobian[:rows], values[:rows], np.eye(rows) * variances[..., :rows, None])
         self._publish()
+        if (climb := abs(self.values.item(HEIGHT) - self._landing)) > self._settings.stair:
+            self._climbed, self._landing = self._climbed + climb, self.values.item(HEIGHT)
+
+    def reopen(self, give_change: float, leg_length: float) -> None:
+        """The joints' give has changed by so many radians, so the soles will read other heights and tilts."""
+        sizes = np.zeros(SIZE)
+        sizes[SOLE_TILTS], sizes[MOUNT] = give_change, self._settings.mount_per_give * give_change
+        sizes[[CREEP, LIMP, STEP_CREEP]] = np.multiply(self._settings.heights_per_give, give_change * leg_length)
+        self._bank.predict(np.eye(SIZE), 0.0, np.diag(sizes**2))
 
     def gradient(self, forward: complex) -> complex:
         """By how much the legs' path climbs for each metre along x and y, for a robot that faces this way."""
@@ -156,9 +176,10 @@ class Floor:
         """How much too high the legs' filter has the IMU, which is at this place."""
         return float(self._creep + ((place - self._last[0]) * self.gradient(forward).conjugate()).real)
 
-    def variance(self, legs_variance: float) -> float:
-        """Of the height, less the creep."""
-        return float(self.sigmas.item(CREEP) ** 2 + max(legs_variance - self._legs_variance, 0.0))
+    def variance(self, legs_variance: float, stride_variance: float) -> float:
+        """Of the height, less the creep. `stride_variance` is that of the strides' scale."""
+        climbing = stride_variance * (self._settings.climb_gain * self._climbed) ** 2
+        return float(self.sigmas.item(CREEP) ** 2 + max(legs_variance - self._legs_variance, 0.0) + climbing)
 
     def _publish(self) -> None:
         # A blend of the explanations would make a level floor climb.

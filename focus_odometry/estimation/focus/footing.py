@@ -41,6 +41,8 @@ class Footing:
         self._resting_place = [math.inf] * 6
         self.chances = [1.0, 0.0, 0.0, 0.0]
         """Of `SUPPORTS`."""
+        self.lost_support = 0.0
+        """By how much the first of those has fallen in the last frame."""
         self._still_frames = 0
         self.rest = 0.0
         """The probability that it stands still on its feet."""
@@ -75,7 +77,8 @@ class Footing:
         most = max(logits)
         odds = [math.exp(settings.independent_frames * (each - most)) for each in logits]
         total = sum(odds)
-        self.chances = [each / total for each in odds]
+        on_feet, self.chances = self.chances[0], [each / total for each in odds]
+        self.lost_support = max(on_feet - self.chances[0], 0.0)
         borne = self.chances[0] * joints_are_known
         self.weights = [borne / (1.0 + (error / HALF_TRUST_ERROR) ** 2) for error in judgement.errors[::2]]
         feet = zip(judgement.mean_errors.tolist(), judgement.errors[::2], strict=True)

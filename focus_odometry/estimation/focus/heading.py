@@ -39,9 +39,10 @@ class Report(NamedTuple):
     """It sums this part of the gyro's bias."""
     drift_walk: float = 1e-6
     wander: float = 0.0
-    wander_time: float = 60.0
-    """The period of a wander, or the time constant of an error that `settles` after power-up."""
+    wander_time: float = 15.0
+    """The size and the time constant of an error that comes and goes, as near steel."""
     settles: bool = False
+    """Whether that error is there only after power-up."""
 
 
 @dataclass(frozen=True)
@@ -51,18 +52,18 @@ class HeadingSettings:
     gyros: tuple[Gyro, ...] = (Gyro(0.55, 1.5e-3), Gyro(0.45, 0.03))
     """One whose bias has been taken out, and a raw one."""
     reports: tuple[Report, ...] = (
-        Report(0.7),
-        Report(0.12, 6e-4, 2e-5),
-        Report(0.04, 2e-3, 2e-5),
-        Report(2e-4, 0.03, 2e-5),
-        Report(0.06, wander=1.0 * DEGREE, wander_time=100.0),
-        Report(0.05, wander=5.0 * DEGREE),
-        Report(0.02, wander=6.0 * DEGREE, wander_time=10.0, settles=True),
-        Report(0.02, wander=6.0 * DEGREE, wander_time=30.0, settles=True),
+        Report(0.55),
+        Report(0.3, 7e-4, 5e-6),
+        Report(0.015, 2e-3, 3e-5),
+        Report(3e-5, 0.03, 3e-5),
+        Report(0.05, 4e-4, wander=1.0 * DEGREE),
+        Report(0.04, 4e-4, wander=5.0 * DEGREE),
+        Report(0.02, 4e-4, wander=6.0 * DEGREE, wander_time=6.0, settles=True),
+        Report(0.02, 4e-4, wander=6.0 * DEGREE, wander_time=18.0, settles=True),
     )
     steel_chance: float = 1e-4
     """A report may begin to wander at any time, so those kinds never get less likely than this."""
-    tempering: float = 0.3
+    tempering: float = 0.2
     """The residuals are correlated, so each counts as this much of an independent one in the weights."""
     jump: float = 5.0
     """An angle that is this many standard deviations from what every filter expects has jumped."""
@@ -187,14 +188,12 @@ def _report_model(report: Report) -> tuple[Array, Array, Array]:
     first = _along(report.drift, BIAS, REPORT_DRIFT) + _along(report.wander, WANDER)
     transition, noise = np.eye(SIZE), PERIOD * _along(report.drift_walk, BIAS, REPORT_DRIFT)
     transition[CORRECTION, BIAS], transition[REPORT_OFFSET, REPORT_DRIFT] = -PERIOD, PERIOD
-    if report.settles:
-        transition[WANDER, WANDER] = math.exp(-PERIOD / report.wander_time)
-    else:  # A critically damped oscillator that noise drives.
-        rate = math.tau / report.wander_time
-        first += _along(report.wander * rate, WANDER_RATE)
-        noise += 4.0 * rate * PERIOD * _along(report.wander * rate, WANDER_RATE)
-        transition[WANDER, WANDER_RATE] = PERIOD
-        transition[WANDER_RATE, [WANDER, WANDER_RATE]] = -PERIOD * rate**2, 1.0 - 2.0 * PERIOD * rate
+    # A critically damped oscillator. Noise keeps it going, unless it settles.
+    rate = 1.0 / report.wander_time
+    first += _along(report.wander * rate, WANDER_RATE)
+    noise += (not report.settles) * 4.0 * rate * PERIOD * _along(report.wander * rate, WANDER_RATE)
+    transition[WANDER, WANDER_RATE] = PERIOD
+    transition[WANDER_RATE, [WANDER, WANDER_RATE]] = -PERIOD * rate**2, 1.0 - 2.0 * PERIOD * rate
     return first, transition, noise
 
 

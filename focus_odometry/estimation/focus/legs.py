@@ -33,6 +33,9 @@ class LegsSettings:
     first_accelerometer_bias: float = 0.07
     gyro_bias_walk: float = 3e-5
     accelerometer_bias_walk: float = 6e-4
+    misled_velocity: float = 0.3
+    misled_tilt: float = 0.03
+    """The network needs half a second to see that the feet bear nothing. Swinging feet teach these errors meanwhile."""
     correction_time: float = 1.0
     """How far back a correction still moves the position: to a flight's start, but not over a turn's tilt."""
 
@@ -57,6 +60,8 @@ class Legs:
         """About the robot's up axis. The heading's filter sets it."""
         self.misfits = 0.0, 0.0
         """How far each sole's kinematics were from what was expected, in m/s."""
+        self.surprise = 0.0
+        """The squared Mahalanobis distance of the same residuals."""
 
         self._transition = np.eye(SIZE)
         self._transition[POSITION, VELOCITY] = FRAME_PERIOD * np.eye(3)
@@ -113,6 +118,12 @@ class Legs:
         self._covariance = transition.dot(self._covariance).dot(transition.T)
         self._covariance.ravel()[:: SIZE + 1] += walks
 
+    def distrust(self, chance: float) -> None:
+        """With this chance, the soles that have lately corrected the velocity and the tilt bore nothing."""
+        diagonal, settings = self._covariance.ravel()[:: SIZE + 1], self._settings
+        diagonal[VELOCITY] += chance * settings.misled_velocity**2
+        diagonal[TILT] += chance * settings.misled_tilt**2
+
     def observe(self, foot_offsets: Array, speed_bound: float) -> None:
         """The kinematics, and that the velocity is zero to within a bound, which holds it where no sole can."""
         self._jacobian[:6, TILT] = foot_offsets.dot(_AGAINST_TILT).reshape(6, 2)
@@ -125,7 +136,7 @@ class Legs:
         correction, reduction = update(projected, inverse, self._residual)
         self._covariance = symmetric(self._covariance - reduction)
         self._values += correction
-        self.nis, self.dv = float(self._residual.dot(inverse).dot(self._residual)), correction[VELOCITY].tolist()
+        self.surprise = float(self._residual.dot(inverse).dot(self._residual))
         roll, pitch = correction[TILT].tolist()
         self.rotation = from_rotation_vector(roll, pitch, 0.0).dot(self.rotation)
         self._read_variances()

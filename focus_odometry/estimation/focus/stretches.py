@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,11 @@ FRAMES = 10
 PERIOD = FRAMES * FRAME_PERIOD
 UNSEEN_TURN_RATE = 0.5
 """In rad/s, over a long gap."""
+UNSURPRISED_SHARE, USUAL_SURPRISE = 0.7, 0.3
+"""The variance of the network's drift is multiplied by the first, plus the legs' median surprise over the second.
+
+Legs that are unlike all that the network has seen err more than it expects, and surprise their filter more too.
+"""
 
 
 class Stretch(NamedTuple):
@@ -38,8 +44,7 @@ class Stretch(NamedTuple):
     carried: float
     """The probability that it hung or had fallen."""
     drift: float
-    """The standard deviation of the level velocity's lasting error, in m/s."""
-    misfit: Array
+    """The standard deviation of the level velocity's lasting error, in m/s: the network's, scaled by the misfit."""
     gyro_bias: float
     """The bias about the robot's up axis that was taken out of the gyro."""
     planted: float
@@ -70,7 +75,7 @@ class Stretches:
         self._frame_sums[3, 4] = FRAME_PERIOD
         self._rows: list[tuple[float, float, float, float, float, float, float, float, complex]] = []
         self._unseen_turn = min(UNSEEN_TURN_RATE * skipped, math.pi)
-        self._m = []
+        self._surprises: list[float] = []
 
     def add(
         self, frame: Frame, seen: Seen, legs: Legs, imu_noises: tuple[float, float], footing: Footing, drift: float
@@ -82,7 +87,7 @@ class Stretches:
         planted = 0.0 if self._line_length is None else stepping * footing.contacts[foot]
         motion = stepping, footing.carried, drift, legs.up_gyro_bias, planted, planted * seen.motion.foot_turns[foot][2]
         rows.append((speed_noise**2, turn_noise**2, *motion, seen.forward))
-        self._m.append((legs.misfits[foot], legs.nis, *legs.dv, footing.contacts[foot], max(footing.weights)))
+        self._surprises.append(legs.surprise)
         if len(rows) < FRAMES:
             return None
         velocity_variance, angle_variance, stepping, carried, drift, gyro_bias, planted, sole_turn, forward = map(
@@ -104,8 +109,7 @@ class Stretches:
             forward=forward / FRAMES,
             stepping=stepping / FRAMES,
             carried=carried / FRAMES,
-            drift=drift / FRAMES,
-            misfit=np.array(self._m),
+            drift=drift / FRAMES * math.sqrt(UNSURPRISED_SHARE + median(self._surprises) / USUAL_SURPRISE),
             gyro_bias=gyro_bias / FRAMES,
             planted=planted / FRAMES,
             sole_turn_rate=sole_turn / (planted * FRAME_PERIOD + 1e-9),
@@ -117,6 +121,5 @@ class Stretches:
             leg_motion=math.dist(feet, self._feet) / (abs(stance) + 1e-9),
         )
         self._position, self._forward, self._feet = legs.position.copy(), seen.forward, feet
-        self._imu, self._rows, self._unseen_turn = np.eye(5), [], 0.0
-        self._m = []
+        self._imu, self._rows, self._surprises, self._unseen_turn = np.eye(5), [], [], 0.0
         return stretch

@@ -19,7 +19,7 @@ from focus_odometry.estimation.rotations import skew
 
 GAP, VELOCITY, GROUND, TILT = slice(0, 3), slice(3, 6), slice(6, 9), slice(9, 11)
 ACCELEROMETER_BIAS, ALIASING, GYRO_BIAS, GYRO_COUPLING = slice(11, 14), slice(14, 17), slice(17, 19), slice(19, 21)
-ERRORS, SIZE = slice(21, 26), 26
+ERRORS, RIDE, SIZE = slice(21, 26), slice(26, 29), 29
 OVER_A_STRIDE = np.array((1.0, 2.0, 3.0, 3.0, 3.0, 2.0, 1.0)) / 15.0
 """The weights of consecutive stretches."""
 PRESENT = len(OVER_A_STRIDE) // 2
@@ -34,7 +34,7 @@ FORWARD_SCALE = 0
 class StridesSettings:
     """Standard deviations in SI units. Those of a random walk are after one second."""
 
-    widest_errors: tuple[float, ...] = (0.1, 0.1, 0.02, 0.02, 0.03)
+    widest_errors: tuple[float, ...] = (0.25, 0.25, 0.04, 0.04, 0.04)
     """The filter runs under this prior, and its result is then taken under the narrower ones below."""
     error_time: float = 3e4
     """Over which the errors change by as much."""
@@ -46,9 +46,11 @@ class StridesSettings:
     usual_errors: tuple[float, ...] = (0.018, 0.018, 0.001, 0.001, 0.006)
     """Of a robot of which the network expects that drift. They grow with the drift to this power,"""
     drift_power: float = 1.5
-    surprises: tuple[tuple[float, float], ...] = ((0.9, 1.0), (0.08, 3.0), (0.02, 8.0))
+    fit_errors: tuple[float, ...] = (0.12, 0.12, 0.01, 0.01, 0.04)
+    """What the joints' fit leaves of them unseen by the network, for each radian of give that it takes out."""
+    surprises: tuple[tuple[float, float], ...] = ((0.92, 1.0), (0.07, 2.5), (0.01, 6.0))
     """and the chance that they are so many times larger."""
-    wrong_urdf: float = 0.03
+    wrong_urdf: float = 0.035
     """The rarest of those also allows for legs of another length, of which the network knows nothing."""
     guess_chance: float = 0.1
     """That errors still hold which were learnt with another network, or on other kinematics."""
@@ -81,7 +83,7 @@ class StridesSettings:
     """On the accelerometer's noise, whose tails are heavy."""
     ground_jolt: float = 0.15
     """By how much the ground's velocity changes in a stretch, where it does."""
-    switches: tuple[tuple[float, ...], ...] = ((1.0, 1e-4, 0.0), (0.1, 0.7, 0.2), (0.01, 0.01, 1.0))
+    switches: tuple[tuple[float, ...], ...] = ((1.0, 3e-4, 0.0), (0.1, 0.7, 0.2), (0.01, 0.01, 1.0))
     """From each regime to the next: the ground is still, it accelerates, or it moves evenly, as a lift does."""
 
 
@@ -92,8 +94,8 @@ def effects(step: complex, forward: complex, stepping_time: float) -> tuple[comp
 
 
 class Strides:
-    def __init__(self, upright_axes: Array, given: Calibration, settings: StridesSettings) -> None:
-        """Call `start` next."""
+    def __init__(self, upright_axes: Array, given: Calibration, give: float, settings: StridesSettings) -> None:
+        """`give` is as for `reopen`. Call `start` next."""
         self._settings, self._level_axes = settings, upright_axes[:, :2].copy()
         self._widest = np.square(settings.widest_errors)
         first = np.zeros(SIZE)
@@ -104,6 +106,7 @@ class Strides:
 
         self._transition, self._walks = np.eye(SIZE), np.zeros(SIZE)
         self._transition[GAP, VELOCITY], self._transition[GAP, GROUND] = PERIOD * np.eye(3), -PERIOD * np.eye(3)
+        self._transition[RIDE, GROUND] = PERIOD * np.eye(3)
         self._transition[ERRORS, ERRORS] *= 1.0 - PERIOD / settings.error_time
         self._walks[ERRORS] = 2.0 * self._widest * PERIOD / settings.error_time
         self._walks[ACCELEROMETER_BIAS] = PERIOD * settings.accelerometer_bias_walk**2
@@ -119,7 +122,7 @@ class Strides:
         self._drift_sum = self._stepping_sum = 0.0
         self._given_errors, self._given_sigmas = given.stride_errors, given.sigmas.get("stride_errors")
         self._recalled, self._recalled_sigmas = given.stride_evidence, given.sigmas.get("stride_evidence")
-        self._reopened = np.zeros(5)
+        self._reopened, self._give = np.zeros(5), give
         self._up = upright_axes[:, 2].copy()
         self.conclude()
 
@@ -138,6 +141,11 @@ class Strides:
     def ground_velocity(self) -> Array:
         """The floor's estimated velocity, in m/s."""
         return self._values[GROUND]
+
+    @property
+    def ride(self) -> Array:
+        """How far the floor has moved. A ride shows only after some seconds, and then counts from its start."""
+        return np.asarray(self._values[RIDE] + DELAY * self._values[GROUND])
 
     def correction(self, way: complex, forward: complex, stepping_time: float) -> complex:
         """What is to be added to a level step. The angle is left out: it may be that of the IMU on its mount."""
@@ -162,8 +170,9 @@ class Strides:
         self._bank.observe(self._jacobian, np.zeros(3), np.eye(3) * (activity * settings.gap_noise) ** 2)
         self._values, self._covariance = self._bank.estimate()
 
-    def reopen(self, give_change: float) -> None:
-        """The kinematics have changed by so many radians, and so have the errors that they leave."""
+    def reopen(self, give_change: float, give: float) -> None:
+        """The joints' give has changed by so many radians, to this size, and so have the errors that it leaves."""
+        self._give = give
         settings, kept, walks = self._settings, np.ones(SIZE), np.zeros(SIZE)
         share = min((settings.error_per_give * give_change) ** 2 / self._widest[FORWARD_SCALE], 1.0)
         kept[ERRORS], walks[ERRORS] = math.sqrt(1.0 - share), share * self._widest
@@ -229,6 +238,7 @@ class Strides:
         settings = self._settings
         drift = (self._drift_sum + settings.usual_drift) / (self._stepping_sum + 1.0)
         usual = np.multiply(settings.usual_errors, (drift / settings.usual_drift) ** settings.drift_power)
+        usual = np.hypot(usual, np.multiply(settings.fit_errors, self._give))
         chances, factors = np.transpose(settings.surprises)
         variances = np.outer(factors, usual) ** 2
         variances[-1, :2] += settings.wrong_urdf**2

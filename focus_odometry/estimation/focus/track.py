@@ -8,7 +8,7 @@ import numpy as np
 
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.focus.stretches import PERIOD, Stretch
-from focus_odometry.estimation.focus.strides import DELAY, Strides, effects
+from focus_odometry.estimation.focus.strides import Strides, effects
 from focus_odometry.estimation.frame import FRAME_PERIOD
 
 LEVEL_POSE = np.ix_((0, 1, 5), (0, 1, 5))
@@ -44,7 +44,7 @@ class Track:
         """From the world of the legs' filter to `odom`."""
         self._owed_place, self._owed_height, self._owed_turn = 0j, 0.0, 0.0
         self._effects, self._corrected, self._marched, self._shortening = np.zeros(5, complex), 0j, 0j, 0j
-        self._ride, self._carried_time = np.zeros(3), 0.0
+        self._carried_time = 0.0
         self.missed = 0.0
         """The variance that the IMU's noise has added to the position."""
         self._variances = settings.first_sigma**2 * np.array((1.0, 1.0, 1.0, 0.0, 0.0, 1.0))
@@ -79,10 +79,6 @@ class Track:
         self._marched += forward * max(settings.marching_speed * stepping_time - abs(way), 0.0)
         # A wrong heading also shortens the way, by half its square. The RMS of that is its variance times 0.87.
         self._shortening += way * min(0.87 * by_heading.item(8), 1.0)
-        ground_x, ground_y, ground_z = strides.ground_velocity.tolist()
-        ground = to_odom * complex(ground_x, ground_y)
-        riding = np.array((ground.real, ground.imag, ground_z))
-        self._ride += PERIOD * riding
         self._carried_time += stretch.carried * PERIOD
         self._variances[:2] += stretch.drift**2 * settings.drift_time * stepping_time
 
@@ -90,7 +86,7 @@ class Track:
         late, lasting = self._effects.dot(strides.errors) - self._corrected, np.zeros((5, 6))
         lasting[:2, :2] = (late.real, late.imag), (self._shortening.real, self._shortening.imag)
         # The direction of a ride is not known well, nor is that of a creep.
-        ride_x, ride_y, ride_z = (self._ride + DELAY * riding).tolist()
+        ride_x, ride_y, ride_z = strides.ride.tolist()
         level = math.hypot(ride_x, ride_y, abs(self._marched) * math.sqrt(strides.error_covariance.item(0)))
         lasting[2:, :3] = np.diag(
             np.hypot((level, level, ride_z), self._carried_time * np.array(settings.carried_speeds))

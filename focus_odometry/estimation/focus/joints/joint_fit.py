@@ -29,10 +29,10 @@ PIECES = 5
 class JointFitSettings:
     """A give is in radians under the peak effort. Sizes are standard deviations."""
 
-    stiff_spread: float = 0.2 * DEGREE
+    stiff_spread: float = 0.35 * DEGREE
     """What a soft floor or a rolling foot makes all the joints of a stiff leg seem to give."""
     soft_chance: float = 0.3
-    soft_give: float = 2.0 * DEGREE
+    soft_give: float = 2.5 * DEGREE
     soft_spread: float = 1.0 * DEGREE
     """The mean give of legs that bend, and how far all the joints of one robot are from that."""
     twin_spread: float = 0.7 * DEGREE
@@ -42,6 +42,8 @@ class JointFitSettings:
     """A gearbox loses about this share of its compliance under a heavy load."""
     play: float = 1e-3
     drag: float = 0.2 * DEGREE
+    twin_drag: float = 0.02 * DEGREE
+    """What all joints share, and what a pair adds. Left free, a knee's drag would take up the lag and the foot's roll."""
     kept_chance: float = 0.9
     least_change: float = 0.05 * DEGREE
     """The chance that a given calibration still holds, and to within how much at best."""
@@ -156,13 +158,14 @@ def _cold_priors(leg_joints: Array, settings: JointFitSettings) -> tuple[Array, 
     places = np.where(place_in_leg, place_in_leg, -np.arange(count))
     twins, own = np.equal.outer(places, places), np.eye(count)
     uneven = settings.twin_spread**2 * twins + settings.own_spread**2 * own
-    # The stiffening follows the compliance. Beyond that, the last three terms are much alike in all joints.
+    # The stiffening follows the compliance. Beyond that, it and the play are much alike in all joints.
     by_term = np.array((1.0, settings.stiffening, 0.0, 0.0))
-    sizes = np.array((0.0, settings.stiffening * settings.soft_give, settings.play, settings.drag))
+    sizes = np.array((0.0, settings.stiffening * settings.soft_give, settings.play, 0.0))
     shapes = np.kron(np.diag(sizes**2), 0.8 + 0.1 * twins + 0.1 * own)
+    shapes[-count:, -count:] = settings.drag**2 + settings.twin_drag**2 * twins
     covariances = [
         np.kron(np.outer(by_term, by_term), spread**2 + uneven) + shapes
         for spread in (settings.stiff_spread, settings.soft_spread)
     ]
-    soft = np.repeat(settings.soft_give * by_term + (0.0, 0.0, settings.play, 0.0), count)
-    return np.array((0.0 * soft, soft)), np.array(covariances)
+    centres = np.outer((0.0, settings.soft_give), by_term) + np.array((0.0, 0.0, settings.play, 0.0))
+    return np.repeat(centres, count, axis=1), np.array(covariances)
