@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.intake.clocks.lag_trend import LagDrift
 from focus_odometry.estimation.kinematics.calibration import Calibration
-from focus_odometry.estimation.kinematics.joint_give import TERMS, give_terms
+from focus_odometry.estimation.kinematics.joint_give import TERMS, Give
 
 # The estimator's sigmas take errors for noise, but a gait repeats its errors with every step. So each is multiplied
 # by a factor, and has a floor in SI units. Both cover the errors on simulated worn robots: see docs/calibration.md.
@@ -28,7 +27,6 @@ WIDENING = {
 GIVE_SHARE = 0.15
 # A heading that the IMU sums from the same gyro hides the gyro's scale error, which may then be as large as this.
 HIDDEN_GYRO_SCALE_ERROR = 0.006
-LAG_DRIFT = "lag drift"
 EVIDENT = 3.0
 """Standard deviations. A sound robot's parts may also be off by the next three."""
 SOUND_ANGLE = math.radians(1.0)
@@ -51,15 +49,13 @@ def give_under_load(calibration: Calibration, joint_names: Sequence[str]) -> tup
     decade = 10.0 ** math.floor(math.log10(calibration.peak_effort))
     load = max(step * decade for step in (1, 2, 5) if step * decade <= 1.001 * calibration.peak_effort)
     weights = np.array([calibration.by_joint(term, joint_names) for term in TERMS])
-    give = (weights * give_terms(np.full(len(joint_names), load), calibration.peak_effort)).sum(axis=0)
+    give = Give(weights, calibration.peak_effort).at_rest(load)
     sigmas = uncertainty(calibration, "joint_compliance")
     return load, give, None if sigmas is None else np.hypot(load * sigmas, GIVE_SHARE * give)
 
 
-def describe_calibration(
-    calibration: Calibration, joint_names: Sequence[str], drift: LagDrift | None = None, clock_shift: float = 0.0
-) -> dict[str, str]:
-    """What each part does, by its name. `clock_shift` is the part of the lag by which the joints' stamps are moved."""
+def describe_calibration(calibration: Calibration, joint_names: Sequence[str]) -> dict[str, str]:
+    """What each part does, by its name."""
 
     def told(field: str, unit: str, scale: float, decimals: int) -> list[str]:
         values, sigmas = np.atleast_1d(getattr(calibration, field)), uncertainty(calibration, field)
@@ -72,11 +68,6 @@ def describe_calibration(
         "gyro scale": f"the true turn is the gyro's {told('gyro_scale_error', ' %', 100.0, 2)[0]}",
         "joint lag": f"the readings are {told('joint_lag', ' ms', 1e3, 1)[0]} older than the IMU's of the same stamp",
     }
-    if abs(clock_shift) >= 0.001:
-        lines["joint lag"] += f"; their stamps are being moved by {-1e3 * clock_shift:+.0f} ms"
-    if drift:
-        growth = with_uncertainty(6e4 * drift.rate, 6e4 * drift.sigma, " ms", 1)
-        lines[LAG_DRIFT] = f"the lag grows by {growth} a minute ({1e6 * drift.rate:+.0f} ppm)"
     forwards, sideways, *_ = told("stride_errors", " %", 100.0, 1)
     lines["strides"] = f"the legs' own {forwards} forwards, and {sideways} sideways"
     if abs(calibration.leg_scale_error) >= 0.0005:

@@ -12,6 +12,7 @@ from focus_odometry.estimation.intake.intake import Intake
 from focus_odometry.estimation.intake.readings import SECOND_NS
 from focus_odometry.estimation.kinematics.calibration import Calibration
 from focus_odometry.estimation.kinematics.robot import Robot
+from focus_odometry.estimation.memory import Memory
 from focus_odometry.estimation.status import Lapse, Level, Status
 from focus_odometry.parameters import Parameters
 
@@ -63,7 +64,9 @@ class Health:
                 self._events.notify(Level.WARN, self._gap_text)
             self._gap_shown_until = self._estimates + GAP_SHOWN_FRAMES
 
-    def status(self, now_ns: int, agreement: AgreementMonitor, learnt: Calibration | None) -> Status:
+    def status(
+        self, now_ns: int, agreement: AgreementMonitor, learnt: Calibration | None, memory: Memory | None
+    ) -> Status:
         if self._listening_since_ns is None or now_ns < self._listening_since_ns:
             self._listening_since_ns = now_ns
         streams, last = (self._intake.imu, self._intake.joints), self._last
@@ -88,6 +91,7 @@ class Health:
             joint_clock_drift_s=self._intake.clocks.drift.shift,
             calibration=self._described(learnt) if learnt else {},
             calibration_has_settled=learnt is not None and _has_settled(learnt),
+            memory=memory.describe() if memory else "",
             steps_are_checked=agreement.is_checked,
             support_state=last.support if last else None,
             expected_error=last.expected_error if last else None,
@@ -142,7 +146,7 @@ class Health:
     def _described(self, learnt: Calibration) -> dict[str, str]:
         drift = self._intake.clocks.drift
         whole = dataclasses.replace(learnt, joint_lag=learnt.joint_lag - drift.moved + drift.shift)
-        return describe_calibration(whole, self._robot.joint_names, drift.trend.drift(), drift.shift)
+        return describe_calibration(whole, self._robot.joint_names)
 
 
 def lapse_of(estimate: Estimate, largest_error: float) -> tuple[str, str] | None:

@@ -5,7 +5,6 @@ import hashlib
 import json
 import os
 from collections import deque
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +12,9 @@ import numpy as np
 
 from focus_odometry.atomic import atomic_file
 from focus_odometry.errors import FocusError
-from focus_odometry.estimation.intake.clocks.lag_trend import LagDrift
 from focus_odometry.estimation.kinematics.calibration import LASTING, Calibration
 from focus_odometry.estimation.kinematics.robot import Robot
+from focus_odometry.estimation.status import Level, Notice
 from focus_odometry.parameters import CALIBRATION_PARAMETERS, LARGEST_ANGLE, Parameters, read_text
 
 FORMAT = "focus_odometry memory"
@@ -47,16 +46,22 @@ class Memory:
         self.is_outdated = False
         self.calibration = self._recalled(given or Calibration()) or given
         """What is safe to save: at first, what was loaded."""
+        self.loaded = Notice(Level.OK, f"The memory is '{self.path}'.")
+        """For the log."""
+        if self.is_outdated:
+            text = f"The memory '{self.path}' was learnt with another calibration or model. It starts afresh."
+            self.loaded = Notice(Level.WARN, text)
         self._unproven: deque[tuple[int, Calibration]] = deque()
         self._frames, self._noted = 0, self.calibration
 
-    def note(self, calibration: Calibration, lag_drift: Callable[[], LagDrift | None]) -> None:
+    def describe(self) -> str:
+        return self.loaded.text
+
+    def note(self, calibration: Calibration) -> None:
         """After each frame that was accepted, and in which the legs moved."""
         self._frames += 1
         if calibration is not self._noted:
-            # Clocks that drift apart begin anew with the next launch.
-            lag = drift.first_lag if (drift := lag_drift()) else calibration.joint_lag
-            self._unproven.append((self._frames, dataclasses.replace(calibration, joint_lag=lag)))
+            self._unproven.append((self._frames, calibration))
             self._noted = calibration
         if self._unproven and self._unproven[0][0] < self._frames - PROVING_FRAMES:
             self.calibration = self._unproven.popleft()[1]

@@ -68,9 +68,8 @@ class Odometry:
         self._gate = Gate(parameters, self.robot, self.events, self._intake)
         self._agreement = AgreementMonitor(parameters, self.robot)
         self._begin()
-        if self.memory and self.memory.is_outdated:
-            text = f"The memory '{self.memory.path}' was learnt with another calibration or model. It starts afresh."
-            self.events.notify(Level.WARN, text)
+        if self.memory:
+            self.events.notify(self.memory.loaded.level, self.memory.loaded.text)
 
     def add(self, samples: Iterable[ReceivedOrPose], work_ahead: bool = True) -> list[Estimate]:
         """The whole way from samples, each with its time of arrival, to the estimates that they complete.
@@ -200,7 +199,7 @@ class Odometry:
         """`now_ns` is on the clock of the receive times. A topic's silence counts from the first call."""
         with self._lock:
             learnt = self.calibration if self.parameters.method == Method.FOCUS.value else None
-            return self._health.status(_or_now(now_ns), self._agreement, learnt)
+            return self._health.status(_or_now(now_ns), self._agreement, learnt, self.memory)
 
     @property
     def is_timed_by_arrival(self) -> bool:
@@ -275,7 +274,7 @@ class Odometry:
         if learnt and learnt is not self.calibration:
             drift.follow(learnt.joint_lag, estimate.stamp_ns, estimate.legs_move)
         if learnt and self.memory and estimate.legs_move:
-            self.memory.note(learnt, drift.trend.drift)
+            self.memory.note(learnt)
         self.calibration = learnt
 
     def _forget(self) -> None:

@@ -93,6 +93,8 @@ class Status:
     calibration: Mapping[str, str] = field(default_factory=dict)
     """What has been learnt of the hardware, in words, by the part's name. Empty for a method that learns nothing."""
     calibration_has_settled: bool = False
+    memory: str = ""
+    """What was loaded from `memory_file`, and when that was last saved. Empty without one."""
     steps_are_checked: bool = False
     """Whether the legs' first steps have been seen to agree with the IMU."""
     support_state: Support | None = None
@@ -111,6 +113,7 @@ class Status:
             "expected error, next minute (m)": f"{expected.next_minute:.3f}" if expected else "unknown",
             "first steps checked": str(self.steps_are_checked).lower(),
             "calibration settled": str(self.calibration_has_settled).lower(),
+            "memory": self.memory or "none",
             "support": self.support,
             "support state": self.support_state.value if self.support_state else "unknown",
             **self.imu.values("imu"),

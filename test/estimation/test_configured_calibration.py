@@ -9,7 +9,6 @@ from worn_walker import LAG, true_calibration, worn_walk
 
 from focus_odometry.errors import FocusError
 from focus_odometry.estimation.calibration_text import describe_calibration
-from focus_odometry.estimation.intake.clocks.lag_trend import LagTrend
 from focus_odometry.estimation.kinematics.calibration import Calibration
 from focus_odometry.estimation.kinematics.configured_calibration import configured_calibration, with_calibration
 from focus_odometry.estimation.odometry import Odometry
@@ -104,13 +103,7 @@ def test_a_reset_and_a_gap_keep_what_has_been_learnt():
 def test_the_words_give_a_round_load_and_widen_what_the_filter_claims():
     sigmas = {"joint_compliance": np.array([1e-9]), "joint_lag": np.array(1e-5), "gyro_scale_error": np.array(1e-5)}
     calibration = Calibration(joint_lag=0.04, joint_compliance={"knee": 7e-4}, peak_effort=64.0, sigmas=sigmas)
-    trend = LagTrend()
-    for second in range(120):
-        trend.add(second * 10**9, 0.04 + 1e-4 * second, is_moving=True)
-    words = describe_calibration(calibration, ["knee"], trend.drift(), clock_shift=0.012)
+    words = describe_calibration(calibration, ["knee"])
     assert words["knee"] == "bends 2.0 ± 0.3° at 50 N m"
     assert "+40.0 ± 3.0 ms older" in words["joint lag"]
-    assert "moved by -12 ms" in words["joint lag"]
     assert "± 0.60 %" in words["gyro scale"]
-    assert words["lag drift"].endswith("a minute (+100 ppm)")
-    assert trend.drift().first_lag == pytest.approx(0.04)
