@@ -71,7 +71,9 @@
     # (m/s), and an angle. Then the standard deviations of those.
     stride_errors: ""
     stride_sigmas: ""
-    # The URDF's joints to which the next four lists refer.
+    # `calibrate` names here the network and the kinematics that those belong to. With others, they are a first guess.
+    stride_basis: ""
+    # The URDF's joints to which the next five lists refer.
     calibrated_joints: ""
     # What each encoder reads with its joint at zero.
     joint_zeros: ""
@@ -80,6 +82,8 @@
     joint_stiffening: ""
     # To either side.
     joint_play: ""
+    # How far each encoder leads its link in the direction of the motion, in rad.
+    joint_drag: ""
     # The heavy load, in the unit of the efforts.
     peak_effort: 0.0
     # The file in which this very robot keeps what it learns, such as ~/.ros/robot_7.json. Empty: nothing is written.

@@ -34,10 +34,10 @@ OPTIONAL_JOINT = "?"
 # Wider than the distance between any two clocks that a ROS stamp can hold.
 MAX_CLOCK_OFFSET = 5e9
 # These have a number for each of calibrated_joints.
-JOINT_LISTS = ("joint_zeros", "joint_compliance", "joint_stiffening", "joint_play")
+JOINT_LISTS = ("joint_zeros", "joint_compliance", "joint_stiffening", "joint_play", "joint_drag")
 CALIBRATION_PARAMETERS = frozenset(
     (*JOINT_LISTS, "calibrated_joints", "imu_mount", "sole_tilts", "gyro_scale", "leg_scale", "joint_lag")
-) | {"stride_errors", "stride_sigmas"}
+) | {"stride_errors", "stride_sigmas", "stride_basis"}
 # In radians, about 17 degrees. A part that is further off is not as its URDF says, or was given in degrees.
 LARGEST_ANGLE = 0.3
 
@@ -143,13 +143,17 @@ class Parameters:
         "What the strides lack: forwards and sideways as a share, the same as a speed, and an angle", "SI units", 0.6, 5
     )
     stride_sigmas: tuple[float, ...] = _numbers("The standard deviations of those", "SI units", 0.6, 5)
+    stride_basis: str = _parameter(
+        "", "The network and kinematics that those belong to. With others, they are a first guess.", may_be_empty=True
+    )
     calibrated_joints: tuple[str, ...] = _parameter(
-        (), "The URDF's joints to which the next four lists refer.", may_be_empty=True
+        (), "The URDF's joints to which the next five lists refer.", may_be_empty=True
     )
     joint_zeros: tuple[float, ...] = _numbers("What each encoder reads with its joint at zero")
     joint_compliance: tuple[float, ...] = _numbers("How far each joint bends under a light load", "rad/(N m)", math.inf)
     joint_stiffening: tuple[float, ...] = _numbers("How much of that is gone under a heavy load", "rad/(N m)", math.inf)
     joint_play: tuple[float, ...] = _numbers("Each joint's play to either side")
+    joint_drag: tuple[float, ...] = _numbers("How far each encoder leads its link in the direction of the motion")
     peak_effort: float = _parameter(0.0, "The heavy load, in the unit of the efforts.", limits=(0.0, 1e9))
     memory_file: str = _parameter(
         "", "The file in which this very robot keeps what it learns; empty to keep nothing.", may_be_empty=True
@@ -246,8 +250,10 @@ class Parameters:
                 raise FocusError(f"{name} has {count} numbers and calibrated_joints {joints} names. Give one for each.")
         if len(self.stride_errors) != len(self.stride_sigmas) or min(self.stride_sigmas, default=1.0) <= 0.0:
             raise FocusError("stride_errors and stride_sigmas go together, and each sigma must be above zero.")
-        if (self.joint_stiffening or self.joint_play) and not self.joint_compliance:
-            raise FocusError("joint_stiffening and joint_play need joint_compliance. Give it, if only as zeros.")
+        if (self.joint_stiffening or self.joint_play or self.joint_drag) and not self.joint_compliance:
+            raise FocusError(
+                "joint_stiffening, joint_play and joint_drag need joint_compliance. Give it, if only as zeros."
+            )
         if self.joint_compliance and not self.peak_effort:
             raise FocusError("joint_compliance needs peak_effort. Set it to the largest effort of a walk, in N m.")
         for name in ("joint_compliance", "joint_stiffening"):

@@ -1,37 +1,45 @@
-"""The offline fit: a few passes of the estimator over whole recordings.
+"""Running the estimator over whole recordings until what it learns has settled. See docs/derivations.md.
 
-The first finds the lag. The second feeds the fit of the joints. The third starts from that fit, and learns what a
-robot's memory would. With a reference or a distance, a last one shows the scale that is left.
+Hindsight adds two things: the joints' zeros and, with a reference or a distance, the legs' length.
 """
 
+import math
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from focus_odometry.calibration.joints.joint_fit import JointFit, peak_effort
+from focus_odometry.arrays import Array
 from focus_odometry.calibration.leg_length import Scale, path_scale
 from focus_odometry.calibration.reference_fit import FittedReference, fit_reference
 from focus_odometry.calibration.walks import Run, Runner, Walk
 from focus_odometry.errors import FocusError
-from focus_odometry.estimation.frame import FRAME_PERIOD
-from focus_odometry.estimation.kinematics.calibration import LASTING, Calibration
+from focus_odometry.estimation.calibration_text import is_determined, is_off
+from focus_odometry.estimation.focus.joints.least_squares import OTHER_SIGMAS, ZERO_SIGMA
+from focus_odometry.estimation.kinematics.calibration import Calibration
+from focus_odometry.estimation.kinematics.joint_give import TERMS
 
-# In seconds.
-LEAST_WALKING = 5.0
-NOT_ENOUGH_MOTION = "Not enough motion to calibrate by and to check it on. Record two minutes of walking."
+LEAST_WALKING_SECONDS = 5.0
+MOST_PASSES = 4
+# A pass has settled if it changes no zero by more than the first, and the legs' length by no more than the second.
+SETTLED_ZERO, SETTLED_LENGTH = math.radians(0.3), 0.002
+WORST_ZERO = math.radians(2.0)
+"""The sigma of a zero, or of the mount's yaw, of which a walk shows nothing."""
+REPEATED_ERRORS = 2.0
+"""A gait repeats its errors with every step, so the joint fit's sigmas of the zeros are this many times too small."""
+FORWARDS = np.array((True, False, True, False, False))
+"""Those of the strides' errors that a path's length shows."""
 
 
 @dataclass(frozen=True)
 class Fit:
+    found: Calibration
     calibration: Calibration
-    walks: list[Walk]
-    """With their references on the sensors' clock, and at the base."""
+    """What is to be configured: `found`, less what would only add noise."""
     runs: list[Run]
-    """The last pass."""
     references: list[FittedReference]
-    scale: Scale | None
-    has_efforts: bool
+    before: Scale | None
+    after: Scale | None
+    """The paths against the references and distances, as configured before and in the last pass."""
 
 
 class TooLittleWalking(FocusError):
@@ -39,77 +47,88 @@ class TooLittleWalking(FocusError):
 
 
 def fit_calibration(runner: Runner, walks: list[Walk], given: Calibration | None = None) -> Fit:
-    """`given` is where it starts. What the walks cannot show at all stays as it is there."""
+    """What the walks do not show stays as it is `given`."""
     given = given or Calibration()
-    calibration, runs = _next_pass(runner, walks, [given.joint_lag] * len(walks), given)
-    if FRAME_PERIOD * sum(len(run.leg_misfits) for run in runs) < LEAST_WALKING:
-        raise TooLittleWalking(NOT_ENOUGH_MOTION)
-    # The joints' zeros would otherwise take up some of the legs' length.
-    calibration, _ = _scaled(calibration, *_at_base(walks, runs), runs)
-
-    if peak := peak_effort(runner.robot, (frame for walk in walks for frame in walk.frames)):
-        joints = JointFit(runner.robot, calibration, peak)
-        for walk, run in zip(walks, runs, strict=True):
-            runner.run(walk, replace(calibration, joint_lag=_first_lag(run)), joints.add, needs_efforts=True)
-            joints.interrupt()
-        calibration = joints.applied_to(calibration)
-
-    calibration, runs = _next_pass(runner, walks, list(map(_first_lag, runs)), calibration)
-    walks_at_base, references = _at_base(walks, runs)
-    scale = path_scale(walks_at_base, [run.path for run in runs])
-    if scale:
-        # The accelerometer must not undo what is then known far better.
-        sigmas = {**calibration.sigmas, "stride_errors": calibration.sigmas["stride_errors"].clip(max=scale.sigma)}
-        calibration = replace(calibration, sigmas=sigmas)
-        runs = [
-            runner.run(walk, replace(calibration, joint_lag=_first_lag(run)))
-            for walk, run in zip(walks, runs, strict=True)
-        ]
-        calibration, scale = _scaled(calibration, walks_at_base, references, runs)
-    return Fit(calibration, walks_at_base, runs, references, scale, bool(peak))
-
-
-def _next_pass(
-    runner: Runner, walks: list[Walk], lags: list[float], start: Calibration
-) -> tuple[Calibration, list[Run]]:
-    """`start` with what the filters learn, averaged over the walks by how well each shows it."""
-    # No step counts twice.
-    sigmas = {name: sigma for name, sigma in start.sigmas.items() if name not in LASTING}
-    start = replace(start, stride_errors=np.zeros(5), sigmas=dict(sigmas))
-    runs = [runner.run(walk, replace(start, joint_lag=lag)) for walk, lag in zip(walks, lags, strict=True)]
-    found = [replace(run.calibration, joint_lag=_first_lag(run)) for run in runs]
-    means: dict[str, Any] = {}
-    for name in LASTING:
-        values, spreads = np.array([(getattr(each, name), each.sigmas[name]) for each in found]).swapaxes(0, 1)
-        means[name] = np.average(values, axis=0, weights=spreads**-2.0)
-        scatter = np.average((values - means[name]) ** 2, axis=0, weights=spreads**-2.0)
-        sigmas[name] = np.sqrt(spreads.min(axis=0) ** 2 + scatter)
-    return replace(start, **means, sigmas=sigmas), runs
-
-
-def _first_lag(run: Run) -> float:
-    return run.drift.first_lag if run.drift else float(run.calibration.joint_lag)
+    has_efforts = any(frame.mean_efforts is not None for walk in walks for frame in walk.frames)
+    start = replace(given, stride_prior=np.zeros(5), sigmas={})
+    if has_efforts:
+        start = replace(start, joint_compliance={}, joint_stiffening={}, joint_play={}, joint_drag={})
+    for number in range(MOST_PASSES):
+        runs: list[Run] = []
+        for walk in walks:
+            runs.append(runner.run(walk, runs[-1].calibration if runs else start))
+        if sum(run.walking_seconds for run in runs) < LEAST_WALKING_SECONDS:
+            raise TooLittleWalking("Not enough motion to calibrate by. Record two minutes of walking.")
+        if number == 0:
+            first = runs[-1].calibration
+        at_base, references = _at_base(walks, runs)
+        scale = path_scale(at_base, [run.path for run in runs])
+        # A later pass starts from the give that the same steps showed, so its own sigmas of that are too small.
+        give_sigmas = {term: first.sigmas[term] for term in TERMS}
+        found = _with_zeros(runner, runs, give_sigmas)
+        found = _with_length(found, scale, references, first.sigmas["stride_errors"]) if scale else found
+        used = _worth_using(found, given)
+        if (number or not scale) and _has_settled(start, used, runner.robot.joint_names):
+            break
+        kept = give_sigmas | ({"stride_prior": found.sigmas["stride_errors"]} if scale else {})
+        start = replace(used, gyro_scale_error=given.gyro_scale_error, sigmas=kept)
+    before = path_scale(at_base, [runner.run(walk, given).path for walk in walks]) if scale else None
+    return Fit(found, used, runs, references, before, scale)
 
 
 def _at_base(walks: list[Walk], runs: list[Run]) -> tuple[list[Walk], list[FittedReference]]:
-    fitted = [
-        None if walk.reference is None else fit_reference(walk.name, run.path, walk.reference, walk.offsets)
-        for walk, run in zip(walks, runs, strict=True)
-    ]
-    moved = [
-        Walk(walk.name, walk.frames, found.at_base if found else None, distance=walk.distance)
-        for walk, found in zip(walks, fitted, strict=True)
-    ]
-    return moved, [found for found in fitted if found]
+    """The walks with their references on the sensors' clock and at the base, and how those were moved."""
+    moved, references = [], []
+    for walk, run in zip(walks, runs, strict=True):
+        if walk.reference is not None:
+            references.append(fit_reference(walk.name, run.path, walk.reference, walk.offsets))
+        moved.append(walk if walk.reference is None else replace(walk, reference=references[-1].at_base))
+    return moved, references
 
 
-def _scaled(
-    calibration: Calibration, walks: list[Walk], references: list[FittedReference], runs: list[Run]
-) -> tuple[Calibration, Scale | None]:
-    scale = path_scale(walks, [run.path for run in runs])
-    if scale is None:
-        return calibration, None
-    error = (1.0 + calibration.leg_scale_error) * scale.factor - 1.0
-    sigma = np.hypot(scale.sigma, max((found.scale_sigma for found in references), default=0.0))
-    sigmas = {**calibration.sigmas, "leg_scale_error": sigma}
-    return replace(calibration, leg_scale_error=error, sigmas=sigmas), scale
+def _with_zeros(runner: Runner, runs: list[Run], give_sigmas: dict[str, Array]) -> Calibration:
+    """What the last run has learnt, with the zeros and the mount's yaw that all the runs show."""
+    names, learnt = runner.robot.joint_names, runs[-1].calibration
+    learnt = replace(learnt, sigmas={**learnt.sigmas, **give_sigmas})
+    values, spreads = np.array([run.zeros_and_mount for run in runs]).swapaxes(0, 1)
+    if not values.any():
+        return learnt
+    zeros, spread = np.average(values, axis=0, weights=spreads**-2.0).tolist(), spreads.min(axis=0)
+    # The joint fit's prior holds back this share of each true value.
+    held_back = (spread / np.append(np.full(len(names), ZERO_SIGMA), OTHER_SIGMAS[:3])) ** 2
+    sigmas = np.hypot(REPEATED_ERRORS * spread, held_back * WORST_ZERO)
+    return replace(
+        learnt,
+        joint_zeros=dict(zip(names, zeros, strict=False)),
+        imu_yaw=zeros[-1],
+        sigmas={**learnt.sigmas, "joint_zeros": sigmas[: len(names)], "imu_yaw": sigmas[-1]},
+    )
+
+
+def _with_length(found: Calibration, scale: Scale, references: list[FittedReference], strides: Array) -> Calibration:
+    """The legs' length takes up all the path's error. `strides` are the sigmas of the other errors that do that."""
+    sigma = math.hypot(scale.sigma, max((each.scale_sigma for each in references), default=0.0))
+    sigmas = {
+        "leg_scale_error": np.hypot(sigma, strides[0]),
+        "stride_errors": np.where(FORWARDS, strides.clip(max=sigma), strides),
+    }
+    error = (1.0 + found.leg_scale_error) * scale.factor - 1.0
+    return replace(found, leg_scale_error=error, stride_errors=np.zeros(5), sigmas={**found.sigmas, **sigmas})
+
+
+def _worth_using(found: Calibration, given: Calibration) -> Calibration:
+    if not (found.joint_compliance or is_off(found, "joint_zeros").any() or is_off(found, "imu_yaw").any()):
+        # On sound legs, the gait's own errors are most of what these show.
+        found = replace(found, joint_zeros={} if "joint_zeros" in found.sigmas else given.joint_zeros)
+        found = replace(found, imu_yaw=0.0 if "imu_yaw" in found.sigmas else given.imu_yaw)
+    if not is_determined(found, "gyro_scale_error").all():
+        found = replace(found, gyro_scale_error=given.gyro_scale_error)
+    return found
+
+
+def _has_settled(start: Calibration, end: Calibration, names: tuple[str, ...]) -> bool:
+    zeros = np.abs(end.by_joint("joint_zeros", names) - start.by_joint("joint_zeros", names)).max()
+    length = abs(end.leg_scale_error - start.leg_scale_error)
+    return (
+        zeros < SETTLED_ZERO and length < SETTLED_LENGTH and bool(start.joint_compliance) == bool(end.joint_compliance)
+    )

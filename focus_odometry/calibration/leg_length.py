@@ -29,6 +29,8 @@ class Scale(NamedTuple):
     factor: float
     """The true length over the estimated one."""
     sigma: float
+    error: float
+    """The RMS error of the lengths that were compared, as a share of them."""
 
 
 def path_scale(walks: list[Walk], paths: list[Trajectory]) -> Scale | None:
@@ -46,9 +48,10 @@ def path_scale(walks: list[Walk], paths: list[Trajectory]) -> Scale | None:
             found += [scale] if scale else []
     if not found:
         return None
-    factors, sigmas = np.transpose(found)
+    factors, sigmas, errors = np.transpose(found)
     weights = np.maximum(sigmas, 1e-5) ** -2.0
-    return Scale(float(np.average(factors, weights=weights)), math.hypot(weights.sum() ** -0.5, GAIT_SIGMA))
+    factor, error = (float(np.average(each, weights=weights)) for each in (factors, errors))
+    return Scale(factor, math.hypot(weights.sum() ** -0.5, GAIT_SIGMA), error)
 
 
 def _by_reference(pairs: Pairs) -> Scale | None:
@@ -66,7 +69,8 @@ def _by_reference(pairs: Pairs) -> Scale | None:
     misfits = np.abs(theirs - np.median(theirs / ours) * ours)
     kept = misfits <= OUTLIER * np.median(misfits)
     ours, theirs, misfits = ours[kept], theirs[kept], misfits[kept]
-    return Scale(float(theirs.sum() / ours.sum()), math.sqrt((misfits**2).mean() / chords) / float(ours.mean()))
+    scatter, error = (math.sqrt(np.mean(each**2)) / float(ours.mean()) for each in (misfits, theirs - ours))
+    return Scale(float(theirs.sum() / ours.sum()), scatter / math.sqrt(chords), error)
 
 
 def _by_tape(walk: Walk, distance: float, path: Trajectory) -> Scale:
@@ -79,4 +83,5 @@ def _by_tape(walk: Walk, distance: float, path: Trajectory) -> Scale:
             f"'{walk.name}' ends {chord:.1f} m from its start after {length:.0f} m, so that distance cannot show the "
             "legs' length. Measure a straight walk of 10 m or more."
         )
-    return Scale(distance / chord, math.hypot(TAPE_SIGMA, PATH_SIGMA * (length - chord)) / chord)
+    sigma = math.hypot(TAPE_SIGMA, PATH_SIGMA * (length - chord)) / chord
+    return Scale(distance / chord, sigma, abs(distance / chord - 1.0))

@@ -1,4 +1,4 @@
-"""A recording as the offline fit takes it, and one run of the estimator through it."""
+"""A recording as `calibrate` and fine-tuning take it, and one run of the estimator through it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -8,17 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.estimate import MOVING_LEG
 from focus_odometry.estimation.focus.estimator import FocusEstimator, Update
-from focus_odometry.estimation.frame import Frame
-from focus_odometry.estimation.intake.clocks.lag_trend import LagDrift, LagTrend
+from focus_odometry.estimation.frame import FRAME_PERIOD, Frame
 from focus_odometry.estimation.kinematics.calibration import Calibration
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.evaluation.metrics.reference_offsets import ReferenceOffsets
 from focus_odometry.recordings.trajectories.trajectory import Trajectory
 
-# To be judged on, this share at the end of each recording is left out of a fit.
-HELD_BACK_SHARE = 0.25
+LAG_SECONDS = 10.0
+"""The lag is taken after this much walking. Clocks that drift apart change it later, but not for the next launch."""
 
 
 @dataclass(frozen=True)
@@ -31,22 +29,14 @@ class Walk:
     distance: float | None = None
     """By tape, in metres: from where the base began to where it ended."""
 
-    def split(self) -> tuple["Walk", "Walk"]:
-        """The part to fit on, and the part held back. They share out the walking, not the time."""
-        moving = np.cumsum([np.linalg.norm(frame.joint_velocities) > MOVING_LEG for frame in self.frames])
-        cut = int(np.searchsorted(moving, (1.0 - HELD_BACK_SHARE) * moving[-1]))
-        first, last = self.frames[: max(cut, 1)], self.frames[cut:]
-        return replace(self, frames=first, distance=None), replace(self, frames=last, distance=None)
-
 
 class Run(NamedTuple):
     path: Trajectory
     calibration: Calibration
-    """At the end."""
-    drift: LagDrift | None
-    leg_misfits: Array
-    """Of the frames in which the robot moved on its feet, in m/s."""
-    stride_fit: float
+    """What a next launch would start from."""
+    walking_seconds: float
+    zeros_and_mount: tuple[Array, Array]
+    """See `JointFit.zeros_and_mount`."""
 
 
 @dataclass(frozen=True)
@@ -54,19 +44,14 @@ class Runner:
     robot: Robot
     model: Path | None = None
 
-    def run(
-        self,
-        walk: Walk,
-        start: Calibration | None,
-        on_update: Callable[[Update], None] | None = None,
-        needs_efforts: bool = False,
-    ) -> Run:
-        estimator = FocusEstimator(self.robot, self.model, start, on_update, needs_efforts)
-        trend, poses, misfits = LagTrend(), [], []
+    def run(self, walk: Walk, start: Calibration | None, on_update: Callable[[Update], None] | None = None) -> Run:
+        estimator = FocusEstimator(self.robot, self.model, start, on_update)
+        poses, walking, lag = [], 0.0, estimator.calibration.joint_lag
         for estimate in map(estimator.step, walk.frames):
             poses.append((estimate.stamp_ns, estimate.position, estimate.orientation_xyzw))
-            trend.add(estimate.stamp_ns, float(estimator.calibration.joint_lag), estimate.legs_move)
-            if estimate.legs_move and not estimate.support.is_lacking:
-                misfits.append(estimate.leg_misfit)
+            walking += FRAME_PERIOD * (estimate.legs_move and not estimate.support.is_lacking)
+            if walking < LAG_SECONDS:
+                lag = estimator.calibration.joint_lag
         path = Trajectory(*map(np.array, zip(*poses, strict=True)))
-        return Run(path, estimator.calibration, trend.drift(), np.array(misfits), estimator.stride_fit)
+        learnt = replace(estimator.calibration, joint_lag=lag, gyro_bias=np.zeros(3), accelerometer_bias=np.zeros(3))
+        return Run(path, learnt, walking, estimator.joint_fit.zeros_and_mount())

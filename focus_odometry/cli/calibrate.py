@@ -1,5 +1,6 @@
 """focus-odometry calibrate: a configuration with this very robot's errors, from recordings of it."""
 
+import math
 import os
 import shlex
 from collections.abc import Iterator
@@ -15,7 +16,6 @@ from focus_odometry.errors import FocusError
 
 if TYPE_CHECKING:
     from focus_odometry.calibration.fit import Fit
-    from focus_odometry.calibration.held_back import Comparison
 
 PATH = click.Path(path_type=Path, readable=False)
 # In metres.
@@ -53,12 +53,11 @@ def command(
     A reference's clock offset and markers' offset are found, unless they are given.
     """
     from focus_odometry.atomic import atomic_file, require_apart
-    from focus_odometry.calibration.fit import NOT_ENOUGH_MOTION, TooLittleWalking, fit_calibration
+    from focus_odometry.calibration.fit import fit_calibration
     from focus_odometry.calibration.from_bags import accepted_frames
-    from focus_odometry.calibration.held_back import compare_on_held_back
     from focus_odometry.calibration.not_shown import not_shown
     from focus_odometry.calibration.walks import Runner, Walk
-    from focus_odometry.estimation.calibration_text import LAG_DRIFT, describe_calibration, faulty_parts
+    from focus_odometry.estimation.calibration_text import describe_calibration, faulty_parts
     from focus_odometry.estimation.kinematics.configured_calibration import configured_calibration, with_calibration
     from focus_odometry.parameters import checked_number
     from focus_odometry.parameters_file import find_config, load_parameters, parameter_file_text
@@ -81,14 +80,12 @@ def command(
         raise FocusError(f"'{output}' exists. Choose another name, or add --force to replace it.")
 
     with atomic_file(output) as file:
-        truths, walks, robots, drifts = [reading.read(path) for path in references], [], [], {}
+        truths, walks, robots = [reading.read(path) for path in references], [], []
         for number, bag in enumerate(bags):
-            robot, frames, status = accepted_frames(bag, parameters)
+            robot, frames = accepted_frames(bag, parameters)
             truth, distance = truths[number] if truths else None, metres[number] if metres else None
             walks.append(Walk(bag.resolve().name, frames, truth, offsets, distance))
             robots.append(robot)
-            if LAG_DRIFT in status.calibration:
-                drifts[f"{LAG_DRIFT} in {walks[-1].name}"] = status.calibration[LAG_DRIFT]
             if robot.joint_names != robots[0].joint_names or robot.mass != robots[0].mass:
                 raise FocusError(f"'{bag}' has another URDF than '{bags[0]}'. Calibrate one robot at a time.")
         runner = Runner(robot, parameters.model_path())
@@ -98,29 +95,35 @@ def command(
         except FocusError as error:
             raise FocusError(f"The fit is beyond belief, so check the URDF and its frames. {error}") from None
 
-        values = describe_calibration(fit.calibration, robot.joint_names) | drifts | dict(_of_references(fit))
+        values = describe_calibration(fit.found, robot.joint_names) | dict(_of_references(fit))
         found = [f"{part}: {text}" for part, text in values.items()]
         _echo("Found, each with its standard deviation", found)
-        click.echo(f"Faulty: {', '.join(faulty_parts(fit.calibration, robot.joint_names)) or 'no part shows as that'}.")
-        _echo("Not shown by these recordings", list(not_shown(fit, robot.joint_names)))
+        _echo("To determine more", list(not_shown(fit)))
         for reference in fit.references:
             for warning in reference.warnings:
                 click.echo(f"warning: {reference.name}: {warning}", err=True)
-        try:
-            comparison = compare_on_held_back(runner, fit.walks, parameters)
-        except TooLittleWalking:
-            raise FocusError(NOT_ENOUGH_MOTION) from None
-        _echo("On the last quarter of each walk, after a fit without it", list(_table(comparison)))
-        if not comparison.gain >= 0.0:
-            raise FocusError("No gain: the fit did worse on the part held back, so nothing was written.")
+        _require_no_worse(fit)
         heading = [f"Written by `focus-odometry calibrate` from {', '.join(walk.name for walk in walks)}.", *found]
         file.write_text(parameter_file_text(calibrated, output.parent, heading), encoding="utf-8")
     click.echo(f"Wrote {output}. Next:")
     click.echo(f"  ros2 launch focus_odometry focus.launch.py config:={shlex.quote(str(output))}")
-    if comparison.gain > 1.0:
-        click.echo("Worth using: it did clearly better on the part held back.")
+    if faulty := faulty_parts(fit.found):
+        click.echo(f"Worth using: it corrects {', '.join(faulty)}.")
     else:
-        click.echo("No gain: it did as well as your configuration on the part held back.")
+        click.echo("Nothing to correct: as far as these recordings show, the robot is as its URDF says.")
+
+
+def _require_no_worse(fit: "Fit") -> None:
+    from focus_odometry.estimation.calibration_text import EVIDENT
+
+    if fit.before and fit.after:
+        errors = f"{100 * fit.before.error:.2f} % before, and {100 * fit.after.error:.2f} % after"
+        click.echo(f"The error in length, against the reference or distance: {errors}.")
+        if fit.after.error - fit.before.error > EVIDENT * math.hypot(fit.before.sigma, fit.after.sigma):
+            raise FocusError(
+                "The result is clearly worse than your configuration, so nothing was written. "
+                "Record on a firm floor, with no tether."
+            )
 
 
 def _require_one_each(bags: tuple[Path, ...], references: tuple[Path, ...], distances: tuple[str, ...]) -> None:
@@ -147,18 +150,3 @@ def _of_references(fit: "Fit") -> Iterator[tuple[str, str]]:
         if each.marker_sigmas is not None:
             axes = (with_uncertainty(*pair, " m", 3) for pair in zip(each.markers, each.marker_sigmas, strict=True))
             yield f"reference's markers in {each.name}", f"at {', '.join(axes)} in the base frame"
-
-
-def _table(comparison: "Comparison") -> Iterator[str]:
-    rows = {
-        "": ("before", "after"),
-        "legs against IMU (mm/s)": [f"{1e3 * each.leg_misfit:.1f}" for each in comparison],
-        "strides' log-likelihood": [f"{each.stride_fit - comparison.before.stride_fit:+.1f}" for each in comparison],
-        "height gained (m)": [f"{each.height_change:+.3f}" for each in comparison],
-        "path (m)": [f"{each.path_length:.2f}" for each in comparison],
-    }
-    if all(each.relative_error_percent is not None for each in comparison):
-        rows["relative error (%)"] = [f"{each.relative_error_percent:.2f}" for each in comparison]
-    for label, cells in rows.items():
-        yield f"{label:<24}{''.join(f'{cell:>15}' for cell in cells)}"
-    yield "Before and after, the estimator also learns as it runs, as the node does."

@@ -95,7 +95,7 @@ def _fine_tune(
     require_apart([output], [start])
     walks = []
     for bag, reference in zip(bags, references, strict=True):
-        robot, frames, _ = accepted_frames(bag, parameters)
+        robot, frames = accepted_frames(bag, parameters)
         walks.append(Walk(bag.name, frames, reading.read(reference), reading.offsets()))
     runner = Runner(robot, start)
     calibration = configured_calibration(parameters, robot)

@@ -1,10 +1,10 @@
 """The file in which a robot keeps what it has learnt, from one launch to the next."""
 
 import dataclasses
-import hashlib
 import json
 import os
 from collections import deque
+from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
@@ -13,49 +13,67 @@ import numpy as np
 from focus_odometry.atomic import atomic_file
 from focus_odometry.errors import FocusError
 from focus_odometry.estimation.kinematics.calibration import LASTING, Calibration
+from focus_odometry.estimation.kinematics.configured_calibration import memory_basis, stride_basis
+from focus_odometry.estimation.kinematics.joint_give import TERMS
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.status import Level, Notice
-from focus_odometry.parameters import CALIBRATION_PARAMETERS, LARGEST_ANGLE, Parameters, read_text
+from focus_odometry.parameters import LARGEST_ANGLE, Parameters, read_text
 
 FORMAT = "focus_odometry memory"
-VERSION = 1
+VERSION = 2
 MOST_CHARACTERS = 100_000
 SAME_PLACE = 1e-4
 """In metres, and of a rotation's elements."""
 PROVING_FRAMES = 250
 """Five seconds of motion. Input that contradicts the settings is refused within about three."""
+LAG_UPDATES = 12
+"""The lag is kept as it is after so many updates, or ten seconds of motion. Clocks that drift apart then change it,
+but they begin anew with the next launch."""
+PART_NAMES = {
+    "joint_compliance": "the joints' compliance",
+    "imu_tilt": "the IMU's mount",
+    "joint_lag": "the joints' lag",
+    "gyro_scale_error": "the gyro's scale",
+    "stride_evidence": "the strides' errors",
+    "stride_prior": "a first guess of the strides' errors",
+}
 
 
 class Memory:
     def __init__(self, parameters: Parameters, robot: Robot, given: Calibration | None) -> None:
         """Raises FocusError for a file that is no memory of this robot, so that it is never overwritten."""
-        self.path = Path(parameters.memory_file)
+        self.path, self._joint_names = Path(parameters.memory_file), robot.joint_names
         poses = robot.poses(np.full(len(robot.joint_names), 0.3))
         shape = np.concatenate([np.ravel(part) for part in dataclasses.astuple(poses)])
-        self._robot: dict[str, Any] = {
-            "name": robot.description.name,
-            "joints": list(robot.joint_names),
-            "kinematics": shape.round(6).tolist(),
+        self._heading: dict[str, Any] = {
+            "format": FORMAT,
+            "version": VERSION,
+            "robot": {
+                "name": robot.description.name,
+                "joints": list(robot.joint_names),
+                "kinematics": shape.round(6).tolist(),
+            },
+            "basis": memory_basis(parameters),
+            "stride_basis": stride_basis(parameters),
         }
-        # What is learnt is only what the configured calibration and the network leave.
-        configured = [getattr(parameters, name) for name in sorted(CALIBRATION_PARAMETERS)]
-        model = parameters.model_path()
-        self._basis = hashlib.sha256(repr(configured).encode() + (model.read_bytes() if model else b"")).hexdigest()[
-            :16
-        ]
-        self.is_outdated = False
-        self.calibration = self._recalled(given or Calibration()) or given
+        self.calibration = given
         """What is safe to save: at first, what was loaded."""
-        self.loaded = Notice(Level.OK, f"The memory is '{self.path}'.")
-        """For the log."""
-        if self.is_outdated:
-            text = f"The memory '{self.path}' was learnt with another calibration or model. It starts afresh."
-            self.loaded = Notice(Level.WARN, text)
+        self.loaded = Notice(Level.OK, f"The memory '{self.path}' is new.")
+        """What was loaded, for the log."""
+        if os.path.exists(self.path) and (text := read_text(self.path, MOST_CHARACTERS)).strip():
+            try:
+                self._load(json.loads(text))
+            except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
+                raise FocusError(
+                    f"'{self.path}' is not a memory, or is damaged. Remove it, or change memory_file."
+                ) from None
         self._unproven: deque[tuple[int, Calibration]] = deque()
-        self._frames, self._noted = 0, self.calibration
+        self._frames = self._updates = 0
+        self._noted, self._last_save = self.calibration, ""
 
     def describe(self) -> str:
-        return self.loaded.text
+        """For the status: what was loaded, and when this launch last saved."""
+        return self.loaded.text + self._last_save
 
     def note(self, calibration: Calibration) -> None:
         """After each frame that was accepted, and in which the legs moved."""
@@ -64,7 +82,11 @@ class Memory:
             self._unproven.append((self._frames, calibration))
             self._noted = calibration
         if self._unproven and self._unproven[0][0] < self._frames - PROVING_FRAMES:
-            self.calibration = self._unproven.popleft()[1]
+            proven = self._unproven.popleft()[1]
+            self._updates += 1
+            if self.calibration and self._updates > LAG_UPDATES:
+                proven = dataclasses.replace(proven, joint_lag=self.calibration.joint_lag)
+            self.calibration = proven
 
     def doubt(self) -> None:
         """The input has been refused, so what it taught lately is void."""
@@ -72,47 +94,64 @@ class Memory:
 
     def save(self) -> None:
         """Whole or not at all. Any thread may call it. Raises FocusError."""
-        calibration = self.calibration or Calibration()
-        learnt = {
-            name: {"value": np.asarray(getattr(calibration, name)).tolist(), "sigma": calibration.sigmas[name].tolist()}
-            for name in LASTING
-            if name in calibration.sigmas
-        }
-        content = {"format": FORMAT, "version": VERSION, "robot": self._robot, "basis": self._basis, "learnt": learnt}
+        calibration, now = self.calibration or Calibration(), datetime.now(timezone.utc)
+        learnt = {}
+        for name in LASTING:
+            if name in calibration.sigmas and (name not in TERMS or calibration.joint_compliance):
+                value = calibration.by_joint(name, self._joint_names) if name in TERMS else getattr(calibration, name)
+                learnt[name] = {"value": np.asarray(value).tolist(), "sigma": calibration.sigmas[name].tolist()}
+        content = {"saved": now.isoformat(timespec="seconds"), "peak_effort": calibration.peak_effort, "learnt": learnt}
         with atomic_file(self.path) as draft, draft.open("w", encoding="utf-8") as file:
-            json.dump(content, file, indent=1)
+            json.dump(self._heading | content, file, indent=1)
             # Robots are switched off at the battery.
             file.flush()
             os.fsync(file.fileno())
+        self._last_save = f" This launch last saved it {_when(now)}."
 
-    def _recalled(self, given: Calibration) -> Calibration | None:
-        if not os.path.exists(self.path) or not (text := read_text(self.path, MOST_CHARACTERS)).strip():
-            return None
-        try:
-            content = json.loads(text)
-            if content["format"] == FORMAT and content["version"] > VERSION:
-                raise FocusError(f"The memory '{self.path}' was written by a later release. Upgrade focus_odometry.")
-            self._require_same_robot(content["robot"])
-            values: dict[str, Any] = {}
-            sigmas = dict(given.sigmas)
-            for name, entry in content["learnt"].items():
-                shape = np.shape(getattr(given, LASTING[LASTING.index(name)]))
-                value, sigmas[name] = (np.array(entry[key], float).reshape(shape) for key in ("value", "sigma"))
-                if (
-                    not (np.abs(value) < 2.0 * LARGEST_ANGLE).all()
-                    or not ((sigmas[name] > 0.0) & (sigmas[name] < 1.0)).all()
-                ):
-                    raise ValueError(name)
-                values[name] = value if shape else float(value)
-            self.is_outdated = content["basis"] != self._basis
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-            raise FocusError(
-                f"'{self.path}' is not a memory, or is damaged. Remove it, or change memory_file."
-            ) from None
-        return None if self.is_outdated else dataclasses.replace(given, **values, sigmas=sigmas)
+    def _load(self, content: dict[str, Any]) -> None:
+        if content["format"] == FORMAT and content["version"] > VERSION:
+            raise FocusError(f"The memory '{self.path}' was written by a later release. Upgrade focus_odometry.")
+        self._require_same_robot(content["robot"])
+        values, sigmas = self._parts(content)
+        if content["basis"] != self._heading["basis"]:
+            text = f"The memory '{self.path}' was learnt with another calibration or model. It starts afresh."
+            self.loaded = Notice(Level.WARN, text)
+            return
+        given = self.calibration or Calibration()
+        if "stride_evidence" in values and content.get("stride_basis") != self._heading["stride_basis"]:
+            # They are the errors of another network.
+            guess, _ = values.pop("stride_evidence"), sigmas.pop("stride_evidence")
+            if "stride_prior" not in given.sigmas:
+                values["stride_prior"] = guess
+        self.calibration = dataclasses.replace(given, **values, sigmas={**given.sigmas, **sigmas})
+        if content["version"] == 1:
+            saved = datetime.fromtimestamp(self.path.stat().st_mtime, timezone.utc)
+        else:
+            saved = datetime.fromisoformat(content["saved"])
+        parts = ", ".join(words for name, words in PART_NAMES.items() if name in values) or "nothing yet"
+        self.loaded = Notice(Level.OK, f"Loaded the memory '{self.path}', saved {_when(saved)}. It holds {parts}.")
+
+    def _parts(self, content: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The fields of `Calibration`, and their sigmas. Raises ValueError for what no robot can have learnt."""
+        values: dict[str, Any] = {}
+        sigmas = {}
+        for name, entry in content["learnt"].items():
+            name = "stride_evidence" if name == "stride_errors" else LASTING[LASTING.index(name)]
+            shape = (len(self._joint_names),) if name in TERMS else np.shape(getattr(Calibration(), name))
+            value, sigmas[name] = (np.array(entry[key], float).reshape(shape) for key in ("value", "sigma"))
+            # The first two terms of the give are for each unit of effort.
+            unit = content["peak_effort"] if name in TERMS[:2] else 1.0
+            sizes, spreads = np.abs(value) * unit, sigmas[name] * unit
+            if not (unit > 0.0 and ((sizes < 2.0 * LARGEST_ANGLE) & (spreads >= 0.0) & (spreads < 1.0)).all()):
+                raise ValueError(name)
+            values[name] = value if shape else float(value)
+            if name in TERMS:
+                values[name] = dict(zip(self._joint_names, value.tolist(), strict=True))
+                values["peak_effort"] = float(content["peak_effort"])
+        return values, sigmas
 
     def _require_same_robot(self, other: dict[str, Any]) -> None:
-        ours, cure = self._robot, "Give this robot its own memory_file, or remove that one."
+        ours, cure = self._heading["robot"], "Give this robot its own memory_file, or remove that one."
         if other["joints"] != ours["joints"]:
             odd = ", ".join(sorted(set(other["joints"]) ^ set(ours["joints"]))[:3]) or "their order"
             raise FocusError(f"The memory '{self.path}' is of '{other['name']}', whose joints differ: {odd}. {cure}")
@@ -120,3 +159,7 @@ class Memory:
             raise FocusError(
                 f"The memory '{self.path}' is of '{other['name']}' with another URDF or other frames. {cure}"
             )
+
+
+def _when(moment: datetime) -> str:
+    return f"{moment.astimezone(timezone.utc):on %Y-%m-%d at %H:%M:%S} UTC"

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from focus_odometry.arrays import Array
+from focus_odometry.estimation.kinematics.joint_give import TERMS
 
-LASTING = ("imu_tilt", "sole_tilts", "gyro_scale_error", "joint_lag", "stride_errors")
+LASTING = ("imu_tilt", "sole_tilts", "gyro_scale_error", "joint_lag", "stride_evidence", *TERMS)
 """The fields that the estimator learns, and that outlast a power cycle."""
 
 
@@ -16,7 +17,7 @@ class Calibration:
     """In SI units. By default, a robot that is just as its URDF says."""
 
     gyro_bias: Array = field(default_factory=lambda: np.zeros(3))
-    """In the IMU's axes, as is the next. The true value is the reading less the bias."""
+    """Both biases are in the IMU's axes. The true value is the reading less the bias."""
     accelerometer_bias: Array = field(default_factory=lambda: np.zeros(3))
     gyro_scale_error: float = 0.0
     """The true turn about the vertical is the gyro's times one plus this."""
@@ -25,17 +26,22 @@ class Calibration:
     joint_lag: float = 0.0
     """How much older a joint reading is than an IMU reading of the same stamp."""
     imu_tilt: Array = field(default_factory=lambda: np.zeros(2))
-    """The rotation from the URDF's IMU frame to the real one, about the robot's forward and left axes,"""
+    """The rotation from the URDF's IMU frame to the real one, about the robot's forward and left axes."""
     imu_yaw: float = 0.0
-    """and about its up axis."""
+    """The same rotation about the robot's up axis."""
     sole_tilts: Array = field(default_factory=lambda: np.zeros(4))
     """The roll and pitch that the left and then the right sole read on a level floor."""
     leg_scale_error: float = 0.0
     """The legs' true length is the URDF's times one plus this."""
     stride_errors: Array = field(default_factory=lambda: np.zeros(5))
-    """What the strides still lack: shares of the way forwards and sideways, speeds while it steps, and an angle."""
+    """What the strides still lack: shares of the way forwards and sideways, speeds while it steps, and an angle.
+
+    It is a result. An estimator starts from `stride_prior` and `stride_evidence`, so that no step counts twice.
+    """
+    stride_prior: Array = field(default_factory=lambda: np.zeros(5))
+    """The strides' errors as they are configured."""
     stride_evidence: Array = field(default_factory=lambda: np.zeros(5))
-    """The same errors as the accelerometer alone has shown them, with its own errors in them and with no prior."""
+    """The strides' errors as the accelerometer alone has shown them, with its own errors in them and with no prior."""
     joint_zeros: Mapping[str, float] = field(default_factory=dict)
     """What each encoder reads with its joint at zero."""
     joint_compliance: Mapping[str, float] = field(default_factory=dict)
@@ -47,7 +53,7 @@ class Calibration:
     joint_drag: Mapping[str, float] = field(default_factory=dict)
     """How far the encoder leads in the direction of the motion, less the give that friction in the efforts feigns."""
     peak_effort: float = 0.0
-    """What counts as a heavy load, in the unit of the efforts. `joint_give` puts these five together."""
+    """What counts as a heavy load, in the unit of the efforts. `joint_give` puts it together with the four terms above."""
     sigmas: Mapping[str, Array] = field(default_factory=dict)
     """Standard deviations by field, in the order of its values. A field without them is only a first guess."""
 

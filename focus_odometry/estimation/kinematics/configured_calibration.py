@@ -1,5 +1,6 @@
 """From the parameters to a `Calibration`, and back. The sensors' biases change at each power-up, so they have none."""
 
+import hashlib
 from collections.abc import Iterable
 
 import numpy as np
@@ -8,10 +9,13 @@ from focus_odometry.errors import FocusError, suggest
 from focus_odometry.estimation.kinematics.calibration import Calibration
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.parameters import CALIBRATION_PARAMETERS, JOINT_LISTS, Parameters, Value
+from focus_odometry.resources import resource_path
 
 # What a configured mount and its soles' tilts are taken to be good to, in radians. The filter learns on from there.
 TILT_SIGMA = 0.003
 SIGNIFICANT_DIGITS = 4
+KINEMATICS = (*JOINT_LISTS, "calibrated_joints", "peak_effort", "leg_scale")
+"""The parameters that change the strides."""
 
 
 def configured_calibration(parameters: Parameters, robot: Robot) -> Calibration | None:
@@ -26,7 +30,10 @@ def configured_calibration(parameters: Parameters, robot: Robot) -> Calibration 
                 f"{suggest(name, robot.joint_names)}"
             )
     roll, pitch, yaw = parameters.imu_mount or (0.0, 0.0, 0.0)
-    sigmas = {"stride_errors": np.array(parameters.stride_sigmas)} if parameters.stride_errors else {}
+    sigmas, strides = {}, np.zeros(5)
+    prior = np.array(parameters.stride_errors) if parameters.stride_errors else strides
+    if parameters.stride_errors and parameters.stride_basis == stride_basis(parameters):
+        sigmas, strides = dict.fromkeys(("stride_prior", "stride_errors"), np.array(parameters.stride_sigmas)), prior
     if parameters.imu_mount and parameters.sole_tilts:
         sigmas |= {"imu_tilt": np.full(2, TILT_SIGMA), "sole_tilts": np.full(4, TILT_SIGMA)}
     return Calibration(
@@ -40,14 +47,16 @@ def configured_calibration(parameters: Parameters, robot: Robot) -> Calibration 
         joint_compliance=dict(zip(names, parameters.joint_compliance, strict=False)),
         joint_stiffening=dict(zip(names, parameters.joint_stiffening, strict=False)),
         joint_play=dict(zip(names, parameters.joint_play, strict=False)),
+        joint_drag=dict(zip(names, parameters.joint_drag, strict=False)),
         peak_effort=parameters.peak_effort,
-        stride_errors=np.array(parameters.stride_errors or (0.0,) * 5),
+        stride_errors=strides,
+        stride_prior=prior,
         sigmas=sigmas,
     )
 
 
 def with_calibration(parameters: Parameters, calibration: Calibration) -> Parameters:
-    """It replaces all that they had of one."""
+    """The calibration replaces any that the parameters had."""
     names = tuple(dict.fromkeys(name for field in JOINT_LISTS for name in getattr(calibration, field)))
     lists: dict[str, Iterable[float]] = {
         field: calibration.by_joint(field, names) if getattr(calibration, field) else () for field in JOINT_LISTS
@@ -66,7 +75,26 @@ def with_calibration(parameters: Parameters, calibration: Calibration) -> Parame
         "calibrated_joints": names,
         "peak_effort": _rounded(calibration.peak_effort),
     }
-    return parameters.updated(values)
+    parameters = parameters.updated(values)
+    return parameters.updated({"stride_basis": "" if strides is None else stride_basis(parameters)})
+
+
+def stride_basis(parameters: Parameters) -> str:
+    """Names what strides' errors belong to: they are those of one network on one set of kinematics."""
+    # A model of release 0.2.0 or earlier runs beside the shipped one.
+    shipped = resource_path("models/focus.onnx").read_bytes()
+    return f"sha256-{_digest(parameters, KINEMATICS, shipped)}"
+
+
+def memory_basis(parameters: Parameters) -> str:
+    """Names the calibration and the model that a memory started from."""
+    # These two came after version 1, whose digests must still match. They never change alone.
+    return _digest(parameters, sorted(CALIBRATION_PARAMETERS - {"joint_drag", "stride_basis"}))
+
+
+def _digest(parameters: Parameters, names: Iterable[str], more: bytes = b"") -> str:
+    values, model = [getattr(parameters, name) for name in names], parameters.model_path()
+    return hashlib.sha256(repr(values).encode() + (model.read_bytes() if model else b"") + more).hexdigest()[:16]
 
 
 def _rounded(value: float) -> float:

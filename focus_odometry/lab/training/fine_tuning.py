@@ -7,7 +7,7 @@ went in a second. So only the drift is learnt from it, and the rest is held near
 import copy
 import json
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from torch import Tensor
 from focus_odometry.arrays import Array
 from focus_odometry.calibration.walks import Runner, Walk
 from focus_odometry.errors import FocusError
+from focus_odometry.estimation.estimate import MOVING_LEG
 from focus_odometry.estimation.focus import features, network_inputs
 from focus_odometry.estimation.focus.estimator import Update
 from focus_odometry.estimation.focus.network import SHIPPED_FOCUS
@@ -42,6 +43,8 @@ from focus_odometry.recordings.trajectories.trajectory import Trajectory
 
 # The reference is turned onto the estimate anew over about this many frames, so heading drift is not learnt.
 PIECE_FRAMES = 4 * CHUNK_FRAMES
+# To be judged on, this share at the end of each recording is not trained on.
+HELD_BACK_SHARE = 0.25
 # How firmly the outputs are held to the starting network's.
 STAY_WEIGHT = 0.3
 # Changes of these sizes cost alike, in the order of `Outputs`.
@@ -61,9 +64,9 @@ def at_base(runner: Runner, walk: Walk, calibration: Calibration | None) -> tupl
 def held_back_error(runner: Runner, walk: Walk, calibration: Calibration | None) -> float:
     """The ATE over the part held back, of a run through the whole recording."""
     assert walk.reference is not None
-    path, held_back = runner.run(walk, calibration).path, walk.split()[1]
+    path = runner.run(walk, calibration).path
     try:
-        return evaluate(_part(path, slice(-len(held_back.frames), None)), walk.reference).ate
+        return evaluate(_part(path, slice(_first_held_back(walk), None)), walk.reference).ate
     except FocusError as error:
         raise FocusError(f"In the last quarter of '{walk.name}', which is held back: {error}") from None
 
@@ -76,7 +79,8 @@ def fine_tune(
     record = metadata(open_model(start, network_inputs.LAYOUT, features.LAYOUT))
     if record[LAYOUT_KEY] != network_inputs.LAYOUT:
         raise FocusError(f"{start} is of an earlier release. Leave out the parameter model, to start from today's.")
-    pieces = [piece for walk in walks for piece in examples(runner, walk.split()[0], calibration)]
+    trained_on = [replace(walk, frames=walk.frames[: _first_held_back(walk)]) for walk in walks]
+    pieces = [piece for walk in trained_on for piece in examples(runner, walk, calibration)]
     chunks = Chunks(pieces, CHUNK_FRAMES, "cpu")
     module = import_focus(start)
     original = copy.deepcopy(module).requires_grad_(False)
@@ -89,6 +93,12 @@ def fine_tune(
         "fine_tuned_from": json.loads(record[PROVENANCE_KEY]),
     }
     export_focus(module, output, provenance)
+
+
+def _first_held_back(walk: Walk) -> int:
+    """A frame's number. The two parts share out the walking, not the time."""
+    moving = np.cumsum([np.linalg.norm(frame.joint_velocities) > MOVING_LEG for frame in walk.frames])
+    return max(int(np.searchsorted(moving, (1.0 - HELD_BACK_SHARE) * moving[-1])), 1)
 
 
 def _loss(module: FocusModule, original: FocusModule, batch: dict[str, Tensor]) -> dict[str, Tensor]:
