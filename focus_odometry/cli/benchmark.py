@@ -25,6 +25,9 @@ PAPER_MODEL_OPTION = click.option("--paper-model", type=MODEL_FILE, help="In pla
 CONTACT_MODEL_OPTION = click.option(
     "--contact-model", type=MODEL_FILE, help="In place of the shipped network of binary_contact."
 )
+HOLOSOMA_OPTION = click.option(
+    "--holosoma", type=FOLDER, envvar=FOLDER_VARIABLE, help="The folder with the G1's and T1's policies."
+)
 JOBS_OPTION = click.option("--jobs", type=click.IntRange(min=1), help="Processes. By default, one for each core.")
 
 
@@ -44,7 +47,7 @@ JOBS_OPTION = click.option("--jobs", type=click.IntRange(min=1), help="Processes
 @click.option("--model", type=MODEL_FILE, help="In place of the shipped network of focus.")
 @PAPER_MODEL_OPTION
 @CONTACT_MODEL_OPTION
-@click.option("--holosoma", type=FOLDER, envvar=FOLDER_VARIABLE, help="The folder with the G1's and T1's policies.")
+@HOLOSOMA_OPTION
 @click.option("--recordings", "--icub", "recordings", type=FOLDER, help="The folder with the real recordings.")
 @click.option("--quick", is_flag=True, help="One table of a few validation episodes of every kind, which are cached.")
 @click.option("--json", "json_path", type=click.Path(path_type=Path), help="Every episode's figures, for `results`.")

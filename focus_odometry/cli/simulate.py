@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
+from focus_odometry.cli.benchmark import HOLOSOMA_OPTION
 from focus_odometry.errors import FocusError
 from focus_odometry.lab.simulation.motions.clips import LAST_DIGITS
-from focus_odometry.lab.simulation.policies.published_files import FOLDER_VARIABLE
 from focus_odometry.lab.simulation.suites import MIXED, SUITE_NAMES
 from focus_odometry.parallel import core_count
 
@@ -26,7 +26,7 @@ MAX_EPISODES = 100_000
     default=MIXED,
     type=click.Choice(SUITE_NAMES),
     metavar="NAME",
-    help="mixed is for training. docs/benchmark.md lists the others.",
+    help="mixed, mixed_a3 and mixed_holosoma are for training. docs/benchmark.md lists the others.",
 )
 @click.option("--split", default="train", type=click.Choice(list(LAST_DIGITS)), help="test has its own controller.")
 @click.option("--hours", type=click.FloatRange(0, 500, min_open=True), show_default="one episode", help="In all.")
@@ -34,12 +34,7 @@ MAX_EPISODES = 100_000
 @click.option("--seed", default=0, type=click.IntRange(0, 2**32), help="Of the first episode; the others count up.")
 @click.option("--walk", default=0, type=click.IntRange(0, 1000), help="Another gives another walk of the same robots.")
 @click.option("--leg-scale", default=1.0, type=click.FloatRange(0.8, 1.25), help="The legs' length over the URDF's.")
-@click.option(
-    "--holosoma",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    envvar=FOLDER_VARIABLE,
-    help="The folder with the G1's and T1's policies.",
-)
+@HOLOSOMA_OPTION
 @click.option("--bags", is_flag=True, help="Write ROS 2 bags with /ground_truth, not the compact files for `train`.")
 @click.option("--jobs", default=core_count, show_default="all cores", type=click.IntRange(1, 256), help="Processes.")
 def command(

@@ -67,9 +67,11 @@ def command(
             f"'{data[-1]}' is not one folder of simulated episodes. With bags, give --reference or --reference-topic."
         )
     else:
+        from focus_odometry.lab.training.data_set import episodes_in
         from focus_odometry.lab.training.from_simulation import train_from_simulation
 
-        record = train_from_simulation(network, data[0], validation, output, schedule, device, start)
+        held_out = episodes_in(validation) if validation else []
+        record = train_from_simulation(network, episodes_in(data[0]), held_out, output, schedule, device, start)
         click.echo(f"Wrote {output}: {json.dumps(record)}")
 
 

@@ -46,7 +46,7 @@ class FloorSettings:
     """Standard deviations in SI units."""
 
     builds: tuple[Build, ...] = (
-        Build(0.7, (0.5, 0.2, 0.3), 0.9 * DEGREE, 0.3 * DEGREE, 5e-4, 1e-3, 2.5e-3, 0.7 * DEGREE, 5e-4, 1e-3),
+        Build(0.7, (0.6, 0.1, 0.3), 0.9 * DEGREE, 0.3 * DEGREE, 5e-4, 1e-3, 2.5e-3, 0.7 * DEGREE, 5e-4, 1e-3),
         Build(0.3, (0.85, 0.1, 0.05), 3.0 * DEGREE, 2.5 * DEGREE, 6e-3, 1e-2, 4e-3, 1.5 * DEGREE, 4e-3, 5e-3),
     )
     """Sound, and worn."""
@@ -56,11 +56,11 @@ class FloorSettings:
     least_change: float = 0.3 * DEGREE
     """The chance that tilts which were learnt earlier still hold, and to within how much at best."""
     switches: tuple[tuple[float, ...], ...] = (
-        (1.0, 0.02, 3e-3, 1e-3, 0.0),
+        (1.0, 0.02, 3e-3, 2e-3, 0.0),
         (1.0, 0.5, 0.02, 6e-3, 0.0),
         (1.0, 0.1, 1.5, 0.01, 0.0),
         (0.3, 0.0, 0.0, 0.3, 1.0),
-        (1e-3, 0.0, 0.0, 0.02, 1.0),
+        (1e-4, 0.0, 0.0, 0.02, 1.0),
     )
     """From each regime to the next footfall's: level, level with the sole askew, a stair, a new slope, a slope."""
     askew_height: float = 0.01
@@ -68,7 +68,7 @@ class FloorSettings:
     stair: float = 0.12
     climb_gain: float = 2.5
     """No floor holds the height on stairs and ramps. It errs by this many times the share by which the strides do."""
-    slope: float = 0.125
+    slope: float = 0.08
     slope_walk: float = 3e-4
     creep_walk: float = 1e-3
     """After one footfall, beyond what the legs' filter admits to."""

@@ -49,7 +49,7 @@ class Report(NamedTuple):
 class HeadingSettings:
     """Standard deviations in SI units. Those of a random walk are after one second."""
 
-    gyros: tuple[Gyro, ...] = (Gyro(0.55, 1.5e-3), Gyro(0.45, 0.03))
+    gyros: tuple[Gyro, ...] = (Gyro(0.5, 1.5e-3), Gyro(0.5, 0.045))
     """One whose bias has been taken out, and a raw one."""
     reports: tuple[Report, ...] = (
         Report(0.55),
@@ -159,7 +159,7 @@ class Heading:
         squares = (values - filters.means @ self._jacobian.T) ** 2
         variances = ((self._jacobian @ filters.covariances) * self._jacobian).sum(axis=-1) + noises
         surprises = (squares / variances).min(axis=(0, 1))
-        for row, offset in ((0, REPORT_OFFSET), (1, STANCE))[rows]:
+        for row, offset in enumerate((REPORT_OFFSET, STANCE)):
             if surprises[row] > settings.jump**2:
                 filters.covariances[..., offset, offset] += UNKNOWN**2
         filters.observe(self._jacobian[rows], values[rows], np.diag(noises[rows]), settings.tempering)
@@ -204,7 +204,8 @@ def _scale_prior(given: Calibration, settings: HeadingSettings) -> Array:
         own, of_report = math.sqrt(max(float(sigma) ** 2 - settings.shared_scale**2, settings.given_scale**2)), 0.0
     else:
         own, of_report = settings.given_scale if error else settings.own_scale, 2.0 * error
-    return _along(own, SCALE) + _along(settings.shared_scale, SCALE, REPORT_SCALE) + _along(of_report, REPORT_SCALE)
+    shared = _along(settings.shared_scale, SCALE, REPORT_SCALE)
+    return np.asarray(_along(own, SCALE) + shared + _along(of_report, REPORT_SCALE))
 
 
 def _along(deviation: float, *states: int) -> Array:

@@ -1,7 +1,7 @@
 """How much older a joint reading is than an IMU reading of the same stamp.
 
-Two measurements are fused. The soles' stillness is exact on stiff legs, and vague on legs that bend. The network has learnt
-to tell a lag from bending and friction, but only a small one, and in gaits like those that it saw.
+Two measurements are fused. The soles' stillness is exact on stiff legs, and vague on legs that bend. The network has
+learnt to tell a lag from bending and friction, but only a small one, and in gaits like those that it saw.
 """
 
 from dataclasses import dataclass

@@ -36,7 +36,7 @@ class StridesSettings:
 
     widest_errors: tuple[float, ...] = (0.25, 0.25, 0.04, 0.04, 0.04)
     """The filter runs under this prior, and its result is then taken under the narrower ones below."""
-    error_time: float = 3e4
+    error_time: float = 3e5
     """Over which the errors change by as much."""
     error_per_give: float = 2.0
     """The share by which the strides may change for each radian by which the joints' give does."""

@@ -2,7 +2,6 @@
 
 from typing import Protocol
 
-from functools import partial
 import numpy as np
 
 from focus_odometry.arrays import Array
@@ -47,7 +46,7 @@ class PaperEstimator:
         state = ImuState(self._filter.position[:, 0], rotation, velocity, frame.angular_velocity)
         soles = inputs.poses.foot_positions.dot(rotation.T) + state.position
         estimate = self._base.estimate(
-            frame, inputs.poses, state, partial(tuple, (pose_covariance, twist_covariance)), weights, soles
+            frame, inputs.poses, state, lambda: (pose_covariance, twist_covariance), weights, soles
         )
         estimate.foot_contacts = weights.tolist()
         self._unsupported_frames = self._unsupported_frames + 1 if weights.max() < USELESS_WEIGHT else 0

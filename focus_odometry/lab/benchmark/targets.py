@@ -130,8 +130,12 @@ TARGETS = {
         *(_covered(part, TIMED) for part in ("Position", "Height", "Heading")),
         *(_covered(part, SIMULATED) for part in ("Linear twist", "Angular twist")),
         Target(
-            "The position's sigma at most 5 times its RMS error", (*SOUND, *WORN), _figure("position_sigma_ratio"), 5
+            "On sound robots, the position's sigma at most 4 times its RMS error",
+            SOUND,
+            _figure("position_sigma_ratio"),
+            4,
         ),
+        Target("On worn robots, at most 5 times", WORN, _figure("position_sigma_ratio"), 5),
         Target("The heading's sigma at most 5 times its RMS error", (*SOUND, *WORN), _figure("heading_sigma_ratio"), 5),
     ],
     "Trust": [

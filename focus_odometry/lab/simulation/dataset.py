@@ -128,10 +128,11 @@ def _mixed(order: Order, rng: Generator) -> Episode:
     return sense_at_random(trace, rng, wear, may_have_point_feet=suite != MIXED_A3)
 
 
-def write_dataset(folder: Path, orders: list[Order], bags: bool, jobs: int, holosoma: Path | None = None) -> None:
-    """Write those that `folder` lacks, as ROS 2 bags or as episode files."""
+def write_dataset(folder: Path, orders: list[Order], bags: bool, jobs: int, holosoma: Path | None = None) -> list[Path]:
+    """Write those that `folder` lacks, as ROS 2 bags or as episode files. Returns the paths of all."""
     missing = [order for order in orders if not _path(folder, bags, order).exists()]
     parallel_map(partial(_write, folder, bags, holosoma), missing, folder.name, jobs)
+    return [_path(folder, bags, order) for order in orders]
 
 
 def _path(folder: Path, as_bag: bool, order: Order) -> Path:

@@ -1,4 +1,4 @@
-"""Turning a folder of simulated episodes into examples, on all cores."""
+"""Turning simulated episodes into examples, on all cores."""
 
 import zlib
 from functools import partial
@@ -23,18 +23,21 @@ JOINT_SPACE_NETWORKS, PAPER_BODY = ("paper", "contact", "legolas"), "a3"
 EXAMPLES = {"paper": paper_example, "contact": paper_example, "legolas": legolas_example, "coco": coco_example}
 
 
-def load_examples(folder: Path, network: str) -> list[Example]:
+def episodes_in(folder: Path) -> list[Path]:
     paths = sorted(folder.glob("*.npz"))
     if not paths:
         raise FocusError(f"There are no episodes (*.npz) in '{folder}'. Make some with `focus-odometry simulate`.")
+    return paths
+
+
+def load_examples(paths: list[Path], network: str) -> list[Example]:
     with worker_pool(core_count()) as pool:
         examples = pool.map(partial(_example, network=network), paths, chunksize=4)
-        return [example for example in tqdm(examples, folder.name, len(paths), disable=None) if example]
+        return [example for example in tqdm(examples, "examples", len(paths), disable=None) if example]
 
 
-def paper_joint_names(folder: Path) -> list[str]:
-    episodes = map(load_episode, sorted(folder.glob("*.npz")))
-    return leg_joint_names(next(filter(_suits_paper, episodes)).robot.build())
+def paper_joint_names(paths: list[Path]) -> list[str]:
+    return leg_joint_names(next(filter(_suits_paper, map(load_episode, paths))).robot.build())
 
 
 def _suits_paper(episode: Episode) -> bool:

@@ -49,14 +49,14 @@ NETWORKS = {
 
 def train_from_simulation(
     network: str,
-    data: Path,
-    validation: Path | None,
+    data: list[Path],
+    validation: list[Path],
     output: Path,
     schedule: Schedule,
     device: str,
     start: Path | None = None,
 ) -> dict[str, Any]:
-    """Writes the ONNX file, and returns the record that it carries of how it was made."""
+    """From episode files. Writes the ONNX file, and returns the record that it carries of how it was made."""
     if start:  # Refuse another network's file now, not after minutes of loading.
         open_model(start, NETWORKS[network].layout)
     checkpoint, training = output.with_suffix(".checkpoint"), load_examples(data, network)

@@ -36,8 +36,21 @@ def test_a_ramp_of_5_degrees_that_the_robot_starts_on_is_followed():
     assert abs(outcome(tilted(straight(), 5)).position_errors[-1, 2]) < 0.05 * 0.54
 
 
-def test_a_slight_slope_from_the_start_is_covered_on_a_straight_walk_and_found_by_turning():
-    assert outcome(tilted(straight(), 2)).deviations(2)[-1] < 2.0
+@pytest.mark.parametrize("degrees", [1, 2])
+def test_a_slight_slope_from_the_start_is_covered_on_a_straight_walk(degrees):
+    assert outcome(tilted(straight(), degrees)).deviations(2)[-1] < 2.0
+
+
+def test_a_worn_robot_that_walks_down_stairs_is_covered():
+    """Its encoders lead by 3 degrees under the heaviest load, and it reports no efforts."""
+    episode = simulated("terrain", 20, 5)
+    bent = episode.joint_positions + 3.5e-4 * episode.joint_efforts
+    result = outcome(dataclasses.replace(episode, joint_positions=bent, joint_efforts=episode.joint_efforts[:, :0]))
+    assert episode.truth.positions[-1, 2] < episode.truth.positions[0, 2] - 1.0
+    assert result.is_covered()
+
+
+def test_a_slight_slope_from_the_start_is_found_by_turning():
     turning = outcome(tilted(noisy(walker.walk(20.0, start_at=2.0, **RATES)), 2))
     assert abs(turning.position_errors[-1, 2]) < 0.02
     assert turning.tilt_degrees[-1] < 0.4
@@ -53,7 +66,7 @@ def test_a_lift_is_covered():
     truth = dataclasses.replace(episode.truth, positions=episode.truth.positions + rise)
     result = outcome(dataclasses.replace(episode, truth=truth, imu_accelerations=episode.imu_accelerations + felt))
     assert result.deviations(2)[250:].max() < 2.0
-    assert result.estimates[-1].pose_covariance[0, 0] < 0.1**2
+    assert result.estimates[-1].pose_covariance[0, 0] < 0.04**2
 
 
 @pytest.mark.parametrize("use_orientation", [True, False])

@@ -19,22 +19,28 @@ def walking():
 
 
 @pytest.mark.parametrize(
-    ("suite", "seed", "bound"),
-    [("slipping", 1, WORN), ("hop", 0, SOUND), ("stairs", 0, SOUND), ("long_a3", 1, SOUND)],
+    ("suite", "seed", "bound", "level_cm", "height_cm"),
+    [
+        ("slipping", 1, WORN, 9.0, 0.6),
+        ("hop", 0, SOUND, 1.5, 0.6),
+        ("stairs", 0, SOUND, 1.7, 1.5),
+        ("long_a3", 1, SOUND, 3.0, 0.6),
+    ],
     ids=["slip", "flight", "stairs", "a limp, from mid-walk"],
 )
-def test_a_gait_is_accurate_and_covered(suite, seed, bound):
+def test_a_gait_is_accurate_and_covered(suite, seed, bound, level_cm, height_cm):
     episode = simulated(suite, 12, seed)
-    result, climb = outcome(episode), np.ptp(episode.truth.positions[:, 2])
+    result = outcome(episode)
     assert result.relative_error < min(outcome(episode, method="lowest_foot").relative_error, bound)
-    assert abs(result.position_errors[-1, 2]) < max(0.05 * climb, 0.01)
+    assert 100 * result.worst < level_cm
+    assert 100 * abs(result.position_errors[-1, 2]) < height_cm
     assert result.is_covered()
     assert result.twist_coverage(LINEAR) > COVERED
     assert not result.warnings
     assert not any(each.support.is_lacking for each in result.estimates)
 
 
-def test_a_foot_that_jumps_leaves_a_standing_robot_within_a_centimetre():
+def test_a_foot_that_jumps_leaves_a_standing_robot_within_5_mm():
     """One encoder slips a tooth in mid-stance, again and again."""
     episode = simulated("standing", 8)
     slips = np.floor((episode.joint_stamps_ns - episode.joint_stamps_ns[0]) * 1e-9 / 1.5) % 2
@@ -42,7 +48,7 @@ def test_a_foot_that_jumps_leaves_a_standing_robot_within_a_centimetre():
     result = outcome(
         dataclasses.replace(episode, joint_positions=episode.joint_positions + 0.02 * np.outer(slips, knee))
     )
-    assert result.worst < 0.01
+    assert result.worst < 0.005
 
 
 @pytest.mark.parametrize("lag", [0.06, -0.06])
@@ -120,5 +126,5 @@ def test_a_fall_is_named():
     result = outcome(simulated("fallen", 13))
     assert result.estimates[-1].support is Support.FALLEN
     assert "fallen" in result.status.reason
-    assert result.worst < 0.25
+    assert result.worst < 0.15
     assert result.is_covered()

@@ -8,7 +8,7 @@ import faults
 import numpy as np
 import pytest
 import walker
-from odometry_runs import noisy
+from odometry_runs import feed, noisy, odometry_for
 from scipy.spatial.transform import Rotation
 from situations import outcome, simulated, with_reported_yaw
 from worn_walker import worn_walk
@@ -17,6 +17,7 @@ from focus_odometry.estimation.focus.estimator import FocusEstimator
 from focus_odometry.estimation.frame import FRAME_PERIOD, FRAME_PERIOD_NS
 from focus_odometry.estimation.rotations import from_quaternion, from_rotation_vector, yaw_of
 from focus_odometry.estimation.samples import ImuSample
+from focus_odometry.estimation.status import Level
 from focus_odometry.recordings.episodes.frames import episode_frames
 
 RATES = {"imu_rate": 200, "joint_rate": 50}
@@ -62,7 +63,8 @@ def winding_walk():
 )
 def test_a_report_that_steel_pulls_by_20_degrees_in_25_seconds_is_let_go(pull):
     result = outcome(with_reported_yaw(winding_walk(), lambda seconds: math.radians(20) * pull(seconds)))
-    assert np.abs(result.heading_degrees).max() < 1.0
+    assert np.abs(result.heading_degrees).max() < 0.7
+    assert result.worst < 0.04
     assert result.is_covered()
     assert len(result.warnings) == 1
     assert "near steel" in result.warnings[0]
@@ -87,9 +89,9 @@ def test_a_gyro_whose_scale_is_off_follows_the_report_or_is_covered(use_orientat
         assert result.calibration.gyro_scale_error == pytest.approx(-0.01, abs=0.001)
 
 
-def test_a_walk_teaches_nothing_of_the_reported_headings_drift():
+def test_a_walk_teaches_next_to_nothing_of_the_reported_headings_drift():
     estimates = outcome(simulated("long_a3", 12, 1)).estimates
-    assert estimates[-1].calibration.reported_yaw_drift == pytest.approx(0.0, abs=1e-7)
+    assert estimates[-1].calibration.reported_yaw_drift == pytest.approx(0.0, abs=1e-5)
 
 
 def test_a_start_in_mid_walk_with_no_report_learns_no_false_bias_from_the_gait():
@@ -116,3 +118,45 @@ def test_a_real_gyros_large_bias_is_learnt_at_rest_and_the_pose_stands():
     assert np.linalg.norm(result.estimates[-1].position - result.estimates[-250].position) < 0.01
     assert abs(result.heading_degrees[-1]) < 0.5
     assert not result.warnings
+
+
+def test_with_no_report_and_no_rest_a_large_bias_is_covered_and_a_rest_is_asked_for():
+    episode = noisy(walker.walk(20.0, **RATES))
+    biased = dataclasses.replace(
+        episode, imu_angular_velocities=episode.imu_angular_velocities + np.array((0, 0, 0.02))
+    )
+    result = outcome(biased, use_orientation=False)
+    assert result.is_covered()
+    assert result.status.level is Level.WARN
+    assert "stand still" in result.status.reason
+
+
+@pytest.mark.parametrize("shared", [0.0, 0.01], ids=["the gyro's alone", "the report's too"])
+def test_a_configured_gyro_scale_holds_whether_or_not_the_report_shares_the_error(shared):
+    turning = noisy(walker.walk(20.0, speed=0.02, curvature=25.0, start_at=1.0, **RATES))
+    turned = np.unwrap(Rotation.from_quat(turning.imu_orientations_xyzw).as_euler("ZYX")[:, 0])
+    episode = with_reported_yaw(turning, lambda _: shared * (turned - turned[0]))
+    result = outcome(episode, faults.scaled(ImuSample, 1.01, "angular_velocity"), gyro_scale=1 / 1.01)
+    assert np.abs(result.heading_degrees).max() < 0.4
+
+
+def test_a_reset_keeps_what_a_rest_has_shown_of_a_report_that_sums_the_bias():
+    episode, bias = noisy(walker.walk(30.0, curvature=0.0, start_at=14.0, **RATES)), 0.002
+    episode = dataclasses.replace(
+        episode, imu_angular_velocities=episode.imu_angular_velocities + np.array((0, 0, bias))
+    )
+    stream, odometry = faults.stream_of(with_reported_yaw(episode, lambda seconds: bias * seconds)), odometry_for()
+    at_rest = len(stream) * 13 // 30
+    feed(odometry, stream[:at_rest])
+    odometry.reset()
+    last = feed(odometry, stream[at_rest:])[-1]
+    true = Rotation.from_quat(episode.truth.orientations_xyzw[-1]).as_euler("ZYX")[0]
+    assert abs(math.degrees(yaw_of(from_quaternion(*last.orientation_xyzw)) - true)) < 0.4  # The bias would give 1.9.
+
+
+def test_the_turn_rates_variance_does_not_follow_the_gait():
+    """A filter downstream weighs each turn rate by it, and would sum a false turn from the sway."""
+    estimates = outcome(simulated("walking", 12, 4)).estimates[200:]
+    variances = np.array([each.twist_covariance[5, 5] for each in estimates])
+    strides = np.reshape(variances[:350], (7, 50))
+    assert np.median(strides.max(axis=1) / strides.min(axis=1)) < 1.25

@@ -3,8 +3,9 @@
 import dataclasses
 import json
 
+import numpy as np
 import pytest
-from situations import NEVER_LOST, outcome, simulated
+from situations import NEVER_LOST, outcome, seconds_of, simulated
 
 
 @pytest.mark.parametrize("suite", ["worn_corridors_a3", "no_efforts_a3", "commanded_efforts_a3", "amperes_a3"])
@@ -16,14 +17,6 @@ def test_neither_bending_nor_friction_is_taken_for_lag(suite):
     assert abs(result.position_errors[-1, 2]) < 0.1
     assert result.is_covered()
     assert not result.warnings
-
-
-@pytest.mark.parametrize("unit", [1000.0, 0.05, 0.0], ids=["milli", "amperes", "zero"])
-def test_efforts_in_another_unit_never_lose_the_path(unit):
-    episode = simulated("worn_corridors_a3", 24)
-    result = outcome(dataclasses.replace(episode, joint_efforts=episode.joint_efforts * unit))
-    assert result.relative_error < NEVER_LOST
-    assert result.is_covered()
 
 
 @pytest.mark.parametrize("suite", ["tether_a3", "foam_a3", "rattling_a3"])
@@ -41,6 +34,14 @@ def test_point_feet_give_the_path_to_8_percent():
 @pytest.mark.parametrize("suite", ["lift_a3", "moving_floor_a3"])
 def test_marching_on_a_floor_that_moves_is_covered(suite):
     assert outcome(simulated(suite, 32)).is_covered()
+
+
+def test_marching_on_the_spot_is_covered_if_each_step_creeps_the_same_way():
+    """The robot truly moves by 3 mm/s more than its sensors show."""
+    episode = simulated("marching_a3", 40)
+    truth = episode.truth
+    crept = truth.positions + np.outer(0.003 * (seconds_of(truth.stamps_ns) - 5.0).clip(0), (0.6, 0.8, 0))
+    assert outcome(dataclasses.replace(episode, truth=dataclasses.replace(truth, positions=crept))).is_covered()
 
 
 def test_standing_teaches_nothing_of_the_legs():

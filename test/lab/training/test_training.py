@@ -205,18 +205,20 @@ def test_training_goes_on_from_a_model_of_the_same_network(tmp_path, monkeypatch
 
 def test_rebuild_goes_from_nothing_to_every_network_and_resumes(tmp_path, monkeypatch):
     monkeypatch.setattr(rebuild, "EPISODE_SECONDS", 7)
-    monkeypatch.setattr(rebuild, "TRAINING_HOURS", 35 / 3600)
-    monkeypatch.setattr(rebuild, "VALIDATION_HOURS", 14 / 3600)
+    monkeypatch.setattr(rebuild, "VALIDATION_EPISODES", 2)
+    arguments = ["--output", str(tmp_path), "--hours", str(35 / 3600), "--steps", "2"]
     for network in list(SCHEDULES):
-        monkeypatch.setitem(SCHEDULES, network, Schedule(2, 2, 1e-3))
-    CliRunner().invoke(rebuild.command, ["--output", str(tmp_path)], catch_exceptions=False)
+        monkeypatch.setitem(SCHEDULES, network, Schedule(1000, 2, 1e-3))
+    output = CliRunner().invoke(rebuild.command, arguments, env={"FOCUS_HOLOSOMA": None}, catch_exceptions=False).output
+    assert output.count("in 2 steps") == len(SCHEDULES)
+    assert output.count("--holosoma") == 1
     written = {path.name: path.stat().st_mtime_ns for path in tmp_path.glob("*.onnx")}
     assert sorted(written) == sorted(path.name for path in SHIPPED_FOCUS.parent.glob("*.onnx"))
     assert (
         json.loads(metadata(open_model(tmp_path / "focus.onnx", network_inputs.LAYOUT))[PROVENANCE_KEY])["episodes"]
         == 5
     )
-    CliRunner().invoke(rebuild.command, ["--output", str(tmp_path)], catch_exceptions=False)
+    CliRunner().invoke(rebuild.command, arguments, catch_exceptions=False)
     assert {path.name: path.stat().st_mtime_ns for path in tmp_path.glob("*.onnx")} == written
 
 

@@ -43,7 +43,7 @@ class JointFitSettings:
     play: float = 1e-3
     drag: float = 0.2 * DEGREE
     twin_drag: float = 0.02 * DEGREE
-    """What all joints share, and what a pair adds. Left free, a knee's drag would take up the lag and the foot's roll."""
+    """What all joints share, and what a pair adds. Left free, a knee's drag would take up the foot's roll."""
     kept_chance: float = 0.9
     least_change: float = 0.05 * DEGREE
     """The chance that a given calibration still holds, and to within how much at best."""
@@ -51,6 +51,8 @@ class JointFitSettings:
     """A walk's peak effort, over the RMS effort of its most loaded joint."""
     given_peak_batches: int = 10
     """A given peak effort counts as much as that of so many batches."""
+    sign_spans: int = 100
+    """It takes so many spans to reverse the efforts' sign. Hanging legs pull downwards too, but soon give none."""
     batch_frames: int = 30
     spans_per_skipped_frame: int = 10
     longest_pause: int = 120
@@ -71,12 +73,13 @@ class JointFit:
         """Of the give's weights."""
         self._samples: list[LegSample] = []
         self._pause = self._solved_spans = self._batches = 0
-        self._log_peak = self._upward_force = 0.0
+        self._log_peak = 0.0
         self.effort_sign = 1.0
         """It is -1 where the efforts are reported with the opposite sign: they would then pull the robot down."""
         if legs.give:
             self._batches, self._log_peak = settings.given_peak_batches, math.log(legs.give.peak_effort)
             self.effort_sign = math.copysign(1.0, legs.give.weights[0].sum())
+        self._sign_votes = self.effort_sign * settings.sign_spans
 
     def interrupt(self) -> None:
         """The next frame does not follow the last, or the last was of no use."""
@@ -96,7 +99,7 @@ class JointFit:
         return samples
 
     def weigh(self, samples: list[LegSample], efforts_age: float) -> Iterator[None]:
-        """It yields between its pieces. The efforts' means are centred `efforts_age` seconds before the frames' ends."""
+        """It yields between its pieces. The efforts' means are centred `efforts_age` before the frames' ends."""
         robot, settings, fit = self._robot, self._settings, self._fit
         batch = LegSample(*map(np.array, zip(*samples, strict=True)))
         efforts = batch.efforts
@@ -104,13 +107,14 @@ class JointFit:
             return
         before, at, after = effort_spline(efforts_age / FRAME_PERIOD)
         efforts[1:-1] = before * efforts[:-2] + at * efforts[1:-1] + after * efforts[2:]
-        peak = self._follow_efforts(batch)
+        peak = self._follow_peak(batch)
         yield
         soles = soles_of(robot, self._legs, batch)
         yield
         residuals = planted_residuals(robot, self._legs, batch, soles, peak)
         yield
         if residuals:
+            self._follow_sign(batch, len(residuals.values))
             fit.add(residuals)
         if fit.spans - self._solved_spans > settings.news_share * min(fit.spans, REMEMBERED_SPANS):
             evidence, self._solved_spans = fit.evidence_of_give(), fit.spans
@@ -122,11 +126,14 @@ class JointFit:
         count = len(self._robot.joint_names) + 3
         return self._fit.rest[:count], self._fit.rest_sigmas[:count]
 
-    def _follow_efforts(self, batch: LegSample) -> float:
-        """Learns their sign, and returns the peak effort in their own unit."""
-        forces = upward_forces(self._robot, batch.link_angles[1], batch.efforts[1], batch.rotation[1])
-        self._upward_force += forces.sum()
-        self.effort_sign = math.copysign(1.0, self._upward_force)
+    def _follow_sign(self, batch: LegSample, spans: int) -> None:
+        middle = len(batch.efforts) // 2
+        forces = upward_forces(self._robot, batch.link_angles[middle], batch.efforts[middle], batch.rotation[middle])
+        self._sign_votes += math.copysign(spans, forces.sum())
+        self.effort_sign = math.copysign(1.0, self._sign_votes)
+
+    def _follow_peak(self, batch: LegSample) -> float:
+        """Returns the peak effort, in the efforts' own unit."""
         peak = self._settings.peak_over_rms * math.sqrt(np.square(batch.efforts).mean(axis=0).max())
         self._batches += 1
         self._log_peak += (math.log(peak) - self._log_peak) / self._batches
