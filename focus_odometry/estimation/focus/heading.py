@@ -20,6 +20,8 @@ X, Y, CORRECTION, BIAS, SCALE, REPORT_OFFSET, REPORT_DRIFT, REPORT_SCALE, WANDER
 SIZE = 12
 POSE = slice(X, CORRECTION + 1)
 """X and Y are the error that the heading's error has put into the published position."""
+RAW = 1
+"""The second of `HeadingSettings.gyros`."""
 UNKNOWN = 3.0
 """The standard deviation of an angle of which nothing is known."""
 DEGREE = math.radians(1.0)
@@ -51,6 +53,8 @@ class HeadingSettings:
 
     gyros: tuple[Gyro, ...] = (Gyro(0.5, 1.5e-3), Gyro(0.5, 0.045))
     """One whose bias has been taken out, and a raw one."""
+    raw_odds_with_report: float = 0.03
+    """An IMU that reports its orientation has mostly taken its gyro's bias out too."""
     reports: tuple[Report, ...] = (
         Report(0.55),
         Report(0.3, 7e-4, 5e-6),
@@ -112,6 +116,7 @@ class Heading:
         self._jacobian[0, [CORRECTION, REPORT_OFFSET, WANDER]] = 1.0
         self._jacobian[1, [CORRECTION, STANCE]] = -1.0, 1.0
         self._jacobian[2, [BIAS, TWIST]] = 1.0
+        self._has_report = False
         self.restart()
 
     def restart(self) -> None:
@@ -155,6 +160,9 @@ class Heading:
                 twist_noise**2 / (stretch.planted + 1e-6),
             )
         )
+        if reported is not None and not self._has_report:
+            self._has_report = True
+            filters.log_weights[RAW] += math.log(settings.raw_odds_with_report)
         rows = slice(int(reported is None), 3)
         squares = (values - filters.means @ self._jacobian.T) ** 2
         variances = ((self._jacobian @ filters.covariances) * self._jacobian).sum(axis=-1) + noises
@@ -168,10 +176,14 @@ class Heading:
         filters.log_weights = np.maximum(filters.log_weights, likelier + self._least_log_weights)
 
     def _publish(self) -> None:
-        """The mean under the likelier gyro, since a blend would follow the gait's twist, and its errors under all."""
+        """A mean, and its mean square errors over all the filters.
+
+        A plain mean would follow the gait's twist, and soles that settle at rest. So it is taken under the likelier
+        gyro alone, and with the weights squared.
+        """
         filters, weights = self._filters, normalised(self._filters.log_weights)
         likelier = weights.sum(axis=1).argmax()
-        self.values: Array = weights[likelier].dot(filters.means[likelier]) / weights[likelier].sum()
+        self.values: Array = normalised(2.0 * filters.log_weights[likelier]).dot(filters.means[likelier])
         self.values[:CORRECTION] = 0.0
         errors, weights = (filters.means - self.values).reshape(-1, SIZE), weights.ravel()
         squares = (errors.T * weights).dot(errors)

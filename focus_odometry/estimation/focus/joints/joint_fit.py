@@ -42,7 +42,7 @@ class JointFitSettings:
     """A gearbox loses about this share of its compliance under a heavy load."""
     play: float = 1e-3
     drag: float = 0.2 * DEGREE
-    twin_drag: float = 0.02 * DEGREE
+    twin_drag: float = 0.04 * DEGREE
     """What all joints share, and what a pair adds. Left free, a knee's drag would take up the foot's roll."""
     kept_chance: float = 0.9
     least_change: float = 0.05 * DEGREE
