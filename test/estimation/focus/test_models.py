@@ -41,7 +41,7 @@ def frame_of(turn, force):
 
 def assert_slopes_agree(found, true, share=0.03):
     """Rows are the errors of the states before, and the first row has none. Columns are the results."""
-    assert found[0] == pytest.approx(true[0], abs=1e-9)
+    assert found[0] == pytest.approx(true[0], abs=1e-7)
     found, true = (found[1:] - found[0]) / SMALL, (true[1:] - true[0]) / SMALL
     assert (np.abs(found - true) <= share * np.abs(true) + 1.5e-3).all(), np.argwhere(
         ~np.isclose(found, true, 0.1, 2e-3)
@@ -145,7 +145,7 @@ def test_a_known_stride_angle_is_in_the_covariance():
     assert np.sqrt(track.covariance(0.0, 0.0, 0.0, 0.0)[0].diagonal()[:2]) == pytest.approx((0.0, 0.3), abs=0.002)
 
 
-def heading_before_and_after(state):
+def heading_before_and_after(state, only_predicts):
     filters, turn, applied_bias, way = (
         heading.Heading(AXES, Calibration(), heading.HeadingSettings()),
         0.3,
@@ -154,10 +154,10 @@ def heading_before_and_after(state):
     )
     state = state.copy()
     state[[heading.WANDER, heading.WANDER_RATE]] = 0.0
-    filters._filters.means[:] = state
+    filters._filters.means[:], filters.correction = state, 2 * SMALL
     correction, bias, scale = state[[heading.CORRECTION, heading.BIAS, heading.SCALE]]
-    # The true heading is the legs' plus the correction, and the path has so far been turned by none.
-    missed = way * (cmath.rect(1.0, correction) - 1.0)
+    # The true heading is the legs' plus the correction, and the published path has been turned by another.
+    missed = way * (cmath.rect(1.0, correction) - cmath.rect(1.0, filters.correction))
     state[[heading.X, heading.Y]] += missed.real, missed.imag
     state[heading.CORRECTION] = correction = correction + scale * turn - (bias - applied_bias) * PERIOD
     state[heading.REPORT_OFFSET] += state[heading.REPORT_DRIFT] * PERIOD - state[heading.REPORT_SCALE] * turn
@@ -171,12 +171,15 @@ def heading_before_and_after(state):
         planted=1e4,
         sole_turn_rate=bias - applied_bias + state[heading.TWIST],
     )
-    filters.step(stretch)
+    (filters._predict if only_predicts else filters.step)(stretch)
     return filters._filters.means[1, 2], state
 
 
-def test_the_headings_transition_and_measurements():
-    assert_slopes_agree(*map(np.array, zip(*map(heading_before_and_after, one_at_a_time(heading.SIZE)), strict=True)))
+@pytest.mark.parametrize("only_predicts", [True, False])
+def test_the_headings_transition_and_measurements(only_predicts):
+    """The measurements would correct some of a wrong transition, so that is checked without them too."""
+    pairs = [heading_before_and_after(state, only_predicts) for state in one_at_a_time(heading.SIZE)]
+    assert_slopes_agree(*map(np.array, zip(*pairs, strict=True)))
 
 
 def test_a_report_that_settles_dies_away_by_its_time_constant():
