@@ -3,7 +3,7 @@
 from focus_odometry.estimation.paper.baselines import HeightGate, SetDownGate
 from focus_odometry.estimation.paper.filter import NominalNoise
 
-PAPER_NOISE = NominalNoise(position_drift=5.62e-05, foot_drift=0.248, foot_position=0.000143, foot_velocity=0.0487)
+PAPER_NOISE = NominalNoise(position_drift=7.29e-05, foot_drift=0.038, foot_position=0.0001, foot_velocity=0.0082)
 
 TORQUE_THRESHOLD_NOISE = NominalNoise(
     position_drift=1.98e-05, foot_drift=0.135, foot_position=0.000956, foot_velocity=0.17

@@ -43,10 +43,12 @@ PRONTO_GATE = LoadGate(touchdown_load=0.266, release_ratio=0.728)
 
 COCO_NOISE = CocoNoise(gyro=0.00619, imu_gain=0.93, contact_gain=5.93, point_position=0.000288)
 
-BINARY_CONTACT_NOISE = NominalNoise(position_drift=8.04e-05, foot_drift=0.189, foot_position=0.1, foot_velocity=0.0551)
-CUT_WEIGHTS_NOISE = NominalNoise(position_drift=0.000817, foot_drift=0.239, foot_position=0.000656, foot_velocity=0.164)
+BINARY_CONTACT_NOISE = NominalNoise(
+    position_drift=0.000164, foot_drift=0.00659, foot_position=0.052, foot_velocity=0.003
+)
+CUT_WEIGHTS_NOISE = NominalNoise(position_drift=1.19e-05, foot_drift=0.002, foot_position=0.0001, foot_velocity=0.00788)
 COVARIANCE_ONLY_NOISE = NominalNoise(
-    position_drift=9.23e-05, foot_drift=0.084, foot_position=0.00194, foot_velocity=0.265
+    position_drift=4.5e-05, foot_drift=0.0362, foot_position=0.00194, foot_velocity=0.268
 )
 
 TRUE_WEIGHTS_NOISE = NominalNoise(position_drift=9.93e-05, foot_drift=0.0852, foot_position=0.1, foot_velocity=0.0302)
