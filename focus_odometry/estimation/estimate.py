@@ -111,8 +111,9 @@ class Estimate:
     if not TYPE_CHECKING:  # A type checker would take every name for an attribute.
 
         def __getattr__(self, name: str) -> Array:
-            if name in ("pose_covariance", "twist_covariance"):
-                self.pose_covariance, self.twist_covariance = self._covariances()
+            if name in ("pose_covariance", "twist_covariance") and (build := self._covariances):
+                self.pose_covariance, self.twist_covariance = build()
+                self._covariances = None
             return object.__getattribute__(self, name)
 
     @property

@@ -129,9 +129,8 @@ class FocusEstimator:
 
     def _update(self, due: Paired) -> None:
         frame, legs, footing = due.frame, self._legs, self._footing
-        legs.up_gyro_bias = self.heading.bias
-        self._gyro_bias = legs.gyro_bias()
-        imu = legs.imu_step(frame, legs.rotation, self._gyro_bias)
+        legs.take_gyro_bias(self.heading.bias)
+        imu = legs.imu_step(frame, legs.rotation)
         seen = self._inputs.step(due, legs.rotation, imu, self.joint_fit.effort_sign)
         judgement, has_joints = self._network.step(seen.inputs), due.longest_joint_gap <= JOINT_GAP
         sole_steps, sole_noises = footing.step(seen, judgement, has_joints)
@@ -201,11 +200,10 @@ class FocusEstimator:
         soles = self._foot_offsets.dot(to_odom.T) + position
         # The filters may be a few frames behind. The IMU bridges that, so the estimate is not.
         for each in self._late_joints.waiting:
-            rotation, velocity_step, position_step = legs.imu_step(each, rotation, self._gyro_bias)
+            rotation, velocity_step, position_step = legs.imu_step(each, rotation)
             position += velocity * FRAME_PERIOD + position_step
             velocity += velocity_step
-        rate = frame.angular_velocity - self._gyro_bias
-        state = ImuState(position, rotation, velocity, rate)
+        state = ImuState(position, rotation, velocity, frame.angular_velocity - legs.gyro_bias)
         poses = self._mount.tilted(self._inputs.poses, self._floor.mount)
         estimate = self._base.estimate(
             frame, poses, state, self._covariances(frame, rotation[2]), np.array(footing.weights), soles
@@ -224,8 +222,11 @@ class FocusEstimator:
         stride_variance = strides.error_covariance.item(0)
         linear += (stride_variance + tilt) * math.hypot(*self._velocity) ** 2
         late_turn = (math.hypot(*frame.angular_velocity.tolist()) * SETTINGS.twist.delay) ** 2
-        pose = self._track.covariance(0.5 * (x + y), self._floor.variance(z, stride_variance), tilt, late_turn)
-        return partial(_matrices, *pose, linear, angular + self.heading.bias_sigma**2)
+        height = self._floor.variance(z, stride_variance)
+        lasting, diagonal = self._track.covariance(0.5 * (x + y), height, tilt, late_turn)
+        if not math.isfinite(lasting.item(0) + sum(diagonal) + linear + angular):
+            raise OverflowError
+        return partial(_matrices, lasting, diagonal, linear, angular + self.heading.bias_sigma**2)
 
     def _start(self, frame: Frame) -> None:
         """At first, and after a long gap."""
@@ -248,8 +249,8 @@ class FocusEstimator:
         self.joint_fit.interrupt()
         self._late_joints, self._footing = LateJoints(frame), Footing(SETTINGS.footing)
         self._stretches, self._footfalls = Stretches(robot, position, frame.skipped), Footfalls()
-        legs.up_gyro_bias = self.heading.bias
-        self._gyro_bias, self._foot_offsets = legs.gyro_bias(), poses.foot_positions.dot(rotation.T)
+        legs.take_gyro_bias(self.heading.bias)
+        self._foot_offsets = poses.foot_positions.dot(rotation.T)
         self._velocity, self._drift = [0.0, 0.0, 0.0], 0.0
 
 

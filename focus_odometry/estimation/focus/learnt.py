@@ -30,7 +30,7 @@ def learnt(
     variances = np.array(legs.variances)
     bias_variances = np.square(robot.upright_axes).dot((*variances[GYRO_BIAS], heading.sigmas[BIAS] ** 2))
     found: dict[str, tuple[Any, Any]] = {
-        "gyro_bias": (legs.gyro_bias(), np.sqrt(bias_variances)),
+        "gyro_bias": (legs.gyro_bias, np.sqrt(bias_variances)),
         "accelerometer_bias": (legs.accelerometer_bias.copy(), np.sqrt(variances[ACCELEROMETER_BIAS])),
         "gyro_scale_error": (heading.values[SCALE], heading.sigmas[SCALE]),
         "reported_yaw_drift": (-heading.values[REPORT_DRIFT], heading.sigmas[REPORT_DRIFT]),

@@ -56,8 +56,7 @@ class Legs:
         self.position, self.velocity = self._values[POSITION], self._values[VELOCITY]
         self.accelerometer_bias = self._values[ACCELEROMETER_BIAS]
         self._soles = self._values[SOLES].reshape(2, 3)
-        self.up_gyro_bias = 0.0
-        """About the robot's up axis. The heading's filter sets it."""
+        self.take_gyro_bias(gyro_bias.dot(upright_axes[:, 2]))
         self.misfits = 0.0, 0.0
         """How far each sole's kinematics were from what was expected, in m/s."""
         self.surprise = 0.0
@@ -87,17 +86,19 @@ class Legs:
         self._reset(TILT, tilt_deviation)
         self._read_variances()
 
-    def gyro_bias(self) -> Array:
+    def take_gyro_bias(self, up_bias: float) -> None:
+        """Call it before each frame, with the bias about the robot's up axis."""
+        self.up_gyro_bias = up_bias
+        self.gyro_bias: Array = self._upright_axes.dot((*self._values[GYRO_BIAS].tolist(), up_bias))
         """In the IMU's axes."""
-        return np.asarray(self._upright_axes.dot((*self._values[GYRO_BIAS].tolist(), self.up_gyro_bias)))
+        x, y, z = self.gyro_bias.tolist()
+        self._less_bias = from_rotation_vector(-FRAME_PERIOD * x, -FRAME_PERIOD * y, -FRAME_PERIOD * z)
 
-    def imu_step(self, frame: Frame, rotation: Array, gyro_bias: Array) -> ImuStep:
+    def imu_step(self, frame: Frame, rotation: Array) -> ImuStep:
         """`rotation` is the IMU's at the frame's start."""
-        x, y, z = gyro_bias.tolist()
-        mend = from_rotation_vector(-FRAME_PERIOD * x, -FRAME_PERIOD * y, -FRAME_PERIOD * z)
         sums = _LESS_BIAS.dot((frame.velocity_delta, frame.position_delta, self.accelerometer_bias))
         velocity_step, position_step = sums.dot(rotation.T) + _GRAVITY_STEPS
-        return ImuStep(rotation.dot(frame.rotation_delta).dot(mend), velocity_step, position_step)
+        return ImuStep(rotation.dot(frame.rotation_delta).dot(self._less_bias), velocity_step, position_step)
 
     def predict(
         self, imu: ImuStep, imu_noises: tuple[float, float], sole_steps: Array, sole_noises: list[float]

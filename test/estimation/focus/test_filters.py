@@ -83,11 +83,12 @@ def legs_errors(rng):
         velocity, rotation = velocity + acceleration * FRAME_PERIOD, rotation * turn
         noises = [2e-4, 2e-4, 5e-3, 5e-3][:: 1 if count // 20 % 2 else -1]
         soles = rng.normal(soles, np.array(noises[::2])[:, None])
-        imu = ekf.imu_step(frame, ekf.rotation, ekf.gyro_bias())
+        ekf.take_gyro_bias(0.0)
+        imu = ekf.imu_step(frame, ekf.rotation)
         ekf.predict(imu, (speed_noise, turn_noise), np.zeros((2, 3)), noises)
         ekf.observe(rng.normal(rotation.inv().apply(soles - position), settings.kinematics) @ imu.rotation.T, 100.0)
     tilt = (rotation * Rotation.from_matrix(ekf.rotation).inv()).as_rotvec()[:2]
-    errors = velocity - ekf.velocity, tilt, (gyro_bias - ekf.gyro_bias())[:2], bias - ekf.accelerometer_bias
+    errors = velocity - ekf.velocity, tilt, (gyro_bias - ekf.gyro_bias)[:2], bias - ekf.accelerometer_bias
     blocks = legs.VELOCITY, legs.TILT, legs.GYRO_BIAS, legs.ACCELEROMETER_BIAS
     return [error / np.sqrt(ekf.variances[block]) for error, block in zip(errors, blocks, strict=True)]
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import pickle
 
 import numpy as np
 import pytest
@@ -99,6 +100,14 @@ def test_the_pose_covariance_grows_with_the_way_and_the_twist_is_in_the_base_fra
     assert np.mean([each.linear_velocity_base for each in estimates], axis=0) == pytest.approx((0.5, 0, 0), abs=0.02)
     for each in estimates:
         assert min(np.linalg.eigvalsh(each.pose_covariance)[0], np.linalg.eigvalsh(each.twist_covariance)[0]) > 0
+
+
+def test_covariances_that_are_read_late_or_pickled_are_those_of_their_own_frame():
+    case = Case.from_episode(noisy(walk(3.0)))
+    estimator = FocusEstimator(case.robot)
+    at_once = [estimator.step(frame).pose_covariance for frame in case.frames]
+    late = pickle.loads(pickle.dumps(run_estimator(FocusEstimator(case.robot), case.frames).estimates))
+    assert np.array_equal([each.pose_covariance for each in late], at_once)
 
 
 def test_a_jump_in_the_reported_heading_does_not_turn_the_pose():

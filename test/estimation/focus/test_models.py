@@ -59,7 +59,7 @@ def test_the_legs_transition_and_measurement():
     turn, force = Rotation.from_rotvec((1e-3, -2e-3, 1e-3)), IMU.inv().apply(UP + np.array((3.0, -2.0, 1.0)))
     ekf.start(np.zeros(3), IMU.as_matrix(), 0.02, IMU.inv().apply(soles))
     ekf.velocity[:] = velocity
-    imu = ekf.imu_step(frame_of(turn, force), ekf.rotation, ekf.gyro_bias())
+    imu = ekf.imu_step(frame_of(turn, force), ekf.rotation)
     ekf.predict(imu, (0.0, 0.0), np.zeros((2, 3)), [0.0] * 4)
     position, after, rotation = ekf.position.copy(), ekf.velocity.copy(), Rotation.from_matrix(ekf.rotation)
 
