@@ -39,6 +39,7 @@ class Build(NamedTuple):
     tilt_noise: float
     mount_walk: float
     sole_tilt_walk: float
+    is_fitted: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,13 @@ class FloorSettings:
     builds: tuple[Build, ...] = (
         Build(0.7, (0.6, 0.1, 0.3), 0.9 * DEGREE, 0.3 * DEGREE, 5e-4, 1e-3, 2.5e-3, 0.7 * DEGREE, 5e-4, 1e-3),
         Build(0.3, (0.85, 0.1, 0.05), 3.0 * DEGREE, 2.5 * DEGREE, 6e-3, 1e-2, 4e-3, 1.5 * DEGREE, 4e-3, 5e-3),
+        Build(
+            0.005, (0.93, 0.05, 0.02), 2.5 * DEGREE, 1.5 * DEGREE, 2e-3, 5e-3, 2.5e-3, 0.7 * DEGREE, 5e-4, 1e-3, True
+        ),
     )
-    """Sound, and worn."""
+    """Sound; worn; and worn with its bending taken out, which steps as evenly as a sound one but is as much askew."""
+    fitted_odds: float = 4000.0
+    """The last of those becomes so many times likelier once the joints are found to bend."""
     first_slopes: tuple[float, ...] = (0.0, 1.2 * DEGREE, 7.0 * DEGREE)
     """The first floor is level, drains as a pavement does, or is a ramp."""
     kept_chance: float = 0.9
@@ -126,6 +132,9 @@ class Floor:
             np.array(settings.switches),
         )
         self._climbed = self._landing = 0.0
+        self._unspent_odds = math.log(settings.fitted_odds) * np.array([[build.is_fitted] for _, build in kinds])
+        if given.joint_compliance:
+            self.reopen(0.0, 0.0)
         self._publish()
 
     def step(self, footfall: Footfall, legs_variance: float, bias: Array) -> None:
@@ -167,6 +176,8 @@ class Floor:
         sizes[SOLE_TILTS], sizes[MOUNT] = give_change, self._settings.mount_per_give * give_change
         sizes[[CREEP, LIMP, STEP_CREEP]] = np.multiply(self._settings.heights_per_give, give_change * leg_length)
         self._bank.predict(np.eye(SIZE), 0.0, np.diag(sizes**2))
+        self._bank.log_weights += self._unspent_odds
+        self._unspent_odds[:] = 0.0
 
     def gradient(self, forward: complex) -> complex:
         """By how much the legs' path climbs for each metre along x and y, for a robot that faces this way."""

@@ -241,7 +241,7 @@ def test_a_floor_that_starts_and_stops_is_felt(seconds, speed):
     assert strides.ground_velocity == pytest.approx((speed, 0, 0), abs=0.15)
 
 
-def floor_run(rng, rises, creep=0.0, mount=0.0, slopes=0.0, askew=(0.0, 0.0), turn=0.0):
+def floor_run(rng, rises, creep=0.0, mount=0.0, slopes=0.0, askew=(0.0, 0.0), turn=0.0, give=0.0):
     """Steps of 0.4 m, which truly rise by `rises`, on floors of these `slopes` ahead. Gives the error and sigma."""
     bank = floor.Floor(np.zeros(3), Calibration(), True, floor.FloorSettings())
     place, height, error, slopes = 0j, 0.0, 0.0, np.broadcast_to(slopes, len(rises))
@@ -251,6 +251,8 @@ def floor_run(rng, rises, creep=0.0, mount=0.0, slopes=0.0, askew=(0.0, 0.0), tu
         error += creep - 0.4 * mount + rng.normal(0, 5e-4)
         tilts = rng.normal((0.0, mount - slope + askew[foot] * (step > 16), 0.0), (3e-3, 3e-3, 0.0))
         axes = (Rotation.from_rotvec((0, 0, turn * step)) * Rotation.from_rotvec(tilts)).as_matrix()
+        if give and step == 8:
+            bank.reopen(give, 1.0)
         bank.step(
             Footfall(foot, [place.real, place.imag, height + error + rng.normal(0, 1e-3)], axes, forward, 0.0),
             0.0,
@@ -270,10 +272,11 @@ def test_the_floor_filter_is_consistent():
     [
         {"creep": 0.004},
         {"mount": 0.035},
+        {"mount": 0.07, "give": 0.01},
         {"creep": 0.004, "askew": (0.035, -0.035)},
         {"creep": 0.004, "askew": (0.05, 0)},
     ],
-    ids=["creep", "an IMU askew", "soles that begin to land askew", "one that does"],
+    ids=["creep", "an IMU askew", "far askew on legs that bend", "soles that begin to land askew", "one that does"],
 )
 def test_a_level_floor_holds_the_height_to_a_tenth_of_its_creep(faults):
     error, _ = floor_run(np.random.default_rng(0), np.zeros(116), **faults)
