@@ -1,3 +1,4 @@
+import contextlib
 import dataclasses
 import json
 import re
@@ -10,22 +11,24 @@ from sample_bags import write_bag
 from scipy.spatial.transform import Rotation
 from situations import simulated
 from walker import A3, walk
-from worn_walker import worn_walk
+from worn_walker import COMPLIANCE, LAG, worn_walk
 
-from focus_odometry.calibration import held_back
+from focus_odometry.calibration import fit as fitting
 from focus_odometry.calibration.fit import fit_calibration
-from focus_odometry.calibration.held_back import Comparison, Scores
-from focus_odometry.calibration.leg_length import path_scale
+from focus_odometry.calibration.leg_length import Scale, path_scale
 from focus_odometry.calibration.not_shown import not_shown
 from focus_odometry.calibration.walks import Runner, Walk
 from focus_odometry.cli import calibrate
 from focus_odometry.errors import FocusError
+from focus_odometry.estimation.calibration_text import describe_calibration
 from focus_odometry.estimation.kinematics.calibration import Calibration
 from focus_odometry.lab.simulation.sensors.leg_length import understate_legs
 from focus_odometry.parameters import SPECS
 from focus_odometry.parameters_file import load_parameters, read_parameter_file
 from focus_odometry.recordings.episodes.frames import episode_frames
 from focus_odometry.recordings.trajectories.trajectory import Trajectory
+
+KNEE = "left_knee_joint"
 
 
 def run(*arguments):
@@ -40,7 +43,7 @@ def bag(tmp_path_factory):
 def test_calibrate_finds_a_worn_robot_and_its_references_offsets_as_well_as_it_says(tmp_path):
     from focus_odometry.lab.simulation.dataset import Order, simulate_episode
 
-    episode = simulate_episode(Order("worn_a3", "validation", 3, 40.0, leg_scale=1.04))
+    episode = simulate_episode(Order("worn_a3", "validation", 3, 30.0, leg_scale=1.04))
     bag, urdf = write_bag(tmp_path / "walk", stream_of(episode)), tmp_path / "short.urdf"
     urdf.write_text(episode.robot.urdf)
     truth, markers = episode.truth, (0.2, -0.15, 0.0)
@@ -57,68 +60,100 @@ def test_calibrate_finds_a_worn_robot_and_its_references_offsets_as_well_as_it_s
     knee = episode.joint_names.index("left_knee_joint")
     assert_told("left_knee_joint: bends ", np.degrees(100 * wear["compliance"] / wear["effort_gains"])[knee], 0.7)
     assert_told("the readings are ", 1e3 * wear["joint_lag"], 6.0)
-    assert_told("leg length: the URDF's ", 4.0, 2.5)
+    assert_told("leg length: ", 4.0, 2.5)
+    assert re.search(r"leg length: .* % longer than the URDF says", text)
+    assert re.search(r"strides: .* % too short forwards", text)
     assert_told("clock in walk: add ", 3.0, 0.02)
     assert_told("markers in walk: at ", markers[0], 0.05)
     assert_told("markers in walk: at [^,]*, ", markers[1], 0.05)
-    before, after = map(float, re.search(r"\(mm/s\)(.*)", text)[1].split())
-    assert after < 0.7 * before
-    assert "relative error (%)" in text
-    assert text.splitlines()[-1].startswith("Worth using")
-    assert "joints that bend" in re.search("Faulty: .*", text)[0]
-    assert "Walk two circles" in text
-    assert "The strides' scale" not in text
+    before, after = map(float, re.search(r"([\d.]+) % before, and ([\d.]+) % after", text).groups())
+    assert after < 0.5 * before
+    assert re.match("Worth using: .*strides' length.*compliance", text.splitlines()[-1])
+    assert "The legs' length: give" not in text
 
     assert read_parameter_file(tmp_path / "robot.yaml").keys() == SPECS.keys()
     found = load_parameters(tmp_path / "robot.yaml")
     assert (found.urdf, found.leg_scale) == (str(urdf), pytest.approx(1.04, abs=0.015))
 
 
-def test_a_sound_robot_has_no_faulty_part_and_a_fit_that_does_worse_is_not_written(tmp_path, monkeypatch):
-    bag, scores = (
-        write_bag(tmp_path / "walk", stream_of(simulated("walking", 12, 4))),
-        Scores(0.01, 0.0, 0.0, 5.0, None),
+def test_a_worn_robot_gets_its_file_with_no_reference(tmp_path):
+    text = run(write_bag(tmp_path / "walk", stream_of(worn_walk(7.0))), "-o", tmp_path / "robot.yaml")
+    assert re.match("Worth using: .*lag.*compliance", text.splitlines()[-1])
+    found = load_parameters(tmp_path / "robot.yaml")
+    assert found.joint_lag == pytest.approx(LAG, abs=0.008)
+    assert np.median(found.joint_compliance) == pytest.approx(COMPLIANCE, rel=0.35)
+
+
+def test_a_sound_robot_has_nothing_to_correct(tmp_path):
+    text = run(write_bag(tmp_path / "walk", stream_of(simulated("walking", 12, 4))), "-o", tmp_path / "robot.yaml")
+    assert text.splitlines()[-1].startswith("Nothing to correct")
+    assert "right to within" in text
+    found = load_parameters(tmp_path / "robot.yaml")
+    assert (found.joint_zeros, found.joint_compliance, found.leg_scale, found.imu_mount[2]) == ((), (), 1.0, 0.0)
+
+
+def test_a_wrong_zero_and_a_turned_imu_are_either_found_or_not_determined():
+    episode, robot, turn = simulated("walking", 12, 4), A3.build(), Rotation.from_euler("z", 1.5, degrees=True)
+    episode = dataclasses.replace(
+        episode,
+        joint_positions=episode.joint_positions + np.radians(3.0) * (np.array(episode.joint_names) == KNEE),
+        imu_accelerations=turn.inv().apply(episode.imu_accelerations),
+        imu_angular_velocities=turn.inv().apply(episode.imu_angular_velocities),
+        imu_orientations_xyzw=(Rotation.from_quat(episode.imu_orientations_xyzw) * turn).as_quat(),
     )
-    monkeypatch.setattr(held_back, "compare_on_held_back", lambda *_: Comparison(scores, scores))
-    text = run(bag, "-o", tmp_path / "same.yaml")
-    assert "Faulty: no part" in text
-    assert "Start and stop briskly" in text
-    assert text.splitlines()[-1].startswith("No gain")
-    for worse in ({"leg_misfit": 0.0101}, {"stride_fit": -0.1}):
-        monkeypatch.setattr(
-            held_back, "compare_on_held_back", lambda *_, worse=worse: Comparison(scores, scores._replace(**worse))
-        )
-        with pytest.raises(FocusError, match=r"No gain: .* nothing was written"):
-            run(bag, "-o", tmp_path / "worse.yaml")
-    assert not (tmp_path / "worse.yaml").exists()
+    fit = fit_calibration(Runner(robot), [Walk("walk", episode_frames(episode, robot))])
+    words = describe_calibration(fit.found, robot.joint_names)
+    for text, true_degrees in ((words[KNEE].split("zero ")[1], 3.0), (words["IMU mount"].split("yaw ")[1], 1.5)):
+        if not text.startswith("not determined"):
+            value, sigma = map(float, re.match(r"(\S+) ± ([\d.]+)", text).groups())
+            assert abs(value - true_degrees) < 2.0 * sigma
+    unfitted = describe_calibration(fit.runs[0].calibration, robot.joint_names)
+    assert "yaw not determined" in unfitted["IMU mount"] and "zeros are not determined" in unfitted["joints"]
+
+
+@pytest.mark.parametrize(("error_after", "is_written"), [(0.012, True), (0.03, False)])
+def test_only_a_result_that_is_worse_beyond_the_noise_is_refused(bag, tmp_path, monkeypatch, error_after, is_written):
+    monkeypatch.setattr(fitting, "LEAST_WALKING_SECONDS", 0.0)
+    scales = {"before": Scale(1.0, 0.002, 0.01), "after": Scale(1.0, 0.002, error_after)}
+    monkeypatch.setattr(
+        fitting, "fit_calibration", lambda *given: dataclasses.replace(fit_calibration(*given), **scales)
+    )
+    with contextlib.nullcontext() if is_written else pytest.raises(FocusError, match="clearly worse"):
+        run(bag, "-o", tmp_path / "robot.yaml")
+    assert (tmp_path / "robot.yaml").exists() == is_written
 
 
 def test_without_efforts_the_given_compliance_and_length_stay_and_that_is_said():
     robot = A3.build()
     frames = episode_frames(walk(7.0, imu_rate=100), robot)
     frames = [dataclasses.replace(frame, joint_efforts=None, mean_efforts=None) for frame in frames]
-    given = Calibration(leg_scale_error=0.01, joint_compliance={"left_knee_joint": 1e-4}, peak_effort=100.0)
+    given = Calibration(leg_scale_error=0.01, joint_compliance=dict.fromkeys(robot.joint_names, 1e-4), peak_effort=100.0)
     fit = fit_calibration(Runner(robot), [Walk("walk", frames)], given)
     assert (fit.calibration.joint_compliance, fit.calibration.leg_scale_error) == (given.joint_compliance, 0.01)
     assert not fit.calibration.joint_zeros
-    assert "the messages have no efforts" in " ".join(not_shown(fit, robot.joint_names))
+    assert "publish the efforts" in " ".join(not_shown(fit))
 
 
 def test_the_passes_do_not_count_a_step_twice():
     robot = A3.build()
     runner, one = Runner(robot), Walk("walk", episode_frames(worn_walk(7.0), robot))
-    first = fit_calibration(runner, [one]).calibration
-    again = fit_calibration(runner, [one], first).calibration
-    for name in ("joint_zeros", "imu_tilt", "gyro_scale_error"):
-        assert np.median(again.sigmas[name] / first.sigmas[name]) == pytest.approx(1.0, abs=0.15)
+    once, fit = runner.run(one, None).calibration, fit_calibration(runner, [one]).found
+    for name in ("joint_compliance", "gyro_scale_error"):
+        assert np.median(fit.sigmas[name] / once.sigmas[name]) == pytest.approx(1.0, abs=0.15)
+    again = fit_calibration(runner, [one], fit).found
+    for name in ("joint_compliance", "joint_zeros", "imu_tilt", "stride_errors"):
+        assert np.median(again.sigmas[name] / fit.sigmas[name]) == pytest.approx(1.0, abs=0.15), name
 
 
-def test_a_distance_by_tape_gives_the_legs_length():
-    episode, robot = walk(8.0, curvature=0.01, imu_rate=100), understate_legs(A3, 1.02).build()
-    frames, truth = episode_frames(episode, robot), episode.truth
+def test_a_distance_by_tape_mends_a_urdf_that_is_four_percent_short(tmp_path):
+    episode = walk(7.0, curvature=0.01, imu_rate=100)
+    (tmp_path / "short.urdf").write_text(understate_legs(A3, 1.04).urdf)
+    frames, truth = episode_frames(episode, A3.build()), episode.truth
     first, last = truth.positions[np.searchsorted(truth.stamps_ns, [frames[0].stamp_ns, frames[-1].stamp_ns]), :2]
-    fit = fit_calibration(Runner(robot), [Walk("walk", frames, distance=float(np.linalg.norm(last - first)))])
-    assert fit.calibration.leg_scale_error == pytest.approx(0.02, abs=0.003)
+    arguments = "--distance", np.linalg.norm(last - first), "-p", f"urdf:={tmp_path / 'short.urdf'}"
+    text = run(write_bag(tmp_path / "walk", stream_of(episode)), *arguments, "-o", tmp_path / "robot.yaml")
+    assert text.splitlines()[-1].startswith("Worth using")
+    assert load_parameters(tmp_path / "robot.yaml").leg_scale == pytest.approx(1.04, abs=0.003)
 
 
 def path_through(points):

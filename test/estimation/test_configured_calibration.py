@@ -3,7 +3,7 @@ import dataclasses
 import numpy as np
 import pytest
 from faults import BOTH, cut, gap, stream_of
-from odometry_runs import feed, odometry_for
+from odometry_runs import feed, odometry_for, walk_stream
 from walker import A3
 from worn_walker import LAG, true_calibration, worn_walk
 
@@ -30,6 +30,7 @@ def test_a_calibration_goes_through_a_file_whole_but_for_the_biases(tmp_path):
         sole_tilts=np.array((0.01, -0.02, 0.03, 1e-5)),
         joint_zeros=dict.fromkeys(ROBOT.joint_names, -0.01),
         joint_play=dict.fromkeys(ROBOT.joint_names, 0.002),
+        joint_drag=dict.fromkeys(ROBOT.joint_names, -0.001),
     )
     parameters = with_calibration(Parameters(), dataclasses.replace(lasting, gyro_bias=np.ones(3)))
     (tmp_path / "robot.yaml").write_text(parameter_file_text(parameters, tmp_path))
@@ -100,10 +101,42 @@ def test_a_reset_and_a_gap_keep_what_has_been_learnt():
             assert kept.joint_lag == pytest.approx(learnt.joint_lag, abs=0.006)
 
 
+def test_a_reset_does_not_count_the_strides_evidence_twice():
+    evidence = {"stride_evidence": np.array((0.05, 0, 0, 0, 0)), "sigmas": {"stride_evidence": np.full(5, 0.015)}}
+    odometry, errors = Odometry(Parameters(), calibration=Calibration(**evidence)), []
+    for _ in range(3):
+        errors.append(feed(odometry, walk_stream(2.0, start_at=9.0))[-1].calibration.stride_errors[0])
+        odometry.reset()
+    assert errors[0] > 0.005
+    assert errors[1:] == pytest.approx([errors[0]] * 2, rel=0.1)
+
+
+def test_the_strides_errors_are_trusted_only_with_the_network_and_kinematics_that_they_belong_to(tmp_path):
+    learnt = Calibration(stride_errors=np.array((0.03, 0, 0, 0, 0)), sigmas={"stride_errors": np.full(5, 0.002)})
+    parameters = with_calibration(Parameters(), learnt)
+
+    def first_error(**changes):
+        return feed(Odometry(parameters.updated(changes)), walk_stream(2.0))[0].calibration.stride_errors[0]
+
+    assert first_error(joint_lag=0.001) > 0.025
+    assert first_error(leg_scale=1.001) < 0.01
+    (tmp_path / "tuned.onnx").write_bytes(b"another network")
+    tuned = parameters.updated({"model": tmp_path / "tuned.onnx"})
+    assert "stride_prior" not in configured_calibration(tuned, ROBOT).sigmas
+
+
 def test_the_words_give_a_round_load_and_widen_what_the_filter_claims():
-    sigmas = {"joint_compliance": np.array([1e-9]), "joint_lag": np.array(1e-5), "gyro_scale_error": np.array(1e-5)}
-    calibration = Calibration(joint_lag=0.04, joint_compliance={"knee": 7e-4}, peak_effort=64.0, sigmas=sigmas)
-    words = describe_calibration(calibration, ["knee"])
-    assert words["knee"] == "bends 2.0 ± 0.3° at 50 N m"
+    sigmas = {"joint_compliance": np.array([1e-9, 5e-4]), "joint_lag": np.array(1e-5), "gyro_scale_error": 0.0078}
+    calibration = Calibration(
+        joint_lag=0.04,
+        joint_compliance={"knee": 7e-4, "ankle": 7e-4},
+        peak_effort=64.0,
+        stride_errors=np.array((0.107, -0.03, 0, 0, 0)),
+        sigmas=sigmas | {"stride_errors": np.full(5, 0.01)},
+    )
+    words = describe_calibration(calibration, ["knee", "ankle"])
+    assert words["knee"] == "bends 2.0 ± 0.4° at 50 N m; zero not determined"
+    assert words["ankle"].startswith("compliance not determined")
     assert "+40.0 ± 3.0 ms older" in words["joint lag"]
-    assert "± 0.60 %" in words["gyro scale"]
+    assert words["gyro scale"] == "not determined"
+    assert "10.7 ± 1.0 % too short forwards, and 3.0 ± 1.0 % too long sideways" in words["strides"]

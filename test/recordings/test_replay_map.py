@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import heapq
+import json
 import math
 
 import numpy as np
@@ -20,7 +21,7 @@ from focus_odometry.errors import FocusError
 from focus_odometry.estimation.output.map_frame.in_map import in_map
 from focus_odometry.estimation.samples import JointSample
 from focus_odometry.lab.outputs.external_pose import Slam, true_positions
-from focus_odometry.lab.outputs.runs import at_true_stamps, run_episode
+from focus_odometry.lab.outputs.runs import at_true_stamps
 from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.bags.bag import Bag
 from focus_odometry.recordings.playback import play
@@ -139,25 +140,18 @@ def test_the_pose_may_be_of_a_link_behind_moving_joints(pose_frame, child_frame)
     assert [each.position for each in estimates] == pytest.approx(true_positions(episode().truth, rows), abs=0.01)
 
 
-def test_the_pose_teaches_the_legs_scale_and_the_headings_drift_to_odom_itself():
-    """The robot really goes 2 % further than its legs say, and its gyro has a bias that nothing else shows."""
-    walk = walker.walk(26.0, curvature=0.0, imu_rate=100, joint_rate=50)
-    walk = dataclasses.replace(
-        walk, imu_orientations_xyzw=None, imu_angular_velocities=walk.imu_angular_velocities + np.array((0, 0, 0.003))
-    )
-    truth = dataclasses.replace(walk.truth, positions=1.02 * walk.truth.positions)
-    slam = dataclasses.replace(EXACT, absences=((20.5, 26.0),))
-    taught, untaught = (run_episode(walk, poses) for poses in (slam.poses(truth), ()))
-
-    def errors(estimates):
-        """Over the last four seconds."""
-        first, last = estimates[-201], estimates[-1]
-        turn = Rotation.from_quat(last.orientation_xyzw) * Rotation.from_quat(first.orientation_xyzw).inv()
-        return np.abs((math.dist(first.position, last.position) / (4.0 * 0.5 * 1.02) - 1.0, turn.as_rotvec()[2]))
-
-    assert (errors(taught) < 0.4 * errors(untaught)).all()
-    assert taught[-1].calibration.stride_errors[0] == pytest.approx(0.02, abs=0.008)
-    assert np.abs(np.diff([each.position for each in taught[50:]], axis=0)).max() < 0.02
+def test_odom_and_the_memory_are_the_same_beside_a_slam_whose_scale_is_off(tmp_path):
+    walk, learnt, paths = walker.walk(20.0, imu_rate=100, joint_rate=50), [], []
+    stretched = dataclasses.replace(walk.truth, positions=1.06 * walk.truth.positions)
+    for poses in (EXACT.poses(stretched), ()):
+        odometry = odometry_for(memory_file=str(tmp_path / f"{len(paths)}.json"))
+        estimates = list(play(heapq.merge(stream_of(walk), poses, key=lambda each: each[1]), odometry))
+        assert any(each.map_from_odom for each in estimates) == bool(poses)
+        odometry.save_memory()
+        learnt.append(json.loads(odometry.memory.path.read_text())["learnt"])
+        paths.append([(*each.position, *each.orientation_xyzw, *each.pose_covariance.diagonal()) for each in estimates])
+    assert paths[0] == paths[1]
+    assert learnt[0] == learnt[1] and "stride_evidence" in learnt[0]
 
 
 def test_joints_that_the_link_needs_are_named():

@@ -11,6 +11,7 @@ from walker import A3
 from focus_odometry.cli.main import cli
 from focus_odometry.estimation.kinematics.calibrated_legs import CalibratedLegs
 from focus_odometry.estimation.kinematics.configured_calibration import configured_calibration
+from focus_odometry.estimation.kinematics.joint_give import Load
 from focus_odometry.estimation.odometry import Odometry
 from focus_odometry.parameters_file import load_parameters
 
@@ -23,7 +24,7 @@ FOOT_RISES = [[0.496695, -0.202835, 0.843891], [-0.343806, 0.332378, 0.87825]]
 def test_a_calibration_puts_the_feet_where_it_did():
     robot = A3.build()
     legs = CalibratedLegs(robot, configured_calibration(load_parameters(FOLDER / "calibrated.yaml"), robot))
-    poses = legs.poses(legs.link_angles(np.linspace(-0.3, 0.3, 12), np.linspace(-80, 80, 12)))
+    poses = legs.poses(legs.link_angles(np.linspace(-0.3, 0.3, 12), Load(np.linspace(-80, 80, 12), np.zeros(12))))
     assert poses.foot_positions == pytest.approx(np.array(FOOT_POSITIONS), abs=1e-6)
     assert poses.foot_rotations[:, 2] == pytest.approx(np.array(FOOT_RISES), abs=1e-6)
 

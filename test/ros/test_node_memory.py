@@ -21,4 +21,5 @@ def test_the_memory_is_saved_on_request_and_at_the_end_and_a_failure_is_told_onc
     Driver(bench).walk(list(walk(8.0, imu_rate=100).samples()))
     assert node.interrupt() == 0
     assert node.log.count("was not saved") == 1
-    assert "stride_errors" in json.loads(path.read_text())["learnt"]
+    assert "robot.json' is new" in node.log
+    assert "stride_evidence" in json.loads(path.read_text())["learnt"]

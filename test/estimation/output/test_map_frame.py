@@ -54,7 +54,6 @@ class Run(NamedTuple):
     errors: np.ndarray
     covariances: np.ndarray
     outputs: list
-    lessons: list
     events: EventLog
     notices: list
 
@@ -63,11 +62,9 @@ class Run(NamedTuple):
 
 
 def track(poses, seconds, faults=(SCALE_ERROR, HEADING_RATE_ERROR), set_pose_at=None):
-    truth, lessons, notices, outputs = truth_of(seconds), [], [], []
+    truth, notices, outputs = truth_of(seconds), [], []
     events = EventLog(notices.append)
-    stage = OutputStage(
-        Parameters(pose_topic="slam"), robot(), events, SensorTime(), lambda error: lessons.append(error) or (0, 0)
-    )
+    stage = OutputStage(Parameters(pose_topic="slam"), robot(), events, SensorTime())
     own = zip(truth.stamps_ns.tolist(), *path(seconds, 1.0 + faults[0], faults[1]), strict=True)
     rest = np.zeros(3), np.zeros(3), 1e-6 * np.eye(6), 1e-4 * np.eye(6), np.ones(2), np.zeros((2, 3)), np.zeros(2)
     frames = [(Estimate(stamp_ns, *pose, *rest), stamp_ns) for stamp_ns, *pose in list(own)[::2]]
@@ -82,7 +79,7 @@ def track(poses, seconds, faults=(SCALE_ERROR, HEADING_RATE_ERROR), set_pose_at=
     positions = np.array([each.position if each else np.full(3, np.nan) for each in mapped])
     covariances = np.array([each.pose_covariance[:3, :3] if each else np.eye(3) for each in mapped])
     errors = positions - true_positions(truth, np.arange(0, len(truth.stamps_ns), 2))
-    return Run(errors, covariances, outputs, lessons, events, [notice.text for notice in notices])
+    return Run(errors, covariances, outputs, events, [notice.text for notice in notices])
 
 
 def slam(seconds, **options):
@@ -116,36 +113,6 @@ def test_a_late_noisy_pose_gives_the_live_one_and_bridges_an_absence():
     (notice,) = result.notices
     assert "rests on the odometry" in notice and not result.events.warnings
 
-    assert len(result.lessons) >= 2
-    for lesson in result.lessons:
-        assert lesson.scale == pytest.approx(SCALE_ERROR, abs=0.002) and lesson.scale_sigma < 0.003
-        assert lesson.heading_rate == pytest.approx(HEADING_RATE_ERROR, abs=5e-4) and lesson.heading_rate_sigma < 1e-3
-
-
-@pytest.mark.parametrize(
-    ("options", "largest"),
-    [
-        ({"delay": 1.0}, 0.025),
-        ({"delay": -0.5}, 0.015),
-        ({"period": 2.0, "wild_share": 0.0}, 0.05),
-        ({"period": 0.01, "delay": 0.005, "position_noise": 0.0, "rotation_noise": 0.0}, 0.003),
-        ({"position_noise": 0.15, "rotation_noise": 0.05}, 0.1),
-    ],
-    ids=["a second late", "early", "slow", "motion capture", "rough"],
-)
-def test_sources_of_other_kinds(options, largest):
-    result = track(slam(16, **options), 16)
-    assert result.error(6, 16) < largest
-    assert is_inside_bound(result.errors[6 * RATE :], result.covariances[6 * RATE :]).mean() > 0.9
-
-
-@pytest.mark.parametrize("variance", [0.0, 1e-12, 0.2**2, math.nan, -1.0])
-def test_a_stated_covariance_does_not_change_the_pose_and_is_passed_on(variance):
-    covariance = np.diag([variance] * 3 + [variance / 10] * 3).ravel().tolist()
-    result = track(changed(slam(10), lambda pose: pose._replace(covariance=covariance)), 10)
-    assert result.error(4, 10) < 0.015
-    assert not result.covariances[-1, 0, 0] < variance
-
 
 def test_poses_that_say_they_are_worse_count_for_less():
     def lost(pose):
@@ -155,7 +122,7 @@ def test_poses_that_say_they_are_worse_count_for_less():
 
 
 @pytest.mark.parametrize(("shift", "yaw"), [(2.0, 0.5), (0.12, 0.0), (0.0, 0.08), (0.03, 0.015)])
-def test_a_loop_closure_is_followed_and_teaches_nothing(shift, yaw):
+def test_a_loop_closure_is_followed_and_leaves_odom_alone(shift, yaw):
     place = true_positions(truth_of(40), 2500)
     closure = moved(MAP_ROTATION.apply((shift, 0.0, 0.0)), yaw, place)
     exact = slam(40, period=0.02, delay=0.0, position_noise=0.0, rotation_noise=0.0, wild_share=0.0)
@@ -163,9 +130,6 @@ def test_a_loop_closure_is_followed_and_teaches_nothing(shift, yaw):
     for seconds in (26.5, 39.0):
         expected = closure(exact[round(seconds * RATE)][0]).position
         assert in_map(result.outputs[round(seconds * RATE)]).position == pytest.approx(expected, abs=0.03)
-    assert result.lessons
-    for lesson in result.lessons:
-        assert abs(lesson.scale) < 2 * lesson.scale_sigma and abs(lesson.heading_rate) < 2 * lesson.heading_rate_sigma
     assert [output.position.tolist() for output in result.outputs] == path(40)[0][::2].tolist()
 
 

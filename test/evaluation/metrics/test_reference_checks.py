@@ -112,3 +112,16 @@ def test_a_reference_in_a_sensors_own_first_axes_is_levelled(degrees, curvature)
     assert warnings == [
         f"The reference's world is tilted by {degrees:.0f}°, by its own orientations. It was levelled."
     ] * (degrees > 0)
+
+
+@pytest.mark.parametrize(("degrees", "is_levelled"), [(0.0, False), (45.0, True)])
+def test_a_tilt_that_the_estimates_own_errors_could_feign_is_left_alone(degrees, is_levelled):
+    """A trot that sways by a few degrees, and whose estimate mistakes some of each roll for a turn."""
+    roll, pitch, yaw = 0.05 * np.sin(5 * SECONDS), 0.02 * np.sin(11 * SECONDS), 0.02 * np.sin(3 * SECONDS)
+    true, mistaken = (roll, pitch, yaw), (roll, pitch + 0.012 * np.sin(7 * SECONDS), yaw + 0.15 * roll)
+    path, world = walk(turn_rate=0.0).positions, Rotation.from_euler("y", degrees, degrees=True)
+    estimate = Trajectory(STAMPS_NS, path, Rotation.from_rotvec(np.column_stack(mistaken)).as_quat())
+    reference = Trajectory(
+        STAMPS_NS, world.apply(path), (world * Rotation.from_rotvec(np.column_stack(true))).as_quat()
+    )
+    assert (ReferenceOffsets().remove(estimate, reference).positions != reference.positions).any() == is_levelled

@@ -2,7 +2,7 @@ import pytest
 from walker import walk
 
 from focus_odometry.lab.benchmark import methods, runner
-from focus_odometry.lab.benchmark.calibrated import AFTER_ANOTHER_WALK
+from focus_odometry.lab.benchmark.calibrated import AFTER_ANOTHER_WALK, CALIBRATED
 from focus_odometry.lab.benchmark.case import Case
 
 
@@ -18,5 +18,5 @@ def test_the_robot_starts_from_what_another_walk_has_taught(monkeypatch, method)
     )
     (scores,) = runner.run_benchmark(runner.Plan(["worn_a3"], [method], episodes=1), jobs=1)["worn_a3"][method]
     assert orders == [{"walk": 1}]
-    assert {"imu_tilt", "stride_errors"} <= starts[-1].sigmas.keys()
+    assert {"imu_tilt", "stride_prior" if method == CALIBRATED else "stride_evidence"} <= starts[-1].sigmas.keys()
     assert scores["ate"] < 0.01
