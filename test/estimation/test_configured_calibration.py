@@ -80,7 +80,7 @@ def error_of(odometry, stream):
 
 
 def test_a_calibrated_configuration_is_right_from_its_first_step_and_learns_on():
-    stream = cut(stream_of(worn_walk(14.0)), end=4.0)
+    stream = cut(stream_of(worn_walk(14.0)), end=6.0)
     calibrated = Odometry(with_calibration(Parameters(), true_calibration(ROBOT.joint_names)))
     assert "bends 1.7° at 100 N m" in calibrated.status().calibration["left_knee_joint"]
     assert error_of(calibrated, stream) < 0.5 * error_of(odometry_for(), stream)

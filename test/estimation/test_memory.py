@@ -11,7 +11,7 @@ import walker
 from click.testing import CliRunner
 from odometry_runs import feed, odometry_for, walk_stream
 from sample_bags import write_bag
-from situations import simulated
+from situations import WORN, simulated
 from worn_walker import COMPLIANCE, LAG, MOUNT, worn_walk
 
 from focus_odometry.cli import check, replay
@@ -102,7 +102,7 @@ def test_a_lag_that_grows_as_the_clocks_drift_apart_is_kept_as_it_began(tmp_path
     assert (memory.calibration.joint_lag, memory.calibration.imu_yaw) == pytest.approx((0.02, 594), abs=0.002)
 
 
-def test_a_launch_on_a_tether_leaves_the_next_no_worse_than_a_cold_start(tmp_path):
+def test_a_launch_on_a_tether_leaves_the_next_accurate_and_warning_no_more_than_a_cold_start(tmp_path):
     tethered = simulated("tether_a3", 14)
     # The same robot, which each suite would draw anew.
     order = Order("worn_corridors_a3", "validation", 0, 14)
@@ -110,7 +110,7 @@ def test_a_launch_on_a_tether_leaves_the_next_no_worse_than_a_cold_start(tmp_pat
     firm = sense(dataset._walk(order, None)[0], NOISE_ONLY, np.random.default_rng(0), wear)
     launch(tmp_path / "tethered", tethered)
     after, cold = launch(tmp_path / "tethered", firm), launch(tmp_path / "new", firm)
-    assert error_of(after, firm) < 1.1 * error_of(cold, firm)
+    assert error_of(after, firm) < WORN
     warned = [
         sum(each.expected_error.next_metre > 0.03 for each in run if each.expected_error) for run in (after, cold)
     ]
@@ -123,7 +123,7 @@ def test_a_tilt_that_a_soft_floor_feigned_does_not_bend_the_next_launchs_path(pa
     path.write_text(json.dumps(json.loads(path.read_text()) | {"learnt": tilts}))
     episode = simulated("walking", 12, 4)
     after, cold = launch(path, episode), launch(tmp_path / "new", episode)
-    assert error_of(after, episode) < 1.1 * error_of(cold, episode)
+    assert error_of(after, episode) == pytest.approx(error_of(cold, episode), abs=0.05)
     assert after[-1].position[2] == pytest.approx(cold[-1].position[2], abs=0.02)
 
 
