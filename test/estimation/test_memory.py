@@ -103,10 +103,10 @@ def test_a_lag_that_grows_as_the_clocks_drift_apart_is_kept_as_it_began(tmp_path
 
 
 def test_a_launch_on_a_tether_leaves_the_next_accurate_and_warning_no_more_than_a_cold_start(tmp_path):
-    tethered = simulated("tether_a3", 14)
+    tethered = simulated("tether_a3", 30)
     # The same robot, which each suite would draw anew.
     order = Order("worn_corridors_a3", "validation", 0, 14)
-    wear = dataset._walk(dataclasses.replace(order, suite="tether_a3"), None)[1]
+    wear = dataset._walk(Order("tether_a3", "validation", 0, 30), None)[1]
     firm = sense(dataset._walk(order, None)[0], NOISE_ONLY, np.random.default_rng(0), wear)
     launch(tmp_path / "tethered", tethered)
     after, cold = launch(tmp_path / "tethered", firm), launch(tmp_path / "new", firm)

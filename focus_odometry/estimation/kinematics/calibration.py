@@ -53,7 +53,7 @@ class Calibration:
     joint_drag: Mapping[str, float] = field(default_factory=dict)
     """How far the encoder leads in the direction of the motion, less the give that friction in the efforts feigns."""
     peak_effort: float = 0.0
-    """What counts as a heavy load, in the unit of the efforts. `joint_give` puts it together with the four terms above."""
+    """What counts as a heavy load, in the unit of the efforts. See `joint_give`."""
     sigmas: Mapping[str, Array] = field(default_factory=dict)
     """Standard deviations by field, in the order of its values. A field without them is only a first guess."""
 
