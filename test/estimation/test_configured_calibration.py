@@ -88,12 +88,12 @@ def test_a_calibrated_configuration_is_right_from_its_first_step_and_learns_on()
 
 
 def test_a_reset_and_a_gap_keep_what_has_been_learnt():
-    stream, odometry = gap(BOTH, 10.0, 2.0)(stream_of(worn_walk(14.0))), odometry_for()
-    feed(odometry, cut(stream, end=8.0))
+    stream, odometry = gap(BOTH, 16.0, 2.0)(stream_of(worn_walk(20.0))), odometry_for()
+    feed(odometry, cut(stream, end=14.0))
     learnt = odometry.calibration
     assert learnt.joint_lag > LAG / 3
     odometry.reset()
-    for part in (cut(stream, 8.0, 9.0), cut(stream, 9.0, 13.0)):
+    for part in (cut(stream, 14.0, 15.0), cut(stream, 15.0, 19.0)):
         estimates = feed(odometry, part)
         assert estimates
         for kept in (estimate.calibration for estimate in estimates):
