@@ -117,10 +117,10 @@ def _with_length(found: Calibration, scale: Scale, references: list[FittedRefere
 
 
 def _worth_using(found: Calibration, given: Calibration) -> Calibration:
-    if not (found.joint_compliance or is_off(found, "joint_zeros").any() or is_off(found, "imu_yaw").any()):
+    is_faulty = found.joint_compliance or is_off(found, "joint_zeros").any() or is_off(found, "imu_yaw").any()
+    if "joint_zeros" in found.sigmas and not is_faulty:
         # On sound legs, the gait's own errors are most of what these show.
-        found = replace(found, joint_zeros={} if "joint_zeros" in found.sigmas else given.joint_zeros)
-        found = replace(found, imu_yaw=0.0 if "imu_yaw" in found.sigmas else given.imu_yaw)
+        found = replace(found, joint_zeros={}, imu_yaw=0.0)
     if not is_determined(found, "gyro_scale_error").all():
         found = replace(found, gyro_scale_error=given.gyro_scale_error)
     return found
@@ -129,6 +129,5 @@ def _worth_using(found: Calibration, given: Calibration) -> Calibration:
 def _has_settled(start: Calibration, end: Calibration, names: tuple[str, ...]) -> bool:
     zeros = np.abs(end.by_joint("joint_zeros", names) - start.by_joint("joint_zeros", names)).max()
     length = abs(end.leg_scale_error - start.leg_scale_error)
-    return (
-        zeros < SETTLED_ZERO and length < SETTLED_LENGTH and bool(start.joint_compliance) == bool(end.joint_compliance)
-    )
+    bends_as_before = bool(start.joint_compliance) == bool(end.joint_compliance)
+    return zeros < SETTLED_ZERO and length < SETTLED_LENGTH and bends_as_before

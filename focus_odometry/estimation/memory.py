@@ -24,6 +24,8 @@ VERSION = 2
 MOST_CHARACTERS = 100_000
 SAME_PLACE = 1e-4
 """In metres, and of a rotation's elements."""
+LARGEST_EVIDENCE = 3.0
+"""The strides' raw evidence has a wide prior, so a ride or a slippery floor can take it far."""
 PROVING_FRAMES = 250
 """Five seconds of motion. Input that contradicts the settings is refused within about three."""
 LAG_UPDATES = 12
@@ -142,7 +144,10 @@ class Memory:
             # The first two terms of the give are for each unit of effort.
             unit = content["peak_effort"] if name in TERMS[:2] else 1.0
             sizes, spreads = np.abs(value) * unit, sigmas[name] * unit
-            if not (unit > 0.0 and ((sizes < 2.0 * LARGEST_ANGLE) & (spreads >= 0.0) & (spreads < 1.0)).all()):
+            largest = LARGEST_EVIDENCE if name == "stride_evidence" else 2.0 * LARGEST_ANGLE
+            # A configured give has no sigmas until the first fit.
+            is_positive = spreads >= 0.0 if name in TERMS else spreads > 0.0
+            if not (unit > 0.0 and ((sizes < largest) & is_positive & (spreads < 1.0)).all()):
                 raise ValueError(name)
             values[name] = value if shape else float(value)
             if name in TERMS:
