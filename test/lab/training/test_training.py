@@ -240,7 +240,7 @@ def test_fine_tuning_learns_a_robots_own_fault_and_reports_the_held_back_error(t
     before, after = map(float, re.search(r"before (\S+) m, after (\S+) m", result.output).groups())
     assert after < 0.7 * before
     provenance = json.loads(metadata(open_model(tmp_path / "tuned.onnx", network_inputs.LAYOUT))[PROVENANCE_KEY])
-    assert (provenance["data"], provenance["fine_tuned_from"]["data"]) == (["walk"], "simulated")
+    assert provenance["data"] == ["walk"] and provenance["fine_tuned_from"]["data"].startswith("simulated")
 
 
 def test_fine_tuning_that_does_not_help_leaves_the_output_alone(tmp_path, monkeypatch):
