@@ -50,7 +50,7 @@ def fit_calibration(runner: Runner, walks: list[Walk], given: Calibration | None
     """What the walks do not show stays as it is `given`."""
     given = given or Calibration()
     has_efforts = any(frame.mean_efforts is not None for walk in walks for frame in walk.frames)
-    start = replace(given, stride_prior=np.zeros(5), sigmas={})
+    start = _first_guess(given, {})
     if has_efforts:
         start = replace(start, joint_compliance={}, joint_stiffening={}, joint_play={}, joint_drag={})
     for number in range(MOST_PASSES):
@@ -71,9 +71,14 @@ def fit_calibration(runner: Runner, walks: list[Walk], given: Calibration | None
         if (number or not scale) and _has_settled(start, used, runner.robot.joint_names):
             break
         kept = give_sigmas | ({"stride_prior": found.sigmas["stride_errors"]} if scale else {})
-        start = replace(used, gyro_scale_error=given.gyro_scale_error, sigmas=kept)
+        start = _first_guess(replace(used, gyro_scale_error=given.gyro_scale_error), kept)
     before = path_scale(at_base, [runner.run(walk, given).path for walk in walks]) if scale else None
     return Fit(found, used, runs, references, before, scale)
+
+
+def _first_guess(calibration: Calibration, sigmas: dict[str, Array]) -> Calibration:
+    """Its kinematics as they would be configured, with no evidence but these sigmas."""
+    return replace(calibration, stride_prior=np.zeros(5), floor_tilt=np.zeros(2), drift_sums=(0.0, 0.0), sigmas=sigmas)
 
 
 def _at_base(walks: list[Walk], runs: list[Run]) -> tuple[list[Walk], list[FittedReference]]:

@@ -120,6 +120,8 @@ class Memory:
             self.loaded = Notice(Level.WARN, text)
             return
         given = self.calibration or Calibration()
+        if "imu_tilt" in values:
+            values["floor_tilt"] = values["imu_tilt"] - given.imu_tilt
         if "stride_evidence" in values and content.get("stride_basis") != self._heading["stride_basis"]:
             # They are the errors of another network.
             guess, _ = values.pop("stride_evidence"), sigmas.pop("stride_evidence")

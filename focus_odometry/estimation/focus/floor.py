@@ -86,14 +86,14 @@ class Floor:
         self._settings, self._has_soles = settings, has_soles
         self._last, self._legs_variance = (complex(*position[:2]), 0j), 0.0
         self._bias, builds, means = np.zeros(2), list(settings.builds), np.zeros((len(settings.builds), 1, SIZE))
-        means[..., SOLE_TILTS] = given.sole_tilts
+        means[..., SOLE_TILTS], means[..., MOUNT] = given.sole_tilts, given.floor_tilt
         if "imu_tilt" in given.sigmas and "sole_tilts" in given.sigmas:
             mount, soles = (max(given.sigmas[name].max(), settings.least_change) for name in ("imu_tilt", "sole_tilts"))
             odds = settings.kept_chance / (1.0 - settings.kept_chance)
             builds += [each._replace(share=odds * each.share, mount=mount, sole_tilt=soles) for each in builds]
             # Where they no longer hold, the robot is as its URDF says.
             repaired = np.zeros_like(means)
-            repaired[..., MOUNT] = -given.imu_tilt
+            repaired[..., MOUNT] = given.floor_tilt - given.imu_tilt
             means = np.vstack((repaired, means))
         kinds = [(floor, build) for floor in range(len(settings.first_slopes)) for build in builds]
         first, walks = np.zeros((2, len(kinds), 5, SIZE))

@@ -35,7 +35,8 @@ def learnt(
         "gyro_scale_error": (heading.values[SCALE], heading.sigmas[SCALE]),
         "reported_yaw_drift": (-heading.values[REPORT_DRIFT], heading.sigmas[REPORT_DRIFT]),
         "joint_lag": (lag.seconds, np.sqrt(lag.variance)),
-        "imu_tilt": (given.imu_tilt + floor.values[MOUNT], floor.sigmas[MOUNT]),
+        "imu_tilt": (given.imu_tilt - given.floor_tilt + floor.values[MOUNT], floor.sigmas[MOUNT]),
+        "floor_tilt": (floor.values[MOUNT], floor.sigmas[MOUNT]),
         "sole_tilts": (floor.values[SOLE_TILTS], floor.sigmas[SOLE_TILTS]),
         "stride_errors": (strides.errors, np.sqrt(strides.error_covariance.diagonal())),
         "stride_evidence": strides.evidence,
@@ -44,6 +45,5 @@ def learnt(
         weights = dict(zip(robot.joint_names, give.weights[row].tolist(), strict=True)) if give else {}
         found[term] = weights, give_sigmas[row]
     values, sigmas = ({name: pair[part] for name, pair in found.items()} for part in (0, 1))
-    return dataclasses.replace(
-        given, **values, peak_effort=give.peak_effort if give else 0.0, sigmas={**given.sigmas, **sigmas}
-    )
+    values |= {"peak_effort": give.peak_effort if give else 0.0, "drift_sums": strides.drift_sums}
+    return dataclasses.replace(given, **values, sigmas={**given.sigmas, **sigmas})

@@ -119,8 +119,8 @@ class Strides:
         self._kept, self._jolts = np.ones((3, 1, SIZE)), np.zeros((3, SIZE, SIZE))
         self._kept[STILL, :, GROUND], self._jolts[ACCELERATES] = 0.0, jolt.T @ jolt
 
-        self._drift_sum = self._stepping_sum = 0.0
-        self._given_errors, self._given_sigmas = given.stride_errors, given.sigmas.get("stride_errors")
+        self._drift_sum, self._stepping_sum = given.drift_sums
+        self._given_errors, self._given_sigmas = given.stride_prior, given.sigmas.get("stride_prior")
         self._recalled, self._recalled_sigmas = given.stride_evidence, given.sigmas.get("stride_evidence")
         self._reopened, self._give = np.zeros(5), give
         self._up = upright_axes[:, 2].copy()
@@ -146,6 +146,11 @@ class Strides:
     def ride(self) -> Array:
         """How far the floor has moved. A ride shows only after some seconds, and then counts from its start."""
         return np.asarray(self._values[RIDE] + DELAY * self._values[GROUND])
+
+    @property
+    def drift_sums(self) -> tuple[float, float]:
+        """See `Calibration.drift_sums`."""
+        return self._drift_sum, self._stepping_sum
 
     def correction(self, way: complex, forward: complex, stepping_time: float) -> complex:
         """What is to be added to a level step. The angle is left out: it may be that of the IMU on its mount."""

@@ -12,7 +12,7 @@ from focus_odometry.estimation.rotations import from_rotation_vector
 class CalibratedLegs:
     def __init__(self, robot: Robot, calibration: Calibration) -> None:
         self._robot = robot
-        self.mount = np.array((*calibration.imu_tilt, calibration.imu_yaw))
+        self.mount = np.array((*(calibration.imu_tilt - calibration.floor_tilt), calibration.imu_yaw))
         self.to_imu = from_rotation_vector(*robot.upright_axes.dot(-self.mount).tolist())
         """From the axes of the URDF's IMU frame to the real IMU's."""
         self._scaled = self.to_imu.T * (1.0 + calibration.leg_scale_error)

@@ -29,6 +29,8 @@ class Calibration:
     """The rotation from the URDF's IMU frame to the real one, about the robot's forward and left axes."""
     imu_yaw: float = 0.0
     """The same rotation about the robot's up axis."""
+    floor_tilt: Array = field(default_factory=lambda: np.zeros(2))
+    """The part of `imu_tilt` that the floor has shown. A soft floor can feign it, so it stays out of the kinematics."""
     sole_tilts: Array = field(default_factory=lambda: np.zeros(4))
     """The roll and pitch that the left and then the right sole read on a level floor."""
     leg_scale_error: float = 0.0
@@ -42,6 +44,11 @@ class Calibration:
     """The strides' errors as they are configured."""
     stride_evidence: Array = field(default_factory=lambda: np.zeros(5))
     """The strides' errors as the accelerometer alone has shown them, with its own errors in them and with no prior."""
+    drift_sums: tuple[float, float] = (0.0, 0.0)
+    """Of the drift that the network expects, and of its weights. Their ratio sizes the prior of the strides' errors.
+
+    A reset keeps them. The memory does not, since they are also those of the floor and the gait.
+    """
     joint_zeros: Mapping[str, float] = field(default_factory=dict)
     """What each encoder reads with its joint at zero."""
     joint_compliance: Mapping[str, float] = field(default_factory=dict)
