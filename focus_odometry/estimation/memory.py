@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import math
 import os
 from collections import deque
 from datetime import datetime, timezone
@@ -31,6 +32,9 @@ PROVING_FRAMES = 250
 LAG_UPDATES = 12
 """The lag is kept as it is after so many updates, or ten seconds of motion. Clocks that drift apart then change it,
 but they begin anew with the next launch."""
+FADING = math.sqrt(2.0)
+"""On the sigmas of the strides' evidence. The accelerometer errs alike in each launch of one gait, so all the earlier
+launches together must count no more than one."""
 PART_NAMES = {
     "joint_compliance": "the joints' compliance",
     "imu_tilt": "the IMU's mount",
@@ -84,11 +88,7 @@ class Memory:
             self._unproven.append((self._frames, calibration))
             self._noted = calibration
         if self._unproven and self._unproven[0][0] < self._frames - PROVING_FRAMES:
-            proven = self._unproven.popleft()[1]
-            self._updates += 1
-            if self.calibration and self._updates > LAG_UPDATES:
-                proven = dataclasses.replace(proven, joint_lag=self.calibration.joint_lag)
-            self.calibration = proven
+            self._keep(self._unproven.popleft()[1])
 
     def doubt(self) -> None:
         """The input has been refused, so what it taught lately is void."""
@@ -109,6 +109,12 @@ class Memory:
             file.flush()
             os.fsync(file.fileno())
         self._last_save = f" This launch last saved it {_when(now)}."
+
+    def _keep(self, proven: Calibration) -> None:
+        self._updates += 1
+        lag = self.calibration.joint_lag if self.calibration and self._updates > LAG_UPDATES else proven.joint_lag
+        sigmas = {name: FADING * sigma if name == "stride_evidence" else sigma for name, sigma in proven.sigmas.items()}
+        self.calibration = dataclasses.replace(proven, joint_lag=lag, sigmas=sigmas)
 
     def _load(self, content: dict[str, Any]) -> None:
         if content["format"] == FORMAT and content["version"] > VERSION:

@@ -53,7 +53,7 @@ class FloorSettings:
     first_slopes: tuple[float, ...] = (0.0, 1.2 * DEGREE, 7.0 * DEGREE)
     """The first floor is level, drains as a pavement does, or is a ramp."""
     kept_chance: float = 0.9
-    least_change: float = 0.3 * DEGREE
+    least_change: float = 0.7 * DEGREE
     """The chance that tilts which were learnt earlier still hold, and to within how much at best."""
     switches: tuple[tuple[float, ...], ...] = (
         (1.0, 0.02, 3e-3, 2e-3, 0.0),
