@@ -137,6 +137,16 @@ def test_an_accelerometer_that_reads_high_does_not_stretch_the_path_more_with_ea
         assert abs(launch(path, episode)[-1].calibration.stride_errors[0]) < 0.003
 
 
+def test_errors_that_every_launch_repeats_do_not_add_up(tmp_path):
+    """Summed without fading, six launches would have 0.71 of the sigmas of three."""
+    episode, path, sigmas = simulated("worn_corridors_a3", 16), tmp_path / "robot.json", []
+    for _ in range(6):
+        launch(path, episode)
+        learnt = json.loads(path.read_text())["learnt"]
+        sigmas.append((learnt["stride_evidence"]["sigma"][0], np.median(learnt["joint_compliance"]["sigma"])))
+    assert (np.divide(sigmas[5], sigmas[2]) > 0.85).all()
+
+
 def test_a_robot_that_was_repaired_unlearns_its_memory(path):
     last = feed(odometry_for(memory_file=str(path)), walk_stream(20.0))[-1]
     assert abs(last.calibration.joint_lag) < 0.01

@@ -19,8 +19,8 @@ from focus_odometry.estimation.kinematics.joint_give import TERMS, Give
 from focus_odometry.estimation.kinematics.robot import Robot
 
 DEGREE = math.radians(1.0)
-STIFF = 0
-"""The first of the priors. The others are a soft robot and, if there is one, the given calibration."""
+STIFF, SOFT = range(2)
+"""The first two priors. A given calibration is the third."""
 PIECES = 5
 """`JointFit.weigh` works in at most so many pieces, each for another frame."""
 
@@ -66,10 +66,10 @@ class JointFit:
 
     def __init__(self, robot: Robot, legs: CalibratedLegs, given: Calibration, settings: JointFitSettings) -> None:
         self._robot, self._legs, self._settings = robot, legs, settings
-        self._fit, self._given = LeastSquares(len(robot.joint_names)), legs.give
+        self._fit = LeastSquares(len(robot.joint_names))
         self._centres, self._covariances = _cold_priors(robot.leg_joints, settings)
         unknown = np.zeros(len(robot.joint_names))
-        self.sigmas = self._given_sigmas = np.array([given.sigmas.get(term, unknown) for term in TERMS])
+        self.sigmas = np.array([given.sigmas.get(term, unknown) for term in TERMS])
         """Of the give's weights."""
         self._samples: list[LegSample] = []
         self._pause = self._solved_spans = self._batches = 0
@@ -79,6 +79,7 @@ class JointFit:
         if legs.give:
             self._batches, self._log_peak = settings.given_peak_batches, math.log(legs.give.peak_effort)
             self.effort_sign = math.copysign(1.0, legs.give.weights[0].sum())
+        self._given = self._given_prior(legs.give) if legs.give else None
         self._sign_votes = self.effort_sign * settings.sign_spans
 
     def interrupt(self) -> None:
@@ -139,17 +140,28 @@ class JointFit:
         self._log_peak += (math.log(peak) - self._log_peak) / self._batches
         return math.exp(self._log_peak)
 
+    def _units(self, peak: float) -> Array:
+        """From the priors' radians to the units of `TERMS`."""
+        sign = self.effort_sign
+        return np.repeat((sign / peak, sign / peak, sign, 1.0), len(self._robot.joint_names))
+
+    def _given_prior(self, give: Give) -> tuple[Array, Array]:
+        """Its mean and covariance: half of what was given, and half of the prior of soft legs.
+
+        A gait repeats its errors in each launch. Summed without end, they would wear that prior away.
+        """
+        units = self._units(give.peak_effort)
+        information = 0.5 / np.maximum(self.sigmas.ravel() ** 2, (self._settings.least_change * units) ** 2)
+        soft = self._centres[SOFT:] * units, 2.0 * self._covariances[SOFT:] * np.outer(units, units)
+        return under_priors(np.diag(information), information * give.weights.ravel(), np.ones(1), *soft)[1:]
+
     def _conclude(self, information: Array, evidence: Array, peak: float) -> None:
-        settings, sign = self._settings, self.effort_sign
-        # From the priors' radians to the units of `TERMS`.
-        units = np.repeat((sign / peak, sign / peak, sign, 1.0), len(self._robot.joint_names))
+        settings, units = self._settings, self._units(peak)
         chances = np.array((1.0 - settings.soft_chance, settings.soft_chance))
         centres, covariances = self._centres * units, self._covariances * np.outer(units, units)
         if self._given:
             chances = np.append(chances * (1.0 - settings.kept_chance), settings.kept_chance)
-            centres = np.vstack((centres, self._given.weights.ravel()))
-            variances = np.maximum(self._given_sigmas.ravel() ** 2, (settings.least_change * units) ** 2)
-            covariances = np.vstack((covariances, [np.diag(variances)]))
+            centres, covariances = np.vstack((centres, self._given[0])), np.vstack((covariances, self._given[1]))
         weights, means, covariances = under_priors(information, evidence, chances, centres, covariances)
         # A blend would bend stiff legs a little, by all the noise of their efforts.
         likeliest = weights.argmax()
