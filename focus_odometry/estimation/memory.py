@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import math
 import os
 from collections import deque
 from datetime import datetime, timezone
@@ -24,11 +25,16 @@ VERSION = 2
 MOST_CHARACTERS = 100_000
 SAME_PLACE = 1e-4
 """In metres, and of a rotation's elements."""
+LARGEST_EVIDENCE = 3.0
+"""The strides' raw evidence has a wide prior, so a ride or a slippery floor can take it far."""
 PROVING_FRAMES = 250
 """Five seconds of motion. Input that contradicts the settings is refused within about three."""
 LAG_UPDATES = 12
 """The lag is kept as it is after so many updates, or ten seconds of motion. Clocks that drift apart then change it,
 but they begin anew with the next launch."""
+FADING = math.sqrt(2.0)
+"""On the sigmas of the strides' evidence. The accelerometer errs alike in each launch of one gait, so all the earlier
+launches together must count no more than one."""
 PART_NAMES = {
     "joint_compliance": "the joints' compliance",
     "imu_tilt": "the IMU's mount",
@@ -82,11 +88,7 @@ class Memory:
             self._unproven.append((self._frames, calibration))
             self._noted = calibration
         if self._unproven and self._unproven[0][0] < self._frames - PROVING_FRAMES:
-            proven = self._unproven.popleft()[1]
-            self._updates += 1
-            if self.calibration and self._updates > LAG_UPDATES:
-                proven = dataclasses.replace(proven, joint_lag=self.calibration.joint_lag)
-            self.calibration = proven
+            self._keep(self._unproven.popleft()[1])
 
     def doubt(self) -> None:
         """The input has been refused, so what it taught lately is void."""
@@ -108,6 +110,12 @@ class Memory:
             os.fsync(file.fileno())
         self._last_save = f" This launch last saved it {_when(now)}."
 
+    def _keep(self, proven: Calibration) -> None:
+        self._updates += 1
+        lag = self.calibration.joint_lag if self.calibration and self._updates > LAG_UPDATES else proven.joint_lag
+        sigmas = {name: FADING * sigma if name == "stride_evidence" else sigma for name, sigma in proven.sigmas.items()}
+        self.calibration = dataclasses.replace(proven, joint_lag=lag, sigmas=sigmas)
+
     def _load(self, content: dict[str, Any]) -> None:
         if content["format"] == FORMAT and content["version"] > VERSION:
             raise FocusError(f"The memory '{self.path}' was written by a later release. Upgrade focus_odometry.")
@@ -118,6 +126,8 @@ class Memory:
             self.loaded = Notice(Level.WARN, text)
             return
         given = self.calibration or Calibration()
+        if "imu_tilt" in values:
+            values["floor_tilt"] = values["imu_tilt"] - given.imu_tilt
         if "stride_evidence" in values and content.get("stride_basis") != self._heading["stride_basis"]:
             # They are the errors of another network.
             guess, _ = values.pop("stride_evidence"), sigmas.pop("stride_evidence")
@@ -142,7 +152,10 @@ class Memory:
             # The first two terms of the give are for each unit of effort.
             unit = content["peak_effort"] if name in TERMS[:2] else 1.0
             sizes, spreads = np.abs(value) * unit, sigmas[name] * unit
-            if not (unit > 0.0 and ((sizes < 2.0 * LARGEST_ANGLE) & (spreads >= 0.0) & (spreads < 1.0)).all()):
+            largest = LARGEST_EVIDENCE if name == "stride_evidence" else 2.0 * LARGEST_ANGLE
+            # A configured give has no sigmas until the first fit.
+            is_positive = spreads >= 0.0 if name in TERMS else spreads > 0.0
+            if not (unit > 0.0 and ((sizes < largest) & is_positive & (spreads < 1.0)).all()):
                 raise ValueError(name)
             values[name] = value if shape else float(value)
             if name in TERMS:
