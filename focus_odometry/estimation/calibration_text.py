@@ -141,7 +141,7 @@ def _strides(calibration: Calibration) -> str:
             words.append(f"right to within {figure.partition('± ')[2]}")
         else:
             words.append(f"{figure[1:]} too {'short' if error > 0.0 else 'long'}")
-    return f"the kinematics' are {words[0]} forwards, and {words[1]} sideways"
+    return f"the kinematics' strides are {words[0]} forwards, and {words[1]} sideways"
 
 
 def _joints(calibration: Calibration, names: Sequence[str]) -> dict[str, str]:

@@ -127,7 +127,9 @@ def test_without_efforts_the_given_compliance_and_length_stay_and_that_is_said()
     robot = A3.build()
     frames = episode_frames(walk(7.0, imu_rate=100), robot)
     frames = [dataclasses.replace(frame, joint_efforts=None, mean_efforts=None) for frame in frames]
-    given = Calibration(leg_scale_error=0.01, joint_compliance=dict.fromkeys(robot.joint_names, 1e-4), peak_effort=100.0)
+    given = Calibration(
+        leg_scale_error=0.01, joint_compliance=dict.fromkeys(robot.joint_names, 1e-4), peak_effort=100.0
+    )
     fit = fit_calibration(Runner(robot), [Walk("walk", frames)], given)
     assert (fit.calibration.joint_compliance, fit.calibration.leg_scale_error) == (given.joint_compliance, 0.01)
     assert not fit.calibration.joint_zeros
