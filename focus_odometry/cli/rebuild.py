@@ -48,6 +48,7 @@ def command(
     for network in networks or SCHEDULES:
         model, schedule, counts = output / f"{network}.onnx", SCHEDULES[network], dict(EPISODES[network])
         if model.exists():
+            click.echo(f"Kept {model}. Remove it to train it again.")
             continue
         if not holosoma and counts.pop(MIXED_PUBLISHED, 0):
             click.echo(

@@ -12,6 +12,7 @@ import numpy as np
 
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.frame import FRAME_PERIOD, GRAVITY, Frame
+from focus_odometry.estimation.kinematics.foot_forces import upward_forces
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.rotations import from_rotation_vectors, to_rotation_vector
 
@@ -24,6 +25,8 @@ AXIS_WEIGHTS = np.array((4, 4, 4, 2, 2, 2)) / 3
 # In metres above the other sole. The first guess at the stance foot fades over this height.
 STANCE_HEIGHT = 0.01
 REWEIGHTINGS = 4
+SIGN_FRAMES = 23
+"""One frame in so many shows the sign of the efforts."""
 
 
 @dataclass(frozen=True)
@@ -81,8 +84,13 @@ class LegTrack:
     def of(cls, frames: Sequence[Frame], robot: Robot) -> "LegTrack":
         positions = np.array([frame.joint_positions for frame in frames])
         efforts = [frame.joint_efforts for frame in frames]
-        has_loads = robot.mass > 0 and all(each is not None for each in efforts)
-        return cls(robot, positions, np.array(efforts) / (robot.mass * GRAVITY) if has_loads else 0 * positions)
+        if not robot.mass or any(each is None for each in efforts):
+            return cls(robot, positions, 0 * positions)
+        loads = np.array(efforts) / (robot.mass * GRAVITY)
+        # A driver may report the efforts with either sign. Legs bend as those that bear the robot say.
+        some = zip(positions[::SIGN_FRAMES], loads[::SIGN_FRAMES], strict=True)
+        lift = sum(upward_forces(robot, *each, robot.upright_axes.T).sum() for each in some)
+        return cls(robot, positions, np.copysign(1.0, lift) * loads)
 
     @cached_property
     def soles(self) -> tuple[Array, Array, Array]:

@@ -10,7 +10,7 @@ from focus_odometry.arrays import Array
 from focus_odometry.estimation.focus.joints.least_squares import REMEMBERED_SPANS, LeastSquares
 from focus_odometry.estimation.focus.joints.residuals import OVERLAP, LegSample, is_excited, planted_residuals, soles_of
 from focus_odometry.estimation.focus.late_joints import effort_spline
-from focus_odometry.estimation.frame import FRAME_PERIOD
+from focus_odometry.estimation.frame import FRAME_PERIOD, GRAVITY
 from focus_odometry.estimation.kalman import under_priors
 from focus_odometry.estimation.kinematics.calibrated_legs import CalibratedLegs
 from focus_odometry.estimation.kinematics.calibration import Calibration
@@ -51,8 +51,11 @@ class JointFitSettings:
     """A walk's peak effort, over the RMS effort of its most loaded joint."""
     given_peak_batches: int = 10
     """A given peak effort counts as much as that of so many batches."""
-    sign_spans: int = 100
-    """It takes so many spans to reverse the efforts' sign. Hanging legs pull downwards too, but soon give none."""
+    sign_spans: int = 30
+    """It takes so many spans under the whole weight to reverse the efforts' sign.
+
+    Hanging legs pull downwards too, but only with their own weight, and they are soon seen to hang.
+    """
     batch_frames: int = 30
     spans_per_skipped_frame: int = 10
     longest_pause: int = 120
@@ -130,7 +133,8 @@ class JointFit:
     def _follow_sign(self, batch: LegSample, spans: int) -> None:
         middle = len(batch.efforts) // 2
         forces = upward_forces(self._robot, batch.link_angles[middle], batch.efforts[middle], batch.rotation[middle])
-        self._sign_votes += math.copysign(spans, forces.sum())
+        weight = GRAVITY * self._robot.mass + 1e-9
+        self._sign_votes += spans * min(max(forces.sum() / weight, -1.0), 1.0)
         self.effort_sign = math.copysign(1.0, self._sign_votes)
 
     def _follow_peak(self, batch: LegSample) -> float:
