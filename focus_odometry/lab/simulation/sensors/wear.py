@@ -13,6 +13,8 @@ from focus_odometry.arrays import Array
 # The heaviest load on any joint in an ordinary walk (its 99th percentile), in N m, measured on the one-minute suites.
 PEAK_LOADS = {"a3": 150.0, "g1": 47.0, "t1": 57.0}
 JOINT_COUNTS = {"a3": 12, "g1": 29, "t1": 29}
+LEG_JOINTS = 6
+"""On each robot, a joint of the left leg is so many before its twin."""
 GIVE = (math.radians(2), math.radians(4))
 NONLINEAR_SHARES = (0.1, 0.3)
 # A gearbox is softer under a light load. Its non-linear part has levelled off by this share of the peak load.
@@ -120,7 +122,7 @@ def with_real_springs(wear: Wear) -> Wear:
 
 def varied(wear: Wear, rng: Generator) -> Wear:
     """For training: from nearly stiff to very soft, and unevenly from joint to joint."""
-    twins = np.tile(np.exp(rng.normal(0, rng.uniform(0, GIVE_SCATTER), len(wear.compliance) // 2)), 2)
+    twins = np.resize(np.exp(rng.normal(0, rng.uniform(0, GIVE_SCATTER), LEG_JOINTS)), len(wear.compliance))
     return replace(
         wear,
         compliance=wear.compliance * twins * rng.uniform(*GIVE_FACTORS),
