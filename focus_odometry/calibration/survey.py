@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from focus_odometry.estimation.samples import ImuSample, JointSample, PoseSample, ReceivedOrPose
+from focus_odometry.estimation.samples import ImuSample, JointSample, PoseSample, ReceivedOrPose, Unstamped
 
 
 @dataclass
@@ -42,17 +42,22 @@ class Survey:
     """Which of orientation, velocities and efforts have ever been finite and not zero."""
 
     def watch(self, samples: Iterable[ReceivedOrPose]) -> Iterator[ReceivedOrPose]:
-        delays = {ImuSample: self.imu_delay, JointSample: self.joint_delay, PoseSample: self.pose_delay}
         for sample, received_ns in samples:
-            if sample.stamp_ns:
-                delays[type(sample)].add((received_ns - sample.stamp_ns) * 1e-9)
-            if isinstance(sample, ImuSample):
-                self.acceleration.add(math.hypot(*sample.acceleration))
-                self.angular_velocity.add(math.hypot(*sample.angular_velocity))
-                self._note("orientation", sample.orientation_xyzw or ())
-            elif isinstance(sample, JointSample):
-                self._add_joints(sample)
+            for part in (sample.imu, sample.joints) if isinstance(sample, Unstamped) else (sample,):
+                if part:
+                    self._add(part, received_ns)
             yield sample, received_ns
+
+    def _add(self, sample: ImuSample | JointSample | PoseSample, received_ns: int) -> None:
+        delays = {ImuSample: self.imu_delay, JointSample: self.joint_delay, PoseSample: self.pose_delay}
+        if sample.stamp_ns:
+            delays[type(sample)].add((received_ns - sample.stamp_ns) * 1e-9)
+        if isinstance(sample, ImuSample):
+            self.acceleration.add(math.hypot(*sample.acceleration))
+            self.angular_velocity.add(math.hypot(*sample.angular_velocity))
+            self._note("orientation", sample.orientation_xyzw or ())
+        elif isinstance(sample, JointSample):
+            self._add_joints(sample)
 
     def _add_joints(self, sample: JointSample) -> None:
         self._note("velocities", sample.velocities)

@@ -23,8 +23,6 @@ class EventLog:
         """The stamp of the frame that is being worked on."""
         self.passed_frames = 0
         self.frames_lost_to_a_setting = 0
-        self.awaits_the_end = False
-        """Whether a recording's end may show the true cause: two clocks, far apart."""
         self._faults: dict[str, Fault | None] = dict.fromkeys(STAGES)
 
     def notify(self, level: Level, text: str) -> None:

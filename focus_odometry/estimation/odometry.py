@@ -63,6 +63,7 @@ class Odometry:
         self._given_calibration = self.calibration = self.memory.calibration if self.memory else calibration
         """What has been learnt of the hardware so far. A reset or a gap keeps it."""
         self._present: Callable[[], Estimate | None] = lambda: None
+        self._frame_count = 0
         self._objects = ObjectReader(parameters, self.events)
         self._intake = Intake(parameters, self.robot, self.events)
         self._gate = Gate(parameters, self.robot, self.events, self._intake)
@@ -77,20 +78,21 @@ class Odometry:
         An IMU sample that completes no frame does one piece of slow work, unless the caller will `work_ahead` itself.
         """
         with self._lock:
-            imu_count = self._intake.imu.received
-            items = self._gate.admit(self._intake.add(samples))
-            estimates = self._estimate(items)
-            has_imu, has_frame = self._intake.imu.received > imu_count, Frame in map(type, items)
+            imu_count, frame_count = self._intake.imu.received, self._frame_count
+            estimates = self._estimate(self._gate.admit(self._intake.add(samples)))
+            has_imu, has_frame = self._intake.imu.received > imu_count, self._frame_count > frame_count
             if work_ahead and has_imu and not has_frame:
                 self.work_ahead()
             if has_imu or has_frame or self.fault:
                 self._show_present()
             return estimates
 
-    def _estimate(self, items: list[Item]) -> list[Estimate]:
+    def _estimate(self, items: Iterable[Item]) -> list[Estimate]:
+        """Each item is drawn only after the last is done, so that nothing depends on how samples are batched."""
         estimates: list[Estimate] = []
         for item in items:
             if isinstance(item, Frame):
+                self._frame_count += 1
                 started = time.perf_counter()
                 if (estimate := self._step(item)) and self._agrees(item, estimate):
                     self._learn(estimate)
@@ -118,10 +120,12 @@ class Odometry:
     def add_message(self, message: Any, received_ns: int | None = None) -> list[Estimate]:
         """As `add_imu`, for a message's object from ROS or a maker's SDK. One of an unknown type raises FocusError."""
         with self._lock:
-            if not (samples := self._objects.read(message, _or_now(received_ns))):
+            samples, count = self._objects.read(message, _or_now(received_ns)), self._received
+            estimates = self.add(samples)
+            if self._received == count:
                 # The message is held or dropped, so the last estimate is not the present one.
                 self._present = lambda: None
-            return self.add(samples)
+            return estimates
 
     def add_pose(self, sample: PoseSample, received_ns: int | None = None) -> None:
         """An external pose, when it arrives. The estimates that follow have `map_from_odom`."""
@@ -143,10 +147,8 @@ class Odometry:
     def finish(self) -> list[Estimate]:
         """The last estimates of a recording."""
         with self._lock:
-            items = self._gate.admit(self._intake.add(self._objects.finish()))
-            items += self._gate.admit(self._intake.finish()) + self._gate.finish()
-            self._intake.judge_whole_recording()
-            estimates = self._estimate(items)
+            estimates = self._estimate(self._gate.admit(self._intake.finish()))
+            estimates += self._estimate(self._gate.finish())
             self.events.report("agreement", self._agreement.finish())
             self._output.finish()
             self._show_present()
@@ -167,7 +169,6 @@ class Odometry:
             self._gate.reset(was_sound=self.fault is None)
             self._agreement.interrupt()
             self.events.clear()
-            self._objects.reset()
             self._intake.reset()
             self._begin(earlier)
 
@@ -204,7 +205,11 @@ class Odometry:
     @property
     def is_timed_by_arrival(self) -> bool:
         """Whether a stream's stamps are of no use, so that its times of arrival must be exact."""
-        return self._intake.imu.by_arrival or self._intake.joints.by_arrival
+        return self._intake.imu.clock.by_arrival or self._intake.joints.clock.by_arrival
+
+    @property
+    def _received(self) -> int:
+        return self._intake.imu.received + self._intake.joints.received
 
     def _begin(self, earlier: Estimator | None = None) -> None:
         self._health = Health(self.parameters, self.robot, self.events, self._intake)
@@ -230,7 +235,7 @@ class Odometry:
     def _show_present(self) -> None:
         """Until `latest` has been called, its estimate is worked out only if it is."""
         is_current = self._gate.is_clear and not self.fault
-        self._present = self._output.present(self._intake.recent_imu, self._is_read) if is_current else lambda: None
+        self._present = self._output.present(self._intake.imu.recent, self._is_read) if is_current else lambda: None
 
     def _step(self, frame: Frame) -> Estimate | None:
         self.events.now_ns = self._intake.clocks.sensor_time.stamp(frame.stamp_ns)
@@ -270,9 +275,10 @@ class Odometry:
         return True
 
     def _learn(self, estimate: Estimate) -> None:
-        drift, learnt = self._intake.clocks.drift, estimate.calibration
-        if learnt and learnt is not self.calibration:
-            drift.follow(learnt.joint_lag, estimate.stamp_ns, estimate.legs_move)
+        learnt = estimate.calibration
+        # The first steps are checked on the stamps as they come.
+        if learnt and self._agreement.is_checked:
+            self._intake.clocks.shift.lag = learnt.joint_lag
         if learnt and self.memory and estimate.legs_move:
             self.memory.note(learnt)
         self.calibration = learnt

@@ -38,15 +38,24 @@ class PoseSample(NamedTuple):
     """The link that it is of, unless the parameter pose_frame names one. Empty for base_frame."""
 
 
-Received = tuple[ImuSample | JointSample, int]
+class Unstamped(NamedTuple):
+    """A maker's message without a stamp. The intake finds its time."""
+
+    imu: ImuSample | None
+    joints: JointSample | None
+    tick: int | None
+    """A uint32 that rises with time, in any unit."""
+
+
+Received = tuple[ImuSample | JointSample | Unstamped, int]
 """A sample, and when it arrived or was recorded, in nanoseconds."""
-ReceivedOrPose = tuple[ImuSample | JointSample | PoseSample, int]
+ReceivedOrPose = tuple[ImuSample | JointSample | Unstamped | PoseSample, int]
 
 
 class JointReading(NamedTuple):
     """In SI units and in the order of `Robot.joint_names`."""
 
     stamp_ns: int
-    positions: Sequence[float]
-    velocities: Sequence[float] | None
-    efforts: Sequence[float] | None
+    positions: tuple[float, ...]
+    velocities: tuple[float, ...] | None
+    efforts: tuple[float, ...] | None

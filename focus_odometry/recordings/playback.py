@@ -49,8 +49,7 @@ def play(
     events = consumer.events
     for batch in _batches(samples):
         outputs = consumer.add(batch)
-        is_hopeless = events.frames_lost_to_a_setting > MOST_FRAMES_LOST_TO_A_SETTING and not events.awaits_the_end
-        if events.fault and is_hopeless:
+        if events.fault and events.frames_lost_to_a_setting > MOST_FRAMES_LOST_TO_A_SETTING:
             raise Refusal(events.fault)
         yield from outputs
         after_batch(batch[-1][1])
@@ -58,7 +57,9 @@ def play(
     if events.fault and (events.fault.lasting or events.dropped[REFUSED_FRAMES] >= events.passed_frames):
         raise Refusal(events.fault)
     if not events.passed_frames:
-        raise FocusError("The two topics overlap too briefly to be checked. Record at least a second of both.")
+        raise FocusError(
+            "The two topics overlap too briefly to be checked. Record at least a second of both, on one clock."
+        )
     yield from outputs
 
 
@@ -81,9 +82,7 @@ class _CheckedIntake:
         return [item for item in self._gate.admit(self._intake.add(samples)) if isinstance(item, Frame | Restart)]
 
     def finish(self) -> list[Item]:
-        items = self._gate.admit(self._intake.finish()) + self._gate.finish()
-        self._intake.judge_whole_recording()
-        return items
+        return [*self._gate.admit(self._intake.finish()), *self._gate.finish()]
 
 
 def frames_of(samples: Iterable[Received], parameters: Parameters, robot: Robot) -> list[Frame]:

@@ -36,7 +36,7 @@ class LiveOdometry:
         node.create_service(Trigger, "~/reset", self._reset)
         self.memory_saver = MemorySaver(node, self._odometry.memory, diagnostics.log)
         node.create_subscription(PoseWithCovarianceStamped, "set_pose", self._set_pose, 10)
-        self.inputs = SensorInputs(node, parameters, lambda sample, at_ns: self.waiting.append((sample, at_ns)))
+        self.inputs = SensorInputs(node, parameters, self.waiting.extend)
         self._poses = None
         if parameters.pose_topic:
             self._poses = PoseTopic(node, parameters.pose_topic, self._take_pose)

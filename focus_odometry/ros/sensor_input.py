@@ -12,7 +12,7 @@ from rclpy.serialization import deserialize_message
 from focus_odometry.estimation.adapters import standard
 from focus_odometry.estimation.adapters.reader import TopicReader
 from focus_odometry.estimation.adapters.registry import ADAPTERS, IMU_TYPES, JOINT_TYPES, describe_types
-from focus_odometry.estimation.samples import ImuSample, JointSample
+from focus_odometry.estimation.samples import Received
 from focus_odometry.estimation.status import Level, Notice, Status
 from focus_odometry.parameters import SIM_TIME, Parameters
 from focus_odometry.ros.fields import message_class
@@ -23,16 +23,15 @@ SENSOR_QOS = QoSProfile(depth=4000, reliability=ReliabilityPolicy.BEST_EFFORT)
 SILENCE = 2.0
 FIRST_SILENCE = 6.0
 
-OnSample = Callable[[ImuSample | JointSample, int], None]
-"""Takes a sample and its time of arrival in nanoseconds."""
+OnSamples = Callable[[list[Received]], None]
 
 
 class SensorInputs:
-    def __init__(self, node: Any, parameters: Parameters, on_sample: OnSample) -> None:
+    def __init__(self, node: Any, parameters: Parameters, on_samples: OnSamples) -> None:
         imu, joints = parameters.imu_topic, parameters.joint_states_topic
         is_shared = node.resolve_topic_name(imu) == node.resolve_topic_name(joints)
         wanted = [(imu, True, True)] if is_shared else [(imu, True, False), (joints, False, True)]
-        self._topics = [_SensorTopic(node, *each, parameters, on_sample) for each in wanted]
+        self._topics = [_SensorTopic(node, *each, parameters, on_samples) for each in wanted]
         self.names = " and ".join(f"'{topic.name}'" for topic in self._topics)
 
     def poll(self) -> None:
@@ -67,16 +66,15 @@ class _SensorTopic:
     """It listens for the first type that it can, until the topic's publishers turn out to send another."""
 
     def __init__(
-        self, node: Any, topic: str, imu: bool, joints: bool, parameters: Parameters, on_sample: OnSample
+        self, node: Any, topic: str, imu: bool, joints: bool, parameters: Parameters, on_samples: OnSamples
     ) -> None:
-        self._node, self._topic, self._on_sample = node, topic, on_sample
+        self._node, self._topic, self._on_samples = node, topic, on_samples
         self.name: str = node.resolve_topic_name(topic)
         self._parameters = " and ".join(["imu_topic"] * imu + ["joint_states_topic"] * joints)
         self._types = tuple(
             name for name in ADAPTERS if (not imu or name in IMU_TYPES) and (not joints or name in JOINT_TYPES)
         )
         self._joint_names, self._wanted = parameters.joint_names, (imu, joints)
-        self._in_degrees = parameters.joint_unit == "deg"
         self.reader = self._new_reader(next(filter(message_class, self._types), self._types[0]))
         self._subscription = self._subscribe()
         self._has_heard = self._has_ever_heard = False
@@ -139,9 +137,7 @@ class _SensorTopic:
 
     def _new_reader(self, type_name: str) -> TopicReader:
         deserialize = functools.partial(deserialize_message, message_type=message_class(type_name))
-        return TopicReader(
-            self.name, ADAPTERS[type_name], self._joint_names, *self._wanted, deserialize, self._in_degrees
-        )
+        return TopicReader(self.name, ADAPTERS[type_name], self._joint_names, *self._wanted, deserialize)
 
     def _types_sent(self, topic: str) -> set[str]:
         return {publisher.topic_type for publisher in self._node.get_publishers_info_by_topic(topic)}
@@ -149,12 +145,11 @@ class _SensorTopic:
     def _subscribe(self) -> Any:
         """None if the type's package is not installed."""
         kind = message_class(self.reader.adapter.type_name)
-        read, on_sample, clock = self.reader.read, self._on_sample, self._node.get_clock()
+        read, on_samples, clock = self.reader.read, self._on_samples, self._node.get_clock()
         uses_sim_time = self._node.get_parameter(SIM_TIME).value
 
         def receive(data: bytes) -> None:
             self._has_heard = True
-            for sample, received_ns in read(data, clock.now().nanoseconds if uses_sim_time else time.time_ns()):
-                on_sample(sample, received_ns)
+            on_samples(read(data, clock.now().nanoseconds if uses_sim_time else time.time_ns()))
 
         return kind and self._node.create_subscription(kind, self._topic, receive, SENSOR_QOS, raw=True)

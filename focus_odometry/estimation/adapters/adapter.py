@@ -30,8 +30,6 @@ class Adapter(NamedTuple):
     gives_imu: bool = False
     gives_joints: bool = False
     has_stamps: bool = True
-    tick_ns: int | None = None
-    """How long one count of the counter lasts, if it counts time."""
     has_names: bool = True
     """False if the joints are known only by their index, so that `joint_names` is needed."""
     provider: str = "its workspace"

@@ -26,13 +26,6 @@ class ObjectReader:
         self._events.report("messages", Fault("messages", refusal, lasting=False) if refusal else None)
         return samples
 
-    def reset(self) -> None:
-        for reader in self._readers.values():
-            reader.start_again()
-
-    def finish(self) -> list[Received]:
-        return [sample for reader in self._readers.values() for sample in reader.finish()]
-
     def _reader(self, message: Any) -> TopicReader:
         for reader in self._readers.values():
             if all(hasattr(message, name) for name in reader.adapter.marks):
@@ -41,7 +34,6 @@ class ObjectReader:
             if all(hasattr(message, name) for name in adapter.marks):
                 parameters = self._parameters
                 topic = parameters.joint_states_topic if adapter.gives_joints else parameters.imu_topic
-                in_degrees = parameters.joint_unit == "deg"
-                reader = TopicReader(topic, adapter, parameters.joint_names, True, True, in_degrees=in_degrees)
+                reader = TopicReader(topic, adapter, parameters.joint_names, True, True)
                 return self._readers.setdefault(adapter.type_name, reader)
         raise FocusError(f"A {type(message).__name__} is none of the known messages: {', '.join(ADAPTERS)}.")

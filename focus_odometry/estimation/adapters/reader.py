@@ -1,18 +1,14 @@
-"""One topic's messages as named and stamped samples. The node, the bag reader and the library use it."""
+"""One topic's messages as named samples. The node, the bag reader and the library use it."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from focus_odometry.estimation.adapters.adapter import Adapter, Contents, Unusable
-from focus_odometry.estimation.adapters.arrival_clock import ArrivalClock
 from focus_odometry.estimation.adapters.cdr import DECODING_ERRORS
 from focus_odometry.estimation.adapters.defined import Deserialize, HeldToDefinition
-from focus_odometry.estimation.adapters.second_publisher import SecondPublisher
-from focus_odometry.estimation.samples import ImuSample, JointSample, Received
+from focus_odometry.estimation.samples import JointSample, Received, Unstamped
 from focus_odometry.parameters import OPTIONAL_JOINT, OTHER_JOINTS
-
-Pair = tuple[ImuSample | None, JointSample | None]
 
 UNDECODABLE = "cannot be decoded"
 UNUSABLE = "unusable"
@@ -29,7 +25,6 @@ class TopicReader:
         imu: bool,
         joints: bool,
         deserialize: Deserialize | None = None,
-        in_degrees: bool = False,
     ) -> None:
         """`imu` and `joints` say which of the message's parts are wanted."""
         self.topic, self.adapter = topic, adapter
@@ -46,11 +41,9 @@ class TopicReader:
         names = joint_names[self._aligns_at_end :]
         self._all_names = tuple(name.removesuffix(OPTIONAL_JOINT) for name in names)
         self._names = tuple(name for name in names if not name.endswith(OPTIONAL_JOINT))
-        self._second_publisher = SecondPublisher(in_degrees)
-        self._clock: ArrivalClock[Pair] | None = None if adapter.has_stamps else ArrivalClock(adapter.tick_ns)
 
     def read(self, data: bytes, received_ns: int) -> list[Received]:
-        """Never raises. Messages without stamps are held at first, and while they come late."""
+        """Never raises."""
         return self._read(self._decode, data, received_ns)
 
     def read_object(self, message: Any, received_ns: int) -> list[Received]:
@@ -68,8 +61,6 @@ class TopicReader:
                 joints = None
             elif not any(joints.names) and joints.positions:
                 joints = self._named(joints)
-            if joints:
-                self._second_publisher.watch(joints, counter)
         except DECODING_ERRORS:
             cure = "Its layout is not the one that this release knows: republish it as a standard message."
             return self._drop(UNDECODABLE, f"cannot be decoded as {self.adapter.type_name}. {cure}")
@@ -78,17 +69,9 @@ class TopicReader:
         self._dropped_in_a_row = 0
         if not self._wants_imu:
             imu = None
-        if self._clock:
-            return _stamped(self._clock.add((imu, joints), received_ns, counter))
+        if not self.adapter.has_stamps:
+            return [(Unstamped(imu, joints, counter), received_ns)]
         return [(sample, received_ns) for sample in (imu, joints) if sample]
-
-    def start_again(self) -> None:
-        if self._clock:
-            self._clock.start_again()
-
-    def finish(self) -> list[Received]:
-        """What was held, at the end of a recording."""
-        return _stamped(self._clock.finish()) if self._clock else []
 
     def _named(self, joints: JointSample) -> JointSample:
         count = len(joints.positions)
@@ -112,13 +95,3 @@ class TopicReader:
         self._dropped_in_a_row += 1
         self.refusals[cause], self.last_cause = f"'{self.topic}' {reason}", cause
         return []
-
-
-def _stamped(placed: list[tuple[Pair, int, int]]) -> list[Received]:
-    samples: list[Received] = []
-    for (imu, joints), stamp_ns, received_ns in placed:
-        if imu:
-            samples.append((ImuSample(stamp_ns, *imu[1:]), received_ns))
-        if joints:
-            samples.append((JointSample(stamp_ns, *joints[1:]), received_ns))
-    return samples

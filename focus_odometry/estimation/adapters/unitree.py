@@ -14,8 +14,6 @@ PROVIDER = "the workspace built from github.com/unitreerobotics/unitree_ros2"
 # The quaternion with w first, the gyroscope and the accelerometer. Then come roll, pitch and yaw, which add nothing.
 IMU = "10f12x"
 HG_MOTORS = 35
-# As in the maker's simulator. On a robot this is unconfirmed, so the arrivals have the last word.
-TICK_NS = 1_000_000
 # Of each motor: q, dq and tau_est. The first motor's mode shares four bytes with the IMU's temperature.
 HG_FIELDS = "8xB3xI" + IMU + "4x2f4xf36x" * HG_MOTORS + "60x"
 GO_FIELDS = "24x" + IMU + "4x2f4xf28x" * 20 + "60xI76x"
@@ -73,7 +71,6 @@ ADAPTERS = tuple(
         gives_imu=True,
         gives_joints=True,
         has_stamps=False,
-        tick_ns=TICK_NS,
         has_names=False,
         provider=PROVIDER,
     )

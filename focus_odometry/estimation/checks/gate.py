@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 
 from focus_odometry.estimation.checks.accelerometer import GravityCheck, UprightCheck
 from focus_odometry.estimation.checks.check import Check, Verdict
@@ -72,23 +72,29 @@ class Gate:
         """Whether all that has come has gone on."""
         return self._is_open and not (self._held or self._passed)
 
-    def admit(self, items: Iterator[Item]) -> list[Item]:
+    def admit(self, items: Iterator[Item]) -> Iterator[Item]:
         """Those that may now go on. After a hold, each IMU sample lets one more frame go, so no call takes long."""
-        admitted: list[Item] = []
-        passed, allowed = self._passed, -self._intake.imu.received
+        allowed = -self._intake.imu.received
         for item in items:
             if isinstance(item, Frame):
                 self._add(item)
                 allowed += 1
             elif isinstance(item, Restart):
-                admitted += self.finish() + [item] * item.is_another_run
+                if item.is_another_run:
+                    yield from (*self.finish(), item)
                 self.reset(was_sound=False)
             else:
-                (passed if self._is_open and not self._held else self._held).append(item)
-        allowed += self._intake.imu.received
-        while passed and (allowed := allowed - isinstance(passed[0], Frame)) >= 0:
-            admitted.append(passed.popleft())
-        return admitted
+                (self._passed if self._is_open and not self._held else self._held).append(item)
+            allowed -= yield from self._let_go(allowed + self._intake.imu.received)
+        yield from self._let_go(allowed + self._intake.imu.received)
+
+    def _let_go(self, most_frames: int) -> Generator[Item, None, int]:
+        """It returns the number of frames."""
+        passed, frames = self._passed, 0
+        while passed and frames + isinstance(passed[0], Frame) <= most_frames:
+            frames += isinstance(passed[0], Frame)
+            yield passed.popleft()
+        return frames
 
     def work_ahead(self) -> bool:
         """Runs one check of the review that the next frame would begin with, and says whether there was any."""
@@ -174,7 +180,7 @@ class Gate:
             and window.is_full
             and fits_better_than_with_lag(StanceFit.of(window.frames, self._robot), offset.joints_ahead_s)
         ):
-            offset.excuse()
+            offset.conclude(agree=True)
         if verdict is Verdict.PASS and not (offset.agree or final) and self._allowance > 0:
             verdict = Verdict.DOUBT
         # Doubt does not end a refusal.

@@ -11,7 +11,7 @@ import numpy as np
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.checks.stance_fit import ImuTrack, StanceFit
 from focus_odometry.estimation.conventions import DEGREES_PER_RADIAN
-from focus_odometry.estimation.intake.clocks.offset import offset_fault
+from focus_odometry.estimation.intake.offset import offset_fault
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.rotations import from_rotation_vector
 from focus_odometry.estimation.status import Fault

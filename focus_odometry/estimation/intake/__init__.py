@@ -1,8 +1,7 @@
 """From samples as drivers send them to frames on one steady clock.
 
-Each stream is mended on its own, so that the result does not depend on how the two interleave:
+(counter) -> units -> (parts) -> buffer | repeats -> clock -> spikes -> framer
 
-    values and units -> (joints: zero states) -> stamps -> (joints: parts) -> repeats -> timeline -> spikes
-
-`clocks/` then puts both on one steady time, and `framing/` cuts them into frames.
+What follows the buffer runs once a frame, on its block. No stage depends on where a block ends. The stages work on
+plain floats, since a frame has too few samples for NumPy's calls to pay.
 """

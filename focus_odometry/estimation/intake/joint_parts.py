@@ -1,24 +1,13 @@
 """Whole joint states from messages that each carry some of the joints."""
 
+import math
 from collections import deque
-from collections.abc import Sequence
-from typing import NamedTuple
 
-from focus_odometry.estimation.intake.framing.framer import LONGEST_BRIDGED_GAP_NS
+from focus_odometry.estimation.intake.readings import LONGEST_GAP_NS, MOST_WAITING
 from focus_odometry.estimation.samples import JointReading
 
 # Parts stamped closer than this belong to one state.
 SAME_STATE_NS = 500_000
-LONGEST_DISORDER_NS = 50_000_000
-# Three seconds at 1 kHz, for a part that waits for the others.
-MOST_WAITING = 3000
-
-
-class _Value(NamedTuple):
-    stamp_ns: int
-    position: float
-    velocity: float | None
-    effort: float | None
 
 
 class JointParts:
@@ -26,58 +15,55 @@ class JointParts:
 
     def __init__(self, joint_count: int, leader: int) -> None:
         self._leader = leader
-        self._waiting: list[deque[_Value]] = [deque(maxlen=MOST_WAITING) for _ in range(joint_count)]
-        self._used: list[_Value | None] = [None] * joint_count
+        self._stamps_ns: deque[int] = deque(maxlen=MOST_WAITING)
+        self._tracks = [deque[tuple[int, list[float]]](maxlen=MOST_WAITING // 4) for _ in range(joint_count)]
 
-    def add(self, joints: Sequence[int], part: JointReading) -> list[JointReading]:
+    def add(self, joints: list[int], part: JointReading) -> list[JointReading]:
         """`joints` says which joint each of the part's values belongs to."""
-        nothing = [None] * len(joints)
-        for joint, *values in zip(
-            joints, part.positions, part.velocities or nothing, part.efforts or nothing, strict=True
-        ):
-            waiting = self._waiting[joint]
+        absent, stamps_ns = [math.nan] * len(joints), self._stamps_ns
+        columns = part.positions, part.velocities or absent, part.efforts or absent
+        for joint, *values in zip(joints, *columns, strict=True):
+            track = self._tracks[joint]
             # What waits has a wild stamp, or time has jumped back.
-            while waiting and waiting[-1].stamp_ns > part.stamp_ns + LONGEST_DISORDER_NS:
-                waiting.pop()
-            waiting.append(_Value(part.stamp_ns, *values))  # type: ignore[arg-type]
+            while track and track[-1][0] >= part.stamp_ns:
+                track.pop()
+            track.append((part.stamp_ns, values))
+        if self._leader in joints:
+            while stamps_ns and stamps_ns[-1] >= part.stamp_ns:
+                stamps_ns.pop()
+            stamps_ns.append(part.stamp_ns)
         states = []
-        while self._waiting[self._leader] and self._all_reach(stamp_ns := self._waiting[self._leader][0].stamp_ns):
-            state = [self._value_at(joint, stamp_ns) for joint in range(len(self._waiting))]
-            known = [value for value in state if value is not None]
-            if len(known) == len(state):
-                _, positions, velocities, efforts = zip(*known, strict=True)
-                states.append(JointReading(stamp_ns, positions, _whole(velocities), _whole(efforts)))
+        while stamps_ns and all(_reaches(track, stamps_ns[0]) for track in self._tracks):
+            # After a step back of the clock, the other parts are still on their way.
+            if len(stamps_ns) == 1 and any(track[0][0] > stamps_ns[0] + SAME_STATE_NS for track in self._tracks):
+                break
+            stamp_ns = stamps_ns.popleft()
+            positions, *extras = zip(*(_values_at(track, stamp_ns) for track in self._tracks), strict=True)
+            if not math.isnan(sum(positions)):
+                velocities, efforts = (None if math.isnan(sum(values)) else values for values in extras)
+                states.append(JointReading(stamp_ns, positions, velocities, efforts))
         return states
 
     def overdue(self) -> list[int]:
         """The joints that the others are waiting for."""
-        return [joint for joint, waiting in enumerate(self._waiting) if not waiting] if any(self._waiting) else []
-
-    def _all_reach(self, stamp_ns: int) -> bool:
-        if not all(waiting and waiting[-1].stamp_ns >= stamp_ns - SAME_STATE_NS for waiting in self._waiting):
-            return False
-        for joint, waiting in enumerate(self._waiting):
-            while waiting[0].stamp_ns < stamp_ns - SAME_STATE_NS:
-                self._used[joint] = waiting.popleft()
-        return True
-
-    def _value_at(self, joint: int, stamp_ns: int) -> _Value | None:
-        before, after = self._used[joint], self._waiting[joint][0]
-        if after.stamp_ns <= stamp_ns + SAME_STATE_NS:
-            self._used[joint] = self._waiting[joint].popleft()
-            return after
-        if before is None or not 0 < after.stamp_ns - before.stamp_ns <= LONGEST_BRIDGED_GAP_NS:
-            return None
-        share = max(0.0, (stamp_ns - before.stamp_ns) / (after.stamp_ns - before.stamp_ns))
-
-        def between(first: float | None, second: float | None) -> float | None:
-            return None if first is None or second is None else first + share * (second - first)
-
-        position = before.position + share * (after.position - before.position)
-        return _Value(
-            stamp_ns, position, between(before.velocity, after.velocity), between(before.effort, after.effort)
-        )
+        newest_ns = max((track[-1][0] for track in self._tracks if track), default=None)
+        if newest_ns is None:
+            return []
+        return [joint for joint, track in enumerate(self._tracks) if not _reaches(track, newest_ns - LONGEST_GAP_NS)]
 
 
-def _whole(values: tuple[float, ...]) -> tuple[float, ...] | None:
-    return None if None in values else values
+def _reaches(track: deque[tuple[int, list[float]]], stamp_ns: int) -> bool:
+    return bool(track) and track[-1][0] - stamp_ns >= -SAME_STATE_NS
+
+
+def _values_at(track: deque[tuple[int, list[float]]], stamp_ns: int) -> list[float]:
+    """NaN in a gap. What no later state needs is dropped."""
+    while len(track) > 1 and track[1][0] <= stamp_ns + SAME_STATE_NS:
+        track.popleft()
+    before_ns, before = track[0]
+    if abs(stamp_ns - before_ns) <= SAME_STATE_NS:
+        return before
+    if before_ns > stamp_ns or track[1][0] - before_ns > LONGEST_GAP_NS:
+        return [math.nan] * 3
+    share = (stamp_ns - before_ns) / (track[1][0] - before_ns)
+    return [first + share * (second - first) for first, second in zip(before, track[1][1], strict=True)]

@@ -5,7 +5,7 @@ from collections import deque
 
 from focus_odometry.estimation.estimate import Estimate
 from focus_odometry.estimation.frame import FRAME_PERIOD_NS, IMU_GAP
-from focus_odometry.estimation.intake.framing.framer import BUFFERED_SAMPLES
+from focus_odometry.estimation.intake.readings import MOST_WAITING
 from focus_odometry.estimation.output.schedule import Schedule
 from focus_odometry.estimation.output.strapdown import (
     ANGULAR,
@@ -33,7 +33,7 @@ class Predictor:
 
     def __init__(self, rate_hz: float) -> None:
         self._schedule = Schedule(rate_hz)
-        self._waiting: deque[ImuSample] = deque(maxlen=BUFFERED_SAMPLES)
+        self._waiting: deque[ImuSample] = deque(maxlen=MOST_WAITING)
         self._used: deque[ImuSample] = deque()
         """Back to the last one that is not after the newest estimate."""
         self._track: Strapdown | None = None

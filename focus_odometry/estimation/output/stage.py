@@ -8,7 +8,7 @@ import numpy as np
 from focus_odometry.estimation.estimate import Doubt, Estimate
 from focus_odometry.estimation.event_log import EventLog
 from focus_odometry.estimation.frame import FRAME_RATE
-from focus_odometry.estimation.intake.clocks.sensor_time import SensorTime
+from focus_odometry.estimation.intake.clock_pair import SensorTime
 from focus_odometry.estimation.intake.intake import Sample
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.output.anchor import Anchor
@@ -23,6 +23,8 @@ from focus_odometry.parameters import Parameters
 # A fault takes about this long to show. Meanwhile the robot may go this fast, in m/s and rad/s.
 SUSPECT_S = 3.0
 UNKNOWN_SPEEDS = np.array((0.5, 0.5, 0.05, 0.0, 0.0, 0.3))
+# After the clock has been set back by up to this, the poses are withheld until their stamps rise again.
+LONGEST_WITHHOLDING_NS = 2_100_000_000
 
 
 class OutputStage:
@@ -84,6 +86,8 @@ class OutputStage:
 
     def _outputs(self, estimates: list[Estimate]) -> list[Estimate]:
         outputs = [output for each in estimates if (output := self._finished(each, self.anchor, self._doubt))]
+        if self._sensor_time.steps and (last := self._last):
+            outputs = [each for each in outputs if not 0 <= last.stamp_ns - each.stamp_ns < LONGEST_WITHHOLDING_NS]
         self._last = outputs[-1] if outputs else self._last
         return outputs
 

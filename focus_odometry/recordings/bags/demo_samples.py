@@ -12,7 +12,8 @@ from focus_odometry.resources import DEMO_BAG, resource_path
 
 def demo_samples(path: Path | None = None) -> list[ImuSample | JointSample]:
     with Bag(path or resource_path(DEMO_BAG)) as bag:
-        return [sample for sample, _ in BagInput(bag, Parameters()).samples()]
+        samples = BagInput(bag, Parameters()).samples()
+        return [sample for sample, _ in samples if isinstance(sample, ImuSample | JointSample)]
 
 
 def restamped(samples: Sequence[ImuSample | JointSample], start_ns: int) -> Iterator[ImuSample | JointSample]:

@@ -20,7 +20,6 @@ DESCRIPTION_TYPES = ("std_msgs/msg/String",)
 class BagInput:
     def __init__(self, bag: Bag, parameters: Parameters) -> None:
         self._bag, self._joint_names, self._pose_topic = bag, parameters.joint_names, parameters.pose_topic
-        self._in_degrees = parameters.joint_unit == "deg"
         self.imu_topic = bag.find_topic(parameters.imu_topic, IMU_TYPES, "imu_topic")
         self.joint_topic = bag.find_topic(parameters.joint_states_topic, JOINT_TYPES, "joint_states_topic")
         self.urdf = parameters.read_urdf() if parameters.urdf else _recorded_urdf(bag, parameters)
@@ -48,7 +47,6 @@ class BagInput:
                 except DECODING_ERRORS:
                     bag.warn(f"Damaged messages on '{topic}' were skipped.")
         for topic, reader in readers.items():
-            yield from reader.finish()
             if 2 * reader.dropped.total() > bag.count([topic]):
                 raise FocusError(reader.refusals[reader.dropped.most_common(1)[0][0]])
             if count := reader.dropped[UNDECODABLE]:
@@ -60,7 +58,7 @@ class BagInput:
         adapter = ADAPTERS[self._bag.topics[topic]]
         deserialize = self._bag.deserializer(topic) if adapter.is_layout_assumed else None
         wanted = topic == self.imu_topic, topic == self.joint_topic
-        return TopicReader(topic, adapter, self._joint_names, *wanted, deserialize, self._in_degrees)
+        return TopicReader(topic, adapter, self._joint_names, *wanted, deserialize)
 
 
 def _recorded_urdf(bag: Bag, parameters: Parameters) -> str:

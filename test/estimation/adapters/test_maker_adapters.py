@@ -149,26 +149,3 @@ def test_a_short_message_lacks_the_optional_slots(encoder):
     for names, expected in (("a b? c d", "abcd"), ("... a b? c d e", "acde")):
         ((sample, _),) = reader_of(NAMELESS, names.split()).read(nameless(encoder), 5)
         assert dict(zip(sample.names, sample.positions, strict=True)) == dict(zip(expected, [1, 2, 3, 4], strict=True))
-
-
-@pytest.mark.parametrize("every", [2, 10], ids=["as fast", "slower"])
-@pytest.mark.parametrize(("type_name", "offset"), [(LOW_STATES[0], 0.0), (LOW_STATES[0], 0.2), (LOW_STATES[2], 0.2)])
-def test_a_second_publisher_is_named_for_as_long_as_it_is_there(type_name, offset, every):
-    encoder, reader = Encoder(), reader_of(type_name, NAMES)
-    other = JOINTS._replace(positions=[position + offset for position in JOINTS.positions])
-    for count in range(900):
-        is_other = count < 300 and count % every == 0
-        data = encoder.low_state(type_name, IMU, other if is_other else JOINTS, tick=2 * count + 70_000 * is_other + 1)
-        reader.read(data, count * 2_000_000)
-        if count == 299:
-            assert "'/state' has a second publisher" in reader.refusal
-    assert reader.refusal is None
-
-
-@pytest.mark.parametrize(("flicker", "in_degrees"), [((0.09,) * 4, True), ((0.0, 0.0, 0.0, 1.0), False)])
-def test_encoders_that_flicker_are_no_second_publisher(flicker, in_degrees):
-    encoder, reader = Encoder(), TopicReader("/state", ADAPTERS[LOW_STATES[2]], NAMES, True, True, None, in_degrees)
-    for count in range(100):
-        joints = JOINTS._replace(positions=np.add(JOINTS.positions, count % 2 * np.array(flicker)))
-        reader.read(encoder.low_state(LOW_STATES[2], IMU, joints), count * 2_000_000)
-    assert not reader.dropped

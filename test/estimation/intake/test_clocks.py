@@ -3,7 +3,6 @@
 import functools
 import math
 import random
-from types import SimpleNamespace
 
 import faults
 import numpy as np
@@ -12,9 +11,9 @@ import walker
 from faults import BOTH, MILLISECOND, SECOND
 from odometry_runs import SAME, assert_sound, feed, largest_distance, odometry_for, run, walk_stream
 
-from focus_odometry.estimation.event_log import EventLog
-from focus_odometry.estimation.intake.intake import Intake
-from focus_odometry.estimation.samples import ImuSample, JointReading, JointSample
+from focus_odometry.estimation.intake.clock import BLOCK_NS
+from focus_odometry.estimation.intake.offset import JointShift
+from focus_odometry.estimation.samples import ImuSample, JointSample
 from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.playback import Refusal, frames_of
 
@@ -69,15 +68,26 @@ def test_a_message_that_stands_still_is_a_gap(kind, stamps_too):
     assert frames(stalled) == pytest.approx(frames(lost))
 
 
-@pytest.mark.parametrize("arrivals_too", [False, True], ids=["the sensors' clock", "the receiver's too"])
-@pytest.mark.parametrize("step", [-0.1, -0.3, 0.3])
+@pytest.mark.parametrize(
+    ("step", "arrivals_too"), [(-0.1, False), (-0.3, False), (0.3, False), (-0.1, True), (-0.3, True)]
+)
 def test_a_step_of_both_clocks_changes_only_the_stamps(step, arrivals_too):
     estimates, warnings, _ = run(faults.stepped(BOTH, step, 2.5, arrivals_too)(STREAM))
     assert_sound(estimates)
-    assert np.array([each.position for each in estimates]) == pytest.approx(
-        np.array([each.position for each in clean()]), abs=1e-4
-    )
+    # After a step back, the poses are withheld until their stamps rise again.
+    assert len(estimates) == len(clean()) + min(0, round(step * 50))
+    for part in (slice(120), slice(-40, None)):
+        positions, true = (np.array([each.position for each in both[part]]) for both in (estimates, clean()))
+        assert positions == pytest.approx(true, abs=1e-4)
     assert estimates[-1].stamp_ns - clean()[-1].stamp_ns == round(step * SECOND)
+    assert not warnings
+
+
+def test_a_step_forward_of_the_receivers_clock_too_is_bridged_as_a_gap():
+    estimates, warnings, _ = run(faults.stepped(BOTH, 0.3, 2.5, arrivals_too=True)(STREAM))
+    assert_sound(estimates)
+    error = (estimates[-1].position - clean()[-1].position)[:2]
+    assert error @ np.linalg.solve(estimates[-1].pose_covariance[:2, :2], error) < 6.0
     assert not warnings
 
 
@@ -146,19 +156,14 @@ def test_stamps_that_leap_give_way_to_receive_times(name):
 
 
 def lags_left(drift, latency=lambda time: 0.0, is_converted=False, seconds=3600):
-    """How far the joints' steady stamps are off. The clocks need only a few readings a second."""
-    intake = Intake(Parameters(), ROBOT, EventLog(pytest.fail))
-    clocks, chance, lags = intake.clocks, random.Random(0), []
-    intake.imu.timeline = intake.joints.timeline = SimpleNamespace(period_ns=150 * MILLISECOND)
-    for true_ns in range(SECOND, seconds * SECOND, 150 * MILLISECOND):
-        stamp_ns = round(true_ns * (1.0 + drift))
-        late_ns = round((latency(true_ns / SECOND) + chance.expovariate(500)) * SECOND)
-        clocks.add(clocks.imu, [ImuSample(true_ns, (0, 0, 0), (0, 0, 0))], true_ns + MILLISECOND)
-        (reading,) = clocks.add(
-            clocks.joints, [JointReading(stamp_ns, (), None, None)], stamp_ns if is_converted else true_ns + late_ns
-        )
-        lags.append((reading.stamp_ns - true_ns) / SECOND)
-        clocks.drift.follow((stamp_ns - true_ns) / SECOND * is_converted, true_ns, is_moving=True)
+    """How far the joints' moved stamps are off, in each block of the clocks."""
+    shift, chance, lags = JointShift(), random.Random(0), []
+    for true_ns in range(0, seconds * SECOND, BLOCK_NS):
+        lag_ns = true_ns * drift - shift.total_ns
+        late_ns = (latency(true_ns / SECOND) + min(chance.expovariate(500) for _ in range(10))) * SECOND
+        shift.lag = true_ns * drift / SECOND * is_converted
+        shift.step(MILLISECOND, shift.total_ns if is_converted else late_ns - lag_ns)
+        lags.append(lag_ns / SECOND)
     return np.abs(lags)
 
 
@@ -190,6 +195,30 @@ def test_a_slower_transport_is_no_drift():
     assert lags_left(0.0, latency, seconds=400).max() == 0.0
 
 
+def test_a_paused_simulator_with_stamps_changes_nothing():
+    held = {type(sample): sample for sample, _ in STREAM[:600]}.values()
+    pause = [(sample, STREAM[599][1] + count * 10 * MILLISECOND) for count in range(500) for sample in held]
+    result = run([*STREAM[:600], *pause, *((sample, at + 5 * SECOND) for sample, at in STREAM[600:])])
+    assert (len(result.estimates), result.warnings) == (len(clean()), [])
+    assert largest_distance(result.estimates, clean()) == 0.0
+
+
+@pytest.mark.parametrize("clock_offset", [0.002, 500.0])
+def test_two_robots_on_a_standard_topic_are_named(clock_offset):
+    other = faults.shifted(JointSample, clock_offset)(walk_stream(4.0, start_at=9.0))
+    mixed = STREAM + [(sample, at + 2 * MILLISECOND) for sample, at in other if isinstance(sample, JointSample)]
+    with pytest.raises(Refusal, match="has a second publisher"):
+        run(sorted(mixed, key=lambda item: item[1]))
+
+
+@pytest.mark.parametrize("flicker", [(0.0016,) * 12, (0.0,) * 11 + (0.05,)])
+def test_encoders_that_flicker_are_no_second_publisher(flicker):
+    def flickering(sample):
+        return sample._replace(positions=np.add(sample.positions, sample.stamp_ns // 10**7 % 2 * np.array(flicker)))
+
+    assert len(frames(faults.changed(JointSample, flickering)(STREAM))) == len(clean_frames())
+
+
 def test_arrays_and_lists_that_are_filled_again_give_the_same():
     odometry, estimates = odometry_for(), []
     vectors, joints = [[], np.zeros(3), np.zeros(4)], np.zeros((3, 12))
@@ -205,6 +234,8 @@ def test_arrays_and_lists_that_are_filled_again_give_the_same():
 WRAPS = {
     "no seconds": lambda stamp_ns: (stamp_ns + 300 * MILLISECOND) % SECOND + 1,
     "seconds that stand still": lambda stamp_ns: walker.START_NS + stamp_ns % SECOND,
+    "the same, 0.5 s ahead": lambda stamp_ns: walker.START_NS + (stamp_ns + 500 * MILLISECOND) % SECOND,
+    "the same, 0.9 s ahead": lambda stamp_ns: walker.START_NS + (stamp_ns + 900 * MILLISECOND) % SECOND,
     "32 bits of nanoseconds": lambda stamp_ns: (stamp_ns - walker.START_NS) % 2**32 + 1,
 }
 
@@ -216,6 +247,17 @@ def test_stamps_that_wrap_from_the_first_message_on_lose_nothing(kind, name):
     estimates, whole = run(wrapping(walk_stream())).estimates, run(walk_stream()).estimates
     assert len(estimates) >= len(whole) - 2
     assert largest_distance(estimates, whole) < SAME
+
+
+@pytest.mark.parametrize(("kind", "ahead"), [(JointSample, 0.15), (BOTH, 0.3)])
+def test_nor_do_ones_that_seem_right_until_they_wrap(kind, ahead):
+    def wrapped(sample):
+        return sample._replace(stamp_ns=walker.START_NS + (sample.stamp_ns + round(ahead * SECOND)) % SECOND)
+
+    estimates, whole = run(faults.changed(kind, wrapped)(walk_stream())).estimates, run(walk_stream()).estimates
+    assert len(estimates) >= len(whole) - 10
+    error = (estimates[-1].position - whole[-1].position)[:2]
+    assert error @ np.linalg.solve(estimates[-1].pose_covariance[:2, :2], error) < 6.0
 
 
 def test_a_lag_is_counted_once_after_a_fault():

@@ -4,7 +4,8 @@ from scipy.spatial.transform import Rotation
 
 from focus_odometry.estimation import rotations
 from focus_odometry.estimation.frame import FRAME_PERIOD, FRAME_PERIOD_NS
-from focus_odometry.estimation.intake.framing.framer import BUFFERED_SAMPLES, Framer
+from focus_odometry.estimation.intake.framer import Framer
+from focus_odometry.estimation.intake.readings import MOST_WAITING
 from focus_odometry.estimation.samples import ImuSample, JointReading
 
 START_NS = 1_750_000_000 * 10**9
@@ -27,9 +28,9 @@ def cut(imu_stamps, joint_stamps, order=None, imu=lambda t: ((t, 0.0, 9.81), (0.
     for stamp, is_imu in sorted(events, key=order):
         time = seconds_of(stamp)
         frames += (
-            framer.add(ImuSample(stamp, *imu(time)))
+            framer.add([ImuSample(stamp, *imu(time))], [])
             if is_imu
-            else framer.add(JointReading(stamp, [2.0 * time], None, None))
+            else framer.add([], [JointReading(stamp, (2.0 * time,), None, None)])
         )
     return frames
 
@@ -89,12 +90,12 @@ def test_a_short_gap_is_bridged_and_a_long_one_skipped(stream, gap, skipped):
 
 
 def test_a_stream_that_waits_for_ever_is_bounded_and_resumes():
-    imu = stamps(1000, 3 * BUFFERED_SAMPLES / 1000)
+    imu = stamps(1000, 3 * MOST_WAITING / 1000)
     framer = Framer()
     for stamp in imu:
-        assert not framer.add(ImuSample(stamp, (0.0, 0.0, 9.81), (0.0, 0.0, 0.0)))
-    assert len(framer._imu) == BUFFERED_SAMPLES
-    assert len([frame for stamp in imu[-105::10] for frame in framer.add(JointReading(stamp, [0.0], None, None))]) == 5
+        assert not framer.add([ImuSample(stamp, (0.0, 0.0, 9.81), (0.0, 0.0, 0.0))], [])
+    assert len(framer._imu) == MOST_WAITING
+    assert len(framer.add([], [JointReading(stamp, (0.0,), None, None) for stamp in imu[-105::10]])) == 5
 
 
 def test_rotations_agree_with_scipy():

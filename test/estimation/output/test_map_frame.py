@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from focus_odometry.estimation.estimate import Estimate
 from focus_odometry.estimation.event_log import EventLog
-from focus_odometry.estimation.intake.clocks.sensor_time import SensorTime
+from focus_odometry.estimation.intake.clock_pair import SensorTime
 from focus_odometry.estimation.intake.intake import ArrivedPose
 from focus_odometry.estimation.output.anchor import Anchor
 from focus_odometry.estimation.output.map_frame.alignment import SIZE, Alignment

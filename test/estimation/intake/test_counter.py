@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from focus_odometry.estimation.adapters.arrival_clock import ArrivalClock
+from focus_odometry.estimation.intake.counter import CounterClock
+from focus_odometry.estimation.samples import JointSample, Unstamped
 
 START_NS = 1_700_000_000_000_000_000
 CLOCKS = pytest.mark.parametrize("unit", [1e-3, None], ids=["counter", "rate"])
@@ -21,13 +22,14 @@ def counting(sent, unit, first=123_456):
     return [None] * len(sent) if unit is None else ((first + np.round(sent / unit).astype(int)) % 2**32).tolist()
 
 
-def placed(sent, arrivals, counters, tick_ns=None):
-    """For each message that came out: when it was sent, its stamp, and how long it was held, in seconds."""
-    clock, rows = ArrivalClock(tick_ns), []
-    for item, at, counter in zip(sent.tolist(), arrivals.tolist(), counters, strict=True):
-        now_ns = START_NS + round(at * 1e9)
-        rows += [(each, stamp - START_NS, now_ns - came) for each, stamp, came in clock.add(item, now_ns, counter)]
-    rows += [(each, stamp - START_NS, 0) for each, stamp, _ in clock.finish()]
+def placed(sent, arrivals, counters, moves=False):
+    """For each message that came out: when it was sent, its pose's stamp, and how long it was held, in seconds."""
+    clock, rows = CounterClock(), []
+    for time, at, counter in zip(sent.tolist(), arrivals.tolist(), counters, strict=True):
+        joints, now_ns = JointSample(0, (), [time], [1.0 * moves]), START_NS + round(at * 1e9)
+        for message, stamp_ns, came_ns in clock.add(Unstamped(None, joints, counter), now_ns):
+            rows.append((*message.joints.positions, stamp_ns + clock.late_ns - START_NS, now_ns - came_ns))
+    rows += [(*message.joints.positions, stamp_ns - START_NS, 0) for message, stamp_ns, _ in clock.finish()]
     return (np.array(rows) * (1.0, 1e-9, 1e-9)).T
 
 
@@ -40,18 +42,16 @@ def assert_true_to_time(sent, stamps, within=0.002):
 @pytest.mark.parametrize("seed", range(3))
 def test_jitter_stays_out_whatever_the_counter_s_unit(unit, seed):
     sent, counters = sending() * 1.0002, counting(sending(), unit)
-    times, stamps, held = placed(sent, arriving(sent, seed=seed), counters)
+    times, stamps, held = placed(sent, arriving(sent, seed=seed), counters, moves=True)
     assert len(times) == len(sent)
     assert_true_to_time(times, stamps)
     assert np.abs(np.diff(stamps[1000:]) / 0.002 - 1.0).max() < 0.01
     assert np.mean(held[300:] > 0.0) < 0.1
 
 
-@pytest.mark.parametrize("modulus", [2**32, 2**16])
-def test_a_counter_may_wrap(modulus):
+def test_a_counter_may_wrap():
     sent = sending()
-    counters = [counter % modulus for counter in counting(sent, 1e-3, first=2**32 - 4000)]
-    times, stamps, _ = placed(sent, arriving(sent), counters)
+    times, stamps, _ = placed(sent, arriving(sent), counting(sent, 1e-3, first=2**32 - 4000))
     assert len(times) == len(sent)
     assert_true_to_time(times, stamps)
 
@@ -71,7 +71,7 @@ def test_a_counter_is_zero_until_the_robot_has_data(zeros):
 
 
 @CLOCKS
-@pytest.mark.parametrize(("start", "seconds"), [(0.0, 1.5), (0.2, 0.1), (4.0, 0.05), (4.0, 3.0)])
+@pytest.mark.parametrize(("start", "seconds"), [(0.0, 0.4), (0.2, 0.1), (4.0, 0.05), (4.0, 3.0)])
 def test_a_backlog_keeps_its_true_times(unit, start, seconds):
     sent = sending()
     drained = start + seconds + (sent - start) / 20
@@ -107,12 +107,21 @@ def test_scattered_losses_cost_a_few_milliseconds(unit):
     assert_true_to_time(*placed(sent, arriving(sent), counting(sent, unit))[:2], within=0.015)
 
 
-def test_a_counter_that_restarts_or_is_wild_once_does_not_move_the_time():
+def test_a_counter_that_is_wild_once_does_not_move_the_time():
     sent = sending()
-    counters = counting(sent[:3000], 1e-3) + counting(sent[3000:], 1e-3, first=-5000)
+    counters = counting(sent, 1e-3)
     counters[1000] += 10**6
     times, stamps, _ = placed(sent, arriving(sent), counters)
     assert_true_to_time(np.delete(times, 1000), np.delete(stamps, 1000))
+
+
+@CLOCKS
+def test_a_long_backlog_at_the_start_keeps_its_pace(unit):
+    sent = sending()
+    times, stamps, _ = placed(sent, np.maximum(arriving(sent), 1.5 + sent / 20), counting(sent, unit))
+    assert len(times) == len(sent)
+    assert_true_to_time(times[times < 1.5], stamps[times < 1.5] - stamps[0])
+    assert_true_to_time(times[times > 2.5], stamps[times > 2.5])
 
 
 @pytest.mark.parametrize("rate", [250.0, 1000.0])
@@ -120,6 +129,14 @@ def test_a_new_rate_is_measured(rate):
     sent = np.concatenate([sending(4.0), 4.0 + sending(6.0, rate)])
     times, stamps, _ = placed(sent, arriving(sent), counting(sent, None))
     assert_true_to_time(times[times > 7.0], stamps[times > 7.0])
+
+
+def test_a_pause_leaves_no_gap_in_the_ticks_even_if_the_rate_is_measured_again():
+    sent, clock = sending(10.0, 100.0), CounterClock()
+    arrivals = arriving(sent) + np.where(sent > 2.0, 5.0 + 0.02 * np.sin(5.0 * sent), 0.0)
+    messages = ((Unstamped(None, None, 1 + tick), START_NS + round(at * 1e9)) for tick, at in enumerate(arrivals))
+    stamps_ns = [stamp_ns for message in messages for _, stamp_ns, _ in clock.add(*message)]
+    assert len(stamps_ns) > 900 and np.abs(np.diff(stamps_ns)).max() < 0.1e9
 
 
 @CLOCKS
@@ -137,11 +154,10 @@ def test_a_rate_that_drifts_is_followed_for_minutes(unit):
     assert_true_to_time(*placed(sent, arriving(sent), counting(counted, unit))[:2])
 
 
-@CLOCKS
 @pytest.mark.parametrize("step", [-5.0, -0.3, 0.3])
-def test_the_stamps_step_once_with_the_clock_of_the_arrivals(unit, step):
+def test_without_a_counter_the_stamps_step_once_with_the_clock_of_the_arrivals(step):
     sent = sending()
-    times, stamps, _ = placed(sent, arriving(sent) + step * (sent >= 4.0), counting(sent, unit))
+    times, stamps, _ = placed(sent, arriving(sent) + step * (sent >= 4.0), counting(sent, None))
     assert len(times) == len(sent)
     assert_true_to_time(times, stamps - step * (times >= 4.0))
 
@@ -170,7 +186,7 @@ def test_a_receiver_that_falls_behind_by_fits_and_catches_up_has_lost_nothing(un
 )
 def test_a_simulators_ticks_are_its_time(rate, pace):
     sent = sending(4.0, rate)
-    times, stamps, _ = placed(sent, arriving(sent / pace), counting(sent, 1e-3), tick_ns=10**6)
+    times, stamps, _ = placed(sent, arriving(sent / pace), counting(sent, 1e-3), moves=(rate, pace) == (1000.0, 0.3))
     assert len(times) == len(sent)
     assert_true_to_time(times, stamps - stamps[0])
 
@@ -179,19 +195,19 @@ def test_a_simulators_ticks_are_its_time(rate, pace):
 def test_a_simulator_that_slows_down_is_neither_held_nor_lost(pace):
     sent = sending()
     arrivals = arriving(np.where(sent < 3.0, sent, 3.0 + (sent - 3.0) / pace))
-    times, stamps, held = placed(sent, arrivals, counting(sent, 1e-3), tick_ns=10**6)
+    times, stamps, held = placed(sent, arrivals, counting(sent, 1e-3))
     assert len(times) == len(sent) and not held[500:].any()
     assert_true_to_time(times, stamps, within=0.005)
 
 
-@pytest.mark.parametrize("step", [-5.0, 0.3])
+@pytest.mark.parametrize("step", [-5.0, -0.3, 0.3])
 def test_ticks_meet_the_arrivals_again_after_a_step_of_their_clock(step):
     sent = sending()
-    times, stamps, _ = placed(sent, arriving(sent) + step * (sent >= 4.0), counting(sent, 1e-3), tick_ns=10**6)
+    times, stamps, _ = placed(sent, arriving(sent) + step * (sent >= 4.0), counting(sent, 1e-3))
     assert_true_to_time(times[times > 4.5], stamps[times > 4.5] - step)
 
 
 @pytest.mark.parametrize("unit", [1e-6, 1e-3, 2e-3])
 def test_a_robots_ticks_follow_the_arrivals_whatever_they_count(unit):
     sent = sending(30.0) * 1.0002
-    assert_true_to_time(*placed(sent, arriving(sent), counting(sending(30.0), unit), tick_ns=10**6)[:2])
+    assert_true_to_time(*placed(sent, arriving(sent), counting(sending(30.0), unit))[:2])

@@ -1,1 +1,0 @@
-"""One model of each stream's clock, which puts both on one steady time."""

@@ -1,1 +1,0 @@
-"""From two streams of samples to frames of 20 ms."""
