@@ -27,6 +27,7 @@
   <exec_depend>xacro</exec_depend>
 
   <exec_depend>python3-click</exec_depend>
+  <exec_depend>python3-lxml</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-onnxruntime-pip</exec_depend>

@@ -27,6 +27,7 @@ setup(
     install_requires=[
         "backports.zstd>=1.0; python_version < '3.14'",
         "click>=8.0",
+        "lxml>=4.8",
         "lz4>=3.1",
         "matplotlib>=3.5",
         "numpy>=1.21",

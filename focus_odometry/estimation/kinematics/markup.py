@@ -1,15 +1,15 @@
 """A URDF's elements, for what Pinocchio does not pass on, and the limits on its size.
 
-urdfdom's parser, TinyXML, knows no namespaces and lets `--` in a comment or a bare `&` pass. Python's parsers refuse
-such files, so the tags are picked out here, and whether the file is valid is left to urdfdom.
+urdfdom's parser, TinyXML, knows no namespaces and lets `--` in a comment or a bare `&` pass. Strict parsers refuse
+such files, so lxml recovers what it can, and whether the file is valid is left to urdfdom.
 """
 
-import html
 import re
 from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 import pinocchio as pin
+from lxml import etree
 
 from focus_odometry.arrays import Array
 from focus_odometry.errors import FocusError
@@ -22,42 +22,33 @@ MOST_ATTRIBUTES = 200_000
 MOST_ATTRIBUTES_OF_A_TAG = 100
 DEEPEST_NESTING = 50
 
-# Each kind also ends with the text, so that one that is never closed is not searched again and again.
-_TAG = re.compile(
-    r"""<!--.*?(?:-->|\Z) | <!\[CDATA\[.*?(?:\]\]>|\Z) | <[!?][^>]*
-    | <\s*(?P<closes>/?)(?P<name>[^\s<>/=]+)(?P<rest>(?:[^>=]+|=\s*"[^"]*"|=\s*'[^']*'|=)*)""",
-    re.DOTALL | re.VERBOSE,
-)
-_ATTRIBUTE = re.compile(r"""([^\s=]+)(?:\s*=\s*("[^"]*"|'[^']*'|\S+))?""")
-_ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[\da-fA-F]{1,6});")
+# A comment that is never closed ends with the text, so that it is not searched again and again.
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_FIRST_TAG = re.compile(r"<([^\s!?<>/]+)")
+_ATTRIBUTE = re.compile(r"""=\s*(?:"[^"<]*"|'[^'<]*')""")
+_BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\w+);)")
 
 
 def robot_element(urdf: str) -> tuple[Element, str]:
-    """The <robot> element, and the text from its start on."""
+    """The <robot> element, and the text from its start on, with the lines where they were."""
     _require_at_most(len(urdf), MOST_URDF_CHARACTERS, "characters")
     _require_at_most(urdf.count("<"), MOST_TAGS, "tags")
     _require_at_most(urdf.count("="), MOST_ATTRIBUTES, "attributes")
-    document = Element("document")
-    open_elements, start = [document], None
-    for tag in _TAG.finditer(urdf):
-        if tag["closes"]:
-            open_elements = open_elements[:-1] or [document]
-        elif tag["name"]:
-            rest = tag["rest"].rstrip()
-            element = SubElement(open_elements[-1], tag["name"], _attributes(rest.removesuffix("/")))
-            if start is None and element.tag == "robot" and len(open_elements) == 1:
-                start = tag.start()
-            if not rest.endswith("/"):
-                open_elements.append(element)
-                _require_at_most(len(open_elements) - 1, DEEPEST_NESTING, "levels of nesting")
-    robot = document.find("robot")
-    if robot is None and len(document):
-        raise FocusError(f"The URDF starts with <{document[0].tag}>, not <robot>. Convert an MJCF or SDF file to URDF.")
-    if robot is None or start is None:
+    text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), urdf)
+    most_attributes = max(len(_ATTRIBUTE.findall(tag)) for tag in text.split("<"))
+    _require_at_most(most_attributes, MOST_ATTRIBUTES_OF_A_TAG, "attributes in one tag")
+    first = _FIRST_TAG.search(text)
+    if first is None:
         raise FocusError("The URDF is not valid XML: it has no <robot>. Check the parameter urdf.")
+    if first[1] != "robot":
+        raise FocusError(f"The URDF starts with <{first[1][:60]}>, not <robot>. Convert an MJCF or SDF file to URDF.")
+    # Newer urdfdoms refuse a comment before the XML declaration. Without the DOCTYPE, no entity can be expanded.
+    text = "\n" * text.count("\n", 0, first.start()) + text[first.start() :]
+    robot = _parsed(text)
+    is_too_deep = robot.find("/".join("*" * DEEPEST_NESTING)) is not None
+    _require_at_most(DEEPEST_NESTING + is_too_deep, DEEPEST_NESTING, "levels of nesting")
     _require_at_most(len(robot.findall("link")), MOST_LINKS, "links")
-    # The parser of newer urdfdoms refuses a comment before the XML declaration, which the older ones load.
-    return robot, "\n" * urdf.count("\n", 0, start) + urdf[start:]
+    return robot, text
 
 
 def attribute(element: Element, path: str, name: str) -> str:
@@ -80,13 +71,17 @@ def placement(origin: Array) -> pin.SE3:
     return pin.SE3(pin.rpy.rpyToMatrix(origin[3:]) if len(origin) > 3 else np.eye(3), origin[:3])
 
 
-def _attributes(text: str) -> dict[str, str]:
-    _require_at_most(text.count("="), MOST_ATTRIBUTES_OF_A_TAG, "attributes in one tag")
-    return {
-        name: _ENTITY.sub(lambda entity: html.unescape(entity[0]), value[1:-1] if value[0] in "'\"" else value)
-        for name, value in _ATTRIBUTE.findall(text)
-        if value
-    }
+def _parsed(text: str) -> Element:
+    """As the standard library's elements, which can be pickled."""
+    # lxml would lose an attribute with no space before it, and a bare ampersand.
+    text = _BARE_AMPERSAND.sub("&amp;", _ATTRIBUTE.sub(r"\g<0> ", text))
+    # Without namespaces, a tag has the name that urdfdom sees.
+    data = text.replace("xmlns", "unused").encode(errors="replace")
+    root = etree.fromstring(data, etree.XMLParser(recover=True, resolve_entities=False))
+    copies = {root: Element("robot")}
+    for element in root.iterdescendants(etree.Element):
+        copies[element] = SubElement(copies[element.getparent()], element.tag, dict(element.items()))
+    return copies[root]
 
 
 def _require_at_most(count: int, limit: int, what: str) -> None:

@@ -26,6 +26,7 @@ SAME = {
     "character data": with_end('<gazebo><![CDATA[<link name="x">]]></gazebo>'),
     "a comment before the declaration": f'\ufeff\r\n<!-- licence -->\r\n<?xml version="1.0" encoding="GBK"?>{CLEAN}',
     "single quotes and spaces": CLEAN.replace('="', ' = "').replace('"', "'"),
+    "no space between attributes": CLEAN.replace('" ', '"'),
     "joints in a transmission": with_end('<transmission name="t"><joint name="left_hip_joint"/></transmission>'),
     "an axis that is not of unit length": CLEAN.replace('axis xyz="0 1 0"', 'axis xyz="0 2.5 0"'),
     "the default axis": CLEAN.replace('<axis xyz="1 0 0"/>', ""),
