@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import statistics
 from operator import mul, sub
 
 import numpy as np
@@ -33,7 +34,7 @@ LOST_BLOCKS = 32
 # Units differ beyond this ratio. So many messages choose between two, if the joints move at this many rad/s.
 OTHER_UNIT = 1.25
 MOVING_MESSAGES = 20
-MOVING_JOINTS = 0.5
+MOVING_JOINTS = 0.1
 
 Stamped = tuple[Unstamped, int, int]
 """A message, its stamp and its time of arrival."""
@@ -196,11 +197,14 @@ class _Line:
         if not (before and now and self._possible_units_ns and counts > 0 and speed > MOVING_JOINTS):
             return
         along = sum(map(mul, map(sub, now.positions, before.positions), now.velocities))
-        self._units_by_motion_ns.append(1e9 * along / (speed * speed * counts))
+        if math.isfinite(unit_ns := 1e9 * along / (speed * speed * counts)):
+            self._units_by_motion_ns.append(unit_ns)
         if len(self._units_by_motion_ns) == MOVING_MESSAGES:
-            seen_ns, self._units_by_motion_ns = float(np.median(self._units_by_motion_ns)), []
-            best_ns = min(self._possible_units_ns, key=lambda unit_ns: abs(seen_ns / unit_ns - 1.0))
-            if _are_alike(seen_ns, best_ns):
+            low_ns, seen_ns, high_ns = statistics.quantiles(self._units_by_motion_ns)
+            self._units_by_motion_ns = []
+            best_ns = min(self._possible_units_ns, key=lambda each_ns: abs(seen_ns / each_ns - 1.0))
+            # The noise of joints at rest scatters widely.
+            if _are_alike(seen_ns, best_ns) and high_ns - low_ns < seen_ns / 2:
                 self._unit_ns, self._possible_units_ns = best_ns, ()
 
 

@@ -255,7 +255,8 @@ def test_nor_do_ones_that_seem_right_until_they_wrap(kind, ahead):
         return sample._replace(stamp_ns=walker.START_NS + (sample.stamp_ns + round(ahead * SECOND)) % SECOND)
 
     estimates, whole = run(faults.changed(kind, wrapped)(walk_stream())).estimates, run(walk_stream()).estimates
-    assert len(estimates) >= len(whole) - 10
+    # Stamps that were ahead step back to the arrivals, which withholds the poses of that time.
+    assert len(estimates) >= len(whole) - 2 - 50 * ahead
     error = (estimates[-1].position - whole[-1].position)[:2]
     assert error @ np.linalg.solve(estimates[-1].pose_covariance[:2, :2], error) < 6.0
 

@@ -191,6 +191,14 @@ def test_a_simulators_ticks_are_its_time(rate, pace):
     assert_true_to_time(times, stamps - stamps[0])
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_noise_of_joints_at_rest_does_not_choose_a_ticks_unit(seed):
+    clock, random = CounterClock(), np.random.default_rng(seed)
+    for tick, values in enumerate(random.normal(size=(3000, 2, 12)) * ((5e-4,), (0.1,))):
+        stamped = clock.add(Unstamped(None, JointSample(0, (), *values.tolist()), 1 + tick), tick * 4_000_000)
+    assert stamped[-1][1] == pytest.approx(stamped[-1][2], abs=1e6)
+
+
 @pytest.mark.parametrize("pace", [0.8, 0.95])
 def test_a_simulator_that_slows_down_is_neither_held_nor_lost(pace):
     sent = sending()
