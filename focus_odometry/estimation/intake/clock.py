@@ -31,7 +31,9 @@ LONGEST_DISORDER_NS = 100_000_000
 # The first stamps, and stamps that went back, count once they have lasted this long. A gap needs so many followers.
 LASTING_NS = 200_000_000
 FOLLOWERS = 4
-# The period and the delay are taken over so many blocks. Arrivals keep time if the delay stays within the tolerance.
+# The period is the median of so many means, each over that long.
+PERIODS = 5
+# The delay is taken over so many blocks. Arrivals keep time if the delay stays within the tolerance.
 BLOCK_NS = 100_000_000
 BLOCKS = 6
 TOLERANCE_NS = 25_000_000
@@ -66,7 +68,8 @@ class Clock(Generic[Reading]):
         self._ahead: list[Row[Reading]] = []
         self._placed: list[Reading] = []
         self.has_stepped_back = self._has_begun = self._has_seen_disorder = False
-        self._arrivals, self._periods_ns = EarliestArrivals(BLOCK_NS, BLOCKS), deque[float](maxlen=BLOCKS + 1)
+        self._arrivals = EarliestArrivals(BLOCK_NS, BLOCKS)
+        self._periods_ns: deque[float] = deque(maxlen=PERIODS)
         self._block_start_ns = self._block_count = self._count = 0
         self._received_ns: deque[int] = deque([0], maxlen=2 + FOLLOWERS)
         self._leaps, self._steps_back = Tally(), Tally(2, 10 * SECOND_NS)
@@ -163,6 +166,7 @@ class Clock(Generic[Reading]):
         if not self.period_ns and (sum(steps_ns) < LASTING_NS or len(steps_ns) <= FOLLOWERS):
             return
         self.period_ns = self.period_ns or _first_period(steps_ns)
+        self._periods_ns.append(self.period_ns)
         # One of the first three may be wild.
         middle_ns = sorted(stamps_ns[:3])[1]
         first_ns = min(each for each in stamps_ns[:3] if abs(each - middle_ns) <= LASTING_NS)
@@ -287,7 +291,7 @@ class Clock(Generic[Reading]):
         if time_ns - self._block_start_ns >= LASTING_NS:
             self._periods_ns.append((time_ns - self._block_start_ns) / self._block_count)
             self._block_start_ns, self._block_count = time_ns, 0
-            self.period_ns = statistics.median_low([*self._periods_ns, self.period_ns])
+            self.period_ns = statistics.median_low(self._periods_ns)
 
 
 def _joins_up(step_ns: int) -> bool:
