@@ -4,7 +4,7 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 import numpy as np
@@ -19,7 +19,7 @@ from focus_odometry.estimation.event_log import EventLog
 from focus_odometry.estimation.frame import FRAME_PERIOD, Frame
 from focus_odometry.estimation.health import Health
 from focus_odometry.estimation.intake.intake import Intake, Item
-from focus_odometry.estimation.intake.readings import Restart
+from focus_odometry.estimation.intake.readings import SECOND_NS, Restart
 from focus_odometry.estimation.kinematics.calibration import Calibration
 from focus_odometry.estimation.kinematics.configured_calibration import configured_calibration
 from focus_odometry.estimation.kinematics.robot import Robot
@@ -88,9 +88,8 @@ class Odometry:
             return estimates
 
     def _estimate(self, items: Iterable[Item]) -> list[Estimate]:
-        """Each item is drawn only after the last is done, so that nothing depends on how samples are batched."""
         estimates: list[Estimate] = []
-        for item in items:
+        for item in _in_runs(items):
             if isinstance(item, Frame):
                 self._frame_count += 1
                 started = time.perf_counter()
@@ -277,7 +276,7 @@ class Odometry:
     def _learn(self, estimate: Estimate) -> None:
         learnt = estimate.calibration
         # The first steps are checked on the stamps as they come.
-        if learnt and self._agreement.is_checked:
+        if learnt and self._agreement.is_checked and _ends_a_run(estimate.stamp_ns):
             self._intake.clocks.shift.lag = learnt.joint_lag
         if learnt and self.memory and estimate.legs_move:
             self.memory.note(learnt)
@@ -293,6 +292,24 @@ class Odometry:
         self._start_estimator(self._output.continuation())
         self.events.dropped["frames: filter diverged"] += 1
         self.events.warn_once("diverged", "The filter diverged, and was restarted at its last pose.")
+
+
+def _in_runs(items: Iterable[Item]) -> Iterator[Item]:
+    """Draws frames ahead, since each stage is quicker when it runs on its own for a while.
+
+    The lag goes back to the intake only at the end of a run, so nothing depends on how samples are batched.
+    """
+    run: list[Item] = []
+    for item in items:
+        run.append(item)
+        if not isinstance(item, Frame) or _ends_a_run(item.stamp_ns):
+            yield from run
+            run.clear()
+    yield from run
+
+
+def _ends_a_run(stamp_ns: int) -> bool:
+    return stamp_ns % SECOND_NS == 0
 
 
 def _or_now(stamp_ns: int | None) -> int:

@@ -9,6 +9,7 @@ import struct
 
 HEADER_BYTES = 4
 BYTE_ORDERS = "><"
+UINT32 = {order: struct.Struct(order + "I") for order in BYTE_ORDERS}
 # A sender may pad a message to a multiple of 4 or 8 bytes.
 MOST_PADDING = 7
 DECODING_ERRORS = (struct.error, IndexError)
@@ -31,7 +32,9 @@ class Cursor:
         return layout.unpack_from(self.data, start)
 
     def uint32(self) -> int:
-        return int(self.read("I", 4)[0])
+        start = self.offset + -self.offset % 4
+        self.offset = start + 4
+        return int(UINT32[self.order].unpack_from(self.data, start)[0])
 
     def stamp_ns(self) -> int:
         seconds, nanoseconds = self.read("iI", 4)
