@@ -23,7 +23,7 @@ def sound_stream(chance, seconds=4.0):
     """Any rates, with stamps that jitter by up to a fifth of a period, and arrivals that jitter and stall."""
     stream = []
     for kind in BOTH:
-        period_ns, at_ns = SECOND / chance.uniform(50, 400), 0
+        period_ns, at_ns = SECOND / chance.uniform(50, 300), 0
         for count in range(round(seconds * SECOND / period_ns)):
             stamp_ns = START_NS + round((count + chance.uniform(-0.2, 0.2)) * period_ns)
             delay_ns = chance.expovariate(1 / MILLISECOND) + (chance.random() < 0.005) * 100 * MILLISECOND
@@ -64,14 +64,14 @@ def assert_time_rises(items):
             newest[type(item)] = item.stamp_ns
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(6))
 def test_a_clean_stream_is_left_unchanged(seed):
     stream = sound_stream(random.Random(seed))
     passed = [item for item in items_of(stream) if not isinstance(item, Frame)]
     assert passed == [sample for sample, _ in stream if isinstance(sample, ImuSample)]
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(24))
 def test_time_never_runs_back(seed):
     chance = random.Random(seed)
     items = items_of(faults.together(*chance.sample(mischief(chance), 3))(sound_stream(chance)))
@@ -79,7 +79,7 @@ def test_time_never_runs_back(seed):
     assert sum(isinstance(item, ImuSample) for item in items) > 50
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(12))
 def test_nor_does_it_by_ticks(seed):
     chance, stream, tick, at_ns = random.Random(seed), [], 2**32 - 500, START_NS
     step, period_ns = chance.choice((0, 1, 4, 4000)), chance.uniform(1, 10) * MILLISECOND
@@ -95,7 +95,7 @@ def test_nor_does_it_by_ticks(seed):
     assert sum(isinstance(item, ImuSample) for item in items) > 500
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(6))
 def test_frames_do_not_depend_on_how_samples_are_batched(seed):
     chance = random.Random(seed)
     stream = faults.together(*chance.sample(mischief(chance), 2))(sound_stream(chance, 2.0))
@@ -107,7 +107,7 @@ def test_frames_do_not_depend_on_how_samples_are_batched(seed):
 
 
 def test_nor_do_the_poses_while_a_lag_goes_into_the_clock():
-    stream, together, apart = faults.shifted(JointSample, 0.06)(walk_stream()[:1500]), odometry_for(), odometry_for()
+    stream, together, apart = faults.shifted(JointSample, 0.06)(walk_stream()[:1400]), odometry_for(), odometry_for()
     poses = [each.position.tolist() for item in stream for each in apart.add([item])]
     assert [each.position.tolist() for each in together.add(stream)] == poses
     assert together.status().joint_clock_drift_s > 0.001

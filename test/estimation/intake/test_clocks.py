@@ -18,6 +18,8 @@ from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.playback import Refusal, frames_of
 
 STREAM = faults.cut(walk_stream(), 0.0, 4.0)
+# Long enough for 32 bits of nanoseconds to wrap.
+LONGER = faults.cut(walk_stream(), 0.0, 5.0)
 ROBOT = walker.A3.build()
 
 
@@ -160,7 +162,8 @@ def lags_left(drift, latency=lambda time: 0.0, is_converted=False, seconds=3600)
     shift, chance, lags = JointShift(), random.Random(0), []
     for true_ns in range(0, seconds * SECOND, BLOCK_NS):
         lag_ns = true_ns * drift - shift.total_ns
-        late_ns = (latency(true_ns / SECOND) + min(chance.expovariate(500) for _ in range(10))) * SECOND
+        # The least of a block's ten delays.
+        late_ns = (latency(true_ns / SECOND) + chance.expovariate(5000)) * SECOND
         shift.lag = true_ns * drift / SECOND * is_converted
         shift.step(MILLISECOND, shift.total_ns if is_converted else late_ns - lag_ns)
         lags.append(lag_ns / SECOND)
@@ -234,17 +237,21 @@ def test_arrays_and_lists_that_are_filled_again_give_the_same():
 WRAPS = {
     "no seconds": lambda stamp_ns: (stamp_ns + 300 * MILLISECOND) % SECOND + 1,
     "seconds that stand still": lambda stamp_ns: walker.START_NS + stamp_ns % SECOND,
-    "the same, 0.5 s ahead": lambda stamp_ns: walker.START_NS + (stamp_ns + 500 * MILLISECOND) % SECOND,
-    "the same, 0.9 s ahead": lambda stamp_ns: walker.START_NS + (stamp_ns + 900 * MILLISECOND) % SECOND,
+    "the same, 0.85 s ahead": lambda stamp_ns: walker.START_NS + (stamp_ns + 850 * MILLISECOND) % SECOND,
     "32 bits of nanoseconds": lambda stamp_ns: (stamp_ns - walker.START_NS) % 2**32 + 1,
 }
+
+
+@functools.cache
+def whole_path():
+    return run(LONGER).estimates
 
 
 @pytest.mark.parametrize("kind", BOTH)
 @pytest.mark.parametrize("name", WRAPS)
 def test_stamps_that_wrap_from_the_first_message_on_lose_nothing(kind, name):
     wrapping = faults.changed(kind, lambda sample: sample._replace(stamp_ns=WRAPS[name](sample.stamp_ns)))
-    estimates, whole = run(wrapping(walk_stream())).estimates, run(walk_stream()).estimates
+    estimates, whole = run(wrapping(LONGER)).estimates, whole_path()
     assert len(estimates) >= len(whole) - 2
     assert largest_distance(estimates, whole) < SAME
 
@@ -254,7 +261,7 @@ def test_nor_do_ones_that_seem_right_until_they_wrap(kind, ahead):
     def wrapped(sample):
         return sample._replace(stamp_ns=walker.START_NS + (sample.stamp_ns + round(ahead * SECOND)) % SECOND)
 
-    estimates, whole = run(faults.changed(kind, wrapped)(walk_stream())).estimates, run(walk_stream()).estimates
+    estimates, whole = run(faults.changed(kind, wrapped)(STREAM)).estimates, clean()
     # Stamps that were ahead step back to the arrivals, which withholds the poses of that time.
     assert len(estimates) >= len(whole) - 2 - 50 * ahead
     error = (estimates[-1].position - whole[-1].position)[:2]

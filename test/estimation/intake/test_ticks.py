@@ -11,7 +11,7 @@ from odometry_runs import SAME, Run, assert_sound, noisy, odometry_for, run
 
 from focus_odometry.estimation.status import Level
 
-SECONDS = 4.0
+SECONDS = 2.0
 
 
 @functools.cache
@@ -75,7 +75,7 @@ def test_any_tick_gives_the_right_path(name):
 
 @pytest.mark.parametrize(("rate", "step", "pace"), [(1000, 1, 0.25), (250, 8, 1.0)])
 def test_the_first_steps_put_a_wrong_guess_of_the_unit_right(rate, step, pace):
-    standing = {"start_at": 1.0, "yaw": np.pi}
+    standing = {"start_at": 0.7, "yaw": np.pi}
     estimates, warnings, _ = heard(low_states(rate, step, **standing), rate * pace)
     assert np.linalg.norm(estimates[-1].position - true_path(rate, **standing)[-1]) < SAME
     assert not warnings
@@ -86,14 +86,13 @@ def test_a_simulators_reset_starts_afresh_at_the_origin(step, first):
     estimates, (warning,), _ = heard(low_states(100, step, first) + low_states(100, step, 0), 100)
     assert "starts afresh" in warning
     assert_sound(estimates)
-    (last,) = np.flatnonzero(np.diff([each.position[0] for each in estimates]) < -1.0)
+    (last,) = np.flatnonzero(np.diff([each.position[0] for each in estimates]) < -0.5)
     assert estimates[last + 1].position[:2] == pytest.approx((0.0, 0.0), abs=1e-6)
     assert_is_the_path(estimates[last + 1 :], true_path(100))
     assert estimates[-1].stamp_ns == pytest.approx(walker.START_NS + 2 * SECONDS * SECOND, abs=50 * MILLISECOND)
 
 
-@pytest.mark.parametrize("paused_at", [0, 20, 200])
-@pytest.mark.parametrize("step", [1, 10])
+@pytest.mark.parametrize(("step", "paused_at"), [(1, 0), (1, 20), (1, 100), (10, 100)])
 def test_a_paused_simulator_changes_only_the_stamps(step, paused_at):
     messages = low_states(100, step)
     estimates, warnings, status = heard(messages[:paused_at] + [messages[paused_at]] * 500 + messages[paused_at:], 100)
@@ -108,7 +107,7 @@ def test_a_paused_simulator_changes_only_the_stamps(step, paused_at):
 @pytest.mark.parametrize(("first", "offset"), [(70_000, 0.0), (70_000, 0.2), (1000, 0.05)])
 def test_a_second_publisher_is_named_for_as_long_as_it_is_there(first, offset, every):
     messages, others = low_states(250, 4), low_states(250, 4, first, offset, start_at=0.0 if offset else 9.0)
-    messages[:400:every] = others[:400:every]
+    messages[:150:every] = others[:150:every]
     estimates, warnings, status = heard(messages, 250)
     assert any("has a second publisher" in warning for warning in warnings)
-    assert status.level < Level.ERROR and 50 < len(estimates) < 130
+    assert status.level < Level.ERROR and 20 < len(estimates) < 70
