@@ -30,4 +30,4 @@ class ExpectedError(NamedTuple):
     cause: Cause
     """The largest part of `next_metre`."""
     turn_rate: float = 0.0
-    """The standard deviation of the heading's drift while the robot steps, in rad/s."""
+    """The standard deviation of the heading's drift in rad/s, times the share of the time spent stepping."""

@@ -130,8 +130,6 @@ class Health:
         elif last.support.is_lacking:
             seconds = self._unsupported_frames * FRAME_PERIOD
             warnings.append(f"No foot has given support for {seconds:.0f} s: the robot is {last.support.value}.")
-        elif agreement.is_checking:
-            warnings.append(UNCHECKED)
         elif (expected := last.expected_error) and expected.next_metre > self._largest_error:
             warnings.append(
                 f"The next metre may be off by {100 * expected.next_metre:.0f} cm, because {expected.cause.reason}. "
@@ -139,6 +137,8 @@ class Health:
             )
         elif expected and expected.turn_rate > UNKNOWN_BIAS:
             warnings.append(f"{NEEDS_REST[0].capitalize()}. {NEEDS_REST[1]}")
+        if agreement.is_checking:
+            warnings.append(UNCHECKED)
         if self._estimates < self._gap_shown_until:
             warnings.append(self._gap_text)
         return [*warnings, *self._events.warnings.values()]

@@ -47,7 +47,7 @@ class Forecast:
             math.sqrt(sum(metre.values())),
             math.sqrt(sum(minute.values()) + veering**2),
             max(metre, key=metre.__getitem__),
-            turn_rate_sigma * stretch.stepping,
+            turn_rate_sigma * stepping,
         )
 
     def _variances(

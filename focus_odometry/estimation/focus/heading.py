@@ -31,6 +31,11 @@ class Gyro(NamedTuple):
     share: float
     bias: float
     """The part that the reported heading does not follow."""
+    bias_beside_sum: float
+    """The same part, where that heading is the sum of the gyro."""
+
+    def unfollowed_bias(self, report: "Report") -> float:
+        return self.bias_beside_sum if report.sums_gyro else self.bias
 
 
 class Report(NamedTuple):
@@ -40,6 +45,7 @@ class Report(NamedTuple):
     drift: float = 1e-4
     """It sums this part of the gyro's bias."""
     drift_walk: float = 1e-6
+    sums_gyro: bool = False
     wander: float = 0.0
     wander_time: float = 15.0
     """The size and the time constant of an error that comes and goes, as near steel."""
@@ -51,15 +57,15 @@ class Report(NamedTuple):
 class HeadingSettings:
     """Standard deviations in SI units. Those of a random walk are after one second."""
 
-    gyros: tuple[Gyro, ...] = (Gyro(0.5, 1.5e-3), Gyro(0.5, 0.045))
+    gyros: tuple[Gyro, ...] = (Gyro(0.5, 1.5e-3, 5e-5), Gyro(0.5, 0.045, 0.045))
     """One whose bias has been taken out, and a raw one."""
     raw_odds_with_report: float = 0.03
     """An IMU that reports its orientation has mostly taken its gyro's bias out too."""
     reports: tuple[Report, ...] = (
         Report(0.55),
-        Report(0.3, 7e-4, 5e-6),
-        Report(0.015, 2e-3, 3e-5),
-        Report(3e-5, 0.03, 3e-5),
+        Report(0.33, 7.5e-4, 5e-6),
+        Report(0.2, 2e-3, 3e-5, sums_gyro=True),
+        Report(1e-4, 0.03, 3e-5, sums_gyro=True),
         Report(0.05, 4e-4, wander=1.0 * DEGREE),
         Report(0.04, 4e-4, wander=5.0 * DEGREE),
         Report(0.02, 4e-4, wander=6.0 * DEGREE, wander_time=6.0, settles=True),
@@ -105,7 +111,9 @@ class Heading:
         first, self._transitions, self._noises = map(np.array, zip(*map(_report_model, settings.reports), strict=True))
         first += _scale_prior(given, settings) + _along(settings.twist, TWIST)
         self._noises += PERIOD * (_along(settings.bias_walk, BIAS) + _along(settings.twist_walk, TWIST))
-        biases = np.array([[_along(gyro.bias, BIAS)] for gyro in settings.gyros])
+        biases = np.array(
+            [[_along(gyro.unfollowed_bias(each), BIAS) for each in settings.reports] for gyro in settings.gyros]
+        )
         shares = np.outer([gyro.share for gyro in settings.gyros], [report.share for report in settings.reports])
         self._filters = Filters(mean, first + biases, shares)
         wanders = [report.wander and not report.settles for report in settings.reports]

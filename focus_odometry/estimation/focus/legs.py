@@ -35,6 +35,8 @@ class LegsSettings:
     accelerometer_bias_walk: float = 6e-4
     misled_velocity: float = 0.3
     misled_tilt: float = 0.03
+    misled_gyro_bias: float = 0.003
+    misled_accelerometer_bias: float = 0.2
     """The network needs half a second to see that the feet bear nothing. Swinging feet teach these errors meanwhile."""
     correction_time: float = 1.0
     """How far back a correction still moves the position: to a flight's start, but not over a turn's tilt."""
@@ -120,10 +122,12 @@ class Legs:
         self._covariance.ravel()[:: SIZE + 1] += walks
 
     def distrust(self, chance: float) -> None:
-        """With this chance, the soles that have lately corrected the velocity and the tilt bore nothing."""
+        """With this chance, the soles that have lately corrected the filter bore nothing."""
         diagonal, settings = self._covariance.ravel()[:: SIZE + 1], self._settings
         diagonal[VELOCITY] += chance * settings.misled_velocity**2
         diagonal[TILT] += chance * settings.misled_tilt**2
+        diagonal[GYRO_BIAS] += chance * settings.misled_gyro_bias**2
+        diagonal[ACCELEROMETER_BIAS] += chance * settings.misled_accelerometer_bias**2
 
     def observe(self, foot_offsets: Array, speed_bound: float) -> None:
         """The kinematics, and that the velocity is zero to within a bound, which holds it where no sole can."""

@@ -167,6 +167,11 @@ def test_a_report_that_drifts_by_3_degrees_a_minute_is_covered_with_no_rest():
     assert np.mean(np.abs(errors) < 1.96 * sigmas) > 0.85
 
 
+def test_a_report_that_sums_a_bias_is_covered_with_no_rest():
+    errors, sigmas = heading_run(np.random.default_rng(0), 0.002, REPORTS["sums the bias"], 0.0, 120.0)
+    assert np.mean(np.abs(errors) < 1.96 * sigmas) > 0.85
+
+
 def test_steel_is_noticed_after_minutes_of_a_steady_report():
     def pulled(time):
         return math.radians(15) * np.clip((time - 300) / 20, 0, 1)
