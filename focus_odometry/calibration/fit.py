@@ -67,7 +67,7 @@ def fit_calibration(runner: Runner, walks: list[Walk], given: Calibration | None
         give_sigmas = {term: first.sigmas[term] for term in TERMS}
         found = _with_zeros(runner, runs, give_sigmas)
         found = _with_length(found, scale, references, first.sigmas["stride_errors"]) if scale else found
-        used = _worth_using(found, given)
+        used = _worth_using(found, given, runner.robot.joint_names)
         if (number or not scale) and _has_settled(start, used, runner.robot.joint_names):
             break
         kept = give_sigmas | ({"stride_prior": found.sigmas["stride_errors"]} if scale else {})
@@ -111,24 +111,32 @@ def _with_zeros(runner: Runner, runs: list[Run], give_sigmas: dict[str, Array]) 
 
 
 def _with_length(found: Calibration, scale: Scale, references: list[FittedReference], strides: Array) -> Calibration:
-    """The legs' length takes up all the path's error. `strides` are the sigmas of the other errors that do that."""
+    """The legs' length takes up the forward errors. `strides` are the sigmas of the other errors that do that."""
     sigma = math.hypot(scale.sigma, max((each.scale_sigma for each in references), default=0.0))
     sigmas = {
         "leg_scale_error": np.hypot(sigma, strides[0]),
         "stride_errors": np.where(FORWARDS, strides.clip(max=sigma), strides),
     }
     error = (1.0 + found.leg_scale_error) * scale.factor - 1.0
-    return replace(found, leg_scale_error=error, stride_errors=np.zeros(5), sigmas={**found.sigmas, **sigmas})
+    errors = np.where(FORWARDS, 0.0, found.stride_errors)
+    return replace(found, leg_scale_error=error, stride_errors=errors, sigmas={**found.sigmas, **sigmas})
 
 
-def _worth_using(found: Calibration, given: Calibration) -> Calibration:
+def _worth_using(found: Calibration, given: Calibration, names: tuple[str, ...]) -> Calibration:
     is_faulty = found.joint_compliance or is_off(found, "joint_zeros").any() or is_off(found, "imu_yaw").any()
     if "joint_zeros" in found.sigmas and not is_faulty:
         # On sound legs, the gait's own errors are most of what these show.
         found = replace(found, joint_zeros={}, imu_yaw=0.0)
+    # What the walks do not show stays as it was given. With none given, a vague zero is better than none.
+    if given.joint_zeros and "joint_zeros" in found.sigmas:
+        pairs = zip(names, is_determined(found, "joint_zeros"), strict=True)
+        kept = {name: given.joint_zeros[name] for name, is_shown in pairs if not is_shown and name in given.joint_zeros}
+        found = replace(found, joint_zeros={**found.joint_zeros, **kept})
+    if given.imu_yaw and not is_determined(found, "imu_yaw").all():
+        found = replace(found, imu_yaw=given.imu_yaw)
     if not is_determined(found, "gyro_scale_error").all():
         found = replace(found, gyro_scale_error=given.gyro_scale_error)
-    return found
+    return replace(found, imu_tilt=np.where(is_determined(found, "imu_tilt"), found.imu_tilt, given.imu_tilt))
 
 
 def _has_settled(start: Calibration, end: Calibration, names: tuple[str, ...]) -> bool:

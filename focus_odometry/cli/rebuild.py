@@ -21,14 +21,16 @@ from focus_odometry.parallel import core_count
 @click.option(
     "--network", "networks", multiple=True, type=click.Choice(list(SCHEDULES)), help="Repeatable. By default, all."
 )
-@click.option("--hours", type=click.FloatRange(0, min_open=True), help="Simulate at most so many for each network.")
+@click.option(
+    "--hours", type=click.FloatRange(0, min_open=True), help="At most so many of training data for each network."
+)
 @click.option("--steps", type=click.IntRange(min=1), help="Train each network for at most so many.")
 @HOLOSOMA_OPTION
 @click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu")
 def command(
     output: Path, networks: tuple[str, ...], hours: float | None, steps: int | None, holosoma: Path | None, device: str
 ) -> None:
-    """Simulate the training data and train the networks, by the recipes of the shipped ones."""
+    """Simulate the training data and train the networks. docs/training.md says how the shipped ones differ."""
     if hours is not None and math.isnan(hours):
         raise FocusError("--hours must be a number, such as 2.")
     if holosoma:
@@ -60,4 +62,4 @@ def command(
         schedule = replace(schedule, steps=min(steps or schedule.steps, schedule.steps))
         record = train_from_simulation(network, training, validation, model, schedule, device)
         click.echo(f"Wrote {model}, from {record['hours']} hours in {schedule.steps} steps.")
-    click.echo(f"The networks are in {output}. Try one with -p model:={output / 'focus.onnx'}")
+    click.echo(f"The networks are in {output}. Try one with -p model:=FILE.")

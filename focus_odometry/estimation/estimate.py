@@ -111,8 +111,12 @@ class Estimate:
     if not TYPE_CHECKING:  # A type checker would take every name for an attribute.
 
         def __getattr__(self, name: str) -> Array:
-            if name in ("pose_covariance", "twist_covariance") and (build := self._covariances):
-                self.pose_covariance, self.twist_covariance = build()
+            if name in _COVARIANCES and (build := self._covariances):
+                for each, covariance in zip(_COVARIANCES, build(), strict=True):
+                    try:  # One that has been assigned meanwhile stays.
+                        object.__getattribute__(self, each)
+                    except AttributeError:
+                        setattr(self, each, covariance)
                 self._covariances = None
             return object.__getattribute__(self, name)
 
@@ -125,4 +129,5 @@ class Estimate:
         return Estimate(*_values_of(self))
 
 
+_COVARIANCES = "pose_covariance", "twist_covariance"
 _values_of = attrgetter(*(each.name for each in fields(Estimate)))

@@ -27,6 +27,8 @@ SAME_PLACE = 1e-4
 """In metres, and of a rotation's elements."""
 LARGEST_EVIDENCE = 3.0
 """The strides' raw evidence has a wide prior, so a ride or a slippery floor can take it far."""
+LARGEST_GUESS = 0.1
+"""Of that evidence, as a first guess for another network."""
 PROVING_FRAMES = 250
 """Five seconds of motion. Input that contradicts the settings is refused within about three."""
 LAG_UPDATES = 12
@@ -132,7 +134,7 @@ class Memory:
             # They are the errors of another network.
             guess, _ = values.pop("stride_evidence"), sigmas.pop("stride_evidence")
             if "stride_prior" not in given.sigmas:
-                values["stride_prior"] = guess
+                values["stride_prior"] = guess.clip(-LARGEST_GUESS, LARGEST_GUESS)
         self.calibration = dataclasses.replace(given, **values, sigmas={**given.sigmas, **sigmas})
         if content["version"] == 1:
             saved = datetime.fromtimestamp(self.path.stat().st_mtime, timezone.utc)

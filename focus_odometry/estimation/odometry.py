@@ -71,6 +71,9 @@ class Odometry:
         self._begin()
         if self.memory:
             self.events.notify(self.memory.loaded.level, self.memory.loaded.text)
+        if calibration and parameters.stride_errors and "stride_prior" not in calibration.sigmas:
+            text = "stride_errors belong to another network or to other kinematics, so they are only a first guess."
+            self.events.notify(Level.OK, f"{text} Run `focus-odometry calibrate` again.")
 
     def add(self, samples: Iterable[ReceivedOrPose], work_ahead: bool = True) -> list[Estimate]:
         """The whole way from samples, each with its time of arrival, to the estimates that they complete.

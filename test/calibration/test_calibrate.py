@@ -136,6 +136,13 @@ def test_without_efforts_the_given_compliance_and_length_stay_and_that_is_said()
     assert "publish the efforts" in " ".join(not_shown(fit))
 
 
+def test_a_given_zero_that_the_walk_does_not_show_stays():
+    episode = simulated("walking", 12, 4)
+    robot, given = episode.robot.build(), Calibration(joint_zeros={"left_ankle_roll_joint": 0.02})
+    fit = fit_calibration(Runner(robot), [Walk("walk", episode_frames(episode, robot))], given)
+    assert fit.calibration.joint_zeros == given.joint_zeros
+
+
 def test_the_passes_do_not_count_a_step_twice():
     robot = A3.build()
     runner, one = Runner(robot), Walk("walk", episode_frames(worn_walk(7.0), robot))

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -38,7 +38,7 @@ from focus_odometry.estimation.focus.twist import TwistNoise, TwistSettings
 from focus_odometry.estimation.frame import FRAME_PERIOD, JOINT_GAP, Frame
 from focus_odometry.estimation.kinematics.calibrated_legs import CalibratedLegs
 from focus_odometry.estimation.kinematics.calibration import Calibration
-from focus_odometry.estimation.kinematics.joint_give import give_change
+from focus_odometry.estimation.kinematics.joint_give import Give, give_change
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.rotations import about_z, levelling
 
@@ -95,13 +95,14 @@ class FocusEstimator:
         self._legs = Legs(axes, given.gyro_bias, given.accelerometer_bias, SETTINGS.legs)
         self.heading = heading or Heading(axes, given, SETTINGS.heading)
         self.heading.restart()
-        self._strides = Strides(axes, given, give_change(None, self._kinematics.give), SETTINGS.strides)
+        self._give = self._kinematics.give
+        self._strides = Strides(axes, given, give_change(None, self._give), SETTINGS.strides)
         self._twist, self._mount = TwistNoise(SETTINGS.twist), Mount(axes, SETTINGS.track.largest_turn)
         self._forecast = Forecast(SETTINGS.forecast, SETTINGS.track)
         self._expected_error: ExpectedError | None = None
         self._frames = 0
         # Slow work is done one piece in a frame, so that no frame takes much longer than the others.
-        self._pending: deque[Callable[[], None]] = deque()
+        self._pending: deque[Callable[[], object]] = deque()
         self._piece_is_due = False
 
     def step(self, frame: Frame) -> Estimate:
@@ -129,6 +130,7 @@ class FocusEstimator:
 
     def _update(self, due: Paired) -> None:
         frame, legs, footing = due.frame, self._legs, self._footing
+        self._follow_give(None if due.mean_efforts is None else self._kinematics.give)
         legs.take_gyro_bias(self.heading.bias)
         imu = legs.imu_step(frame, legs.rotation)
         seen = self._inputs.step(due, legs.rotation, imu, self.joint_fit.effort_sign)
@@ -150,7 +152,7 @@ class FocusEstimator:
         elif batch := self.joint_fit.add(
             LegSample(seen.link_angles, due.joint_positions, due.mean_efforts, *imu, judgement.errors[::2])
         ):
-            self._pending += [partial(self._fit_joints, self.joint_fit.weigh(batch, frame.mean_efforts_age))] * PIECES
+            self._pending += [partial(next, self.joint_fit.weigh(batch, frame.mean_efforts_age), None)] * PIECES
         if stretch := self._stretches.add(frame, seen, legs, imu_noises, footing, self._drift):
             # The next frame needs the gyro's bias that this gives.
             self._pending.appendleft(partial(self.heading.step, stretch))
@@ -163,11 +165,10 @@ class FocusEstimator:
         if self._on_update:
             self._on_update(Update(due, seen))
 
-    def _fit_joints(self, pieces: Iterator[None]) -> None:
-        before = self._kinematics.give
-        next(pieces, None)
-        if (give := self._kinematics.give) is not before:
-            change = give_change(before, give)
+    def _follow_give(self, give: Give | None) -> None:
+        """The give that is taken out changes with the fit, and when the efforts stop or come back."""
+        if give is not self._give:
+            change, self._give = give_change(self._give, give), give
             self._strides.reopen(change, give_change(None, give))
             self._floor.reopen(change, self._robot.leg_length)
 

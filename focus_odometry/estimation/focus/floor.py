@@ -116,7 +116,7 @@ class Floor:
                 0.0,
                 0.0,
                 *[build.mount_walk] * 2,
-                *[build.sole_tilt_walk] * 4,
+                *[has_soles * build.sole_tilt_walk] * 4,
             )
             self._noises[kind] = build.height_noise, build.tilt_noise, build.tilt_noise
         self._noises[:, ASKEW] = settings.askew_height, settings.askew_tilt, settings.askew_tilt

@@ -11,7 +11,7 @@ from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.parameters import CALIBRATION_PARAMETERS, JOINT_LISTS, Parameters, Value
 from focus_odometry.resources import resource_path
 
-# What a configured mount and its soles' tilts are taken to be good to, in radians. The filter learns on from there.
+# Of a configured mount and its soles' tilts, in radians. The floor's filter adds how much they may have changed.
 TILT_SIGMA = 0.003
 SIGNIFICANT_DIGITS = 4
 KINEMATICS = (*JOINT_LISTS, "calibrated_joints", "peak_effort", "leg_scale")
@@ -88,8 +88,9 @@ def stride_basis(parameters: Parameters) -> str:
 
 def memory_basis(parameters: Parameters) -> str:
     """Names the calibration and the model that a memory started from."""
-    # These two came after version 1, whose digests must still match. They never change alone.
-    return _digest(parameters, sorted(CALIBRATION_PARAMETERS - {"joint_drag", "stride_basis"}))
+    # These two came after version 1, whose digests must still match.
+    unset = {name for name in ("joint_drag", "stride_basis") if not getattr(parameters, name)}
+    return _digest(parameters, sorted(CALIBRATION_PARAMETERS - unset))
 
 
 def _digest(parameters: Parameters, names: Iterable[str], more: bytes = b"") -> str:

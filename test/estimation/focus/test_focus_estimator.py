@@ -108,6 +108,10 @@ def test_covariances_that_are_read_late_or_pickled_are_those_of_their_own_frame(
     at_once = [estimator.step(frame).pose_covariance for frame in case.frames]
     late = pickle.loads(pickle.dumps(run_estimator(FocusEstimator(case.robot), case.frames).estimates))
     assert np.array_equal([each.pose_covariance for each in late], at_once)
+    inflated = FocusEstimator(case.robot).step(case.frames[0])
+    inflated.pose_covariance = np.eye(6)
+    assert inflated.twist_covariance.shape == (6, 6)
+    assert np.array_equal(inflated.pose_covariance, np.eye(6))
 
 
 def test_a_jump_in_the_reported_heading_does_not_turn_the_pose():

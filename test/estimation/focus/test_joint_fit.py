@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import json
 
+import faults
 import numpy as np
 import pytest
 from situations import outcome, simulated
@@ -14,6 +15,7 @@ from focus_odometry.estimation.frame import FRAME_PERIOD
 from focus_odometry.estimation.kinematics.calibrated_legs import CalibratedLegs
 from focus_odometry.estimation.kinematics.calibration import Calibration
 from focus_odometry.estimation.kinematics.joint_give import TERMS, Load
+from focus_odometry.estimation.samples import JointSample
 from focus_odometry.recordings.episodes.frames import episode_frames
 
 ROBOT = A3_ODD_FRAMES.build()
@@ -50,12 +52,22 @@ def test_efforts_in_any_unit_show_how_far_a_leg_bends(unit):
     assert result.is_covered()
 
 
-@pytest.mark.parametrize("noise", [0.0, 60.0], ids=["zero", "noise alone"])
+@pytest.mark.parametrize("noise", [0.0, 1e-310, 60.0], ids=["zero", "uninitialised", "noise alone"])
 def test_useless_efforts_give_no_compliance_and_are_covered(noise):
     efforts = np.random.default_rng(0).normal(0, noise, worn().joint_efforts.shape)
     result = outcome(dataclasses.replace(worn(), joint_efforts=efforts))
     assert not any(each.calibration.joint_compliance for each in result.estimates)
     assert result.is_covered()
+
+
+def test_efforts_that_stop_reopen_the_strides():
+    def stopping(stream):
+        end = len(stream) * 3 // 4
+        return stream[:end] + faults.replaced(JointSample, efforts=())(stream[end:])
+
+    result, whole = outcome(worn(), stopping), with_efforts(1.0)
+    assert result.is_covered()
+    assert result.calibration.sigmas["stride_errors"][0] > 1.2 * whole.calibration.sigmas["stride_errors"][0]
 
 
 @pytest.mark.parametrize("suite", ["walking", "soft_soles_a3", "run"])

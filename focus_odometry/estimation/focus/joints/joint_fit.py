@@ -21,6 +21,8 @@ from focus_odometry.estimation.kinematics.robot import Robot
 DEGREE = math.radians(1.0)
 STIFF, SOFT = range(2)
 """The first two priors. A given calibration is the third."""
+LEAST_EFFORT = 1e-9
+"""In any unit, smaller efforts are those of a driver that has none."""
 PIECES = 5
 """`JointFit.weigh` works in at most so many pieces, each for another frame."""
 
@@ -56,6 +58,8 @@ class JointFitSettings:
 
     Hanging legs pull downwards too, but only with their own weight, and they are soon seen to hang.
     """
+    least_vote: float = 0.2
+    """Of the whole weight's. Efforts in a large unit seem to bear next to nothing."""
     batch_frames: int = 30
     spans_per_skipped_frame: int = 10
     longest_pause: int = 120
@@ -107,7 +111,7 @@ class JointFit:
         robot, settings, fit = self._robot, self._settings, self._fit
         batch = LegSample(*map(np.array, zip(*samples, strict=True)))
         efforts = batch.efforts
-        if not (is_excited(batch) and efforts.any()):
+        if not (is_excited(batch) and np.abs(efforts).max() > LEAST_EFFORT):
             return
         before, at, after = effort_spline(efforts_age / FRAME_PERIOD)
         efforts[1:-1] = before * efforts[:-2] + at * efforts[1:-1] + after * efforts[2:]
@@ -133,8 +137,8 @@ class JointFit:
     def _follow_sign(self, batch: LegSample, spans: int) -> None:
         middle = len(batch.efforts) // 2
         forces = upward_forces(self._robot, batch.link_angles[middle], batch.efforts[middle], batch.rotation[middle])
-        weight = GRAVITY * self._robot.mass + 1e-9
-        self._sign_votes += spans * min(max(forces.sum() / weight, -1.0), 1.0)
+        share = forces.sum() / (GRAVITY * self._robot.mass + LEAST_EFFORT)
+        self._sign_votes += spans * math.copysign(min(max(abs(share), self._settings.least_vote), 1.0), share)
         self.effort_sign = math.copysign(1.0, self._sign_votes)
 
     def _follow_peak(self, batch: LegSample) -> float:
