@@ -60,6 +60,8 @@ class StridesSettings:
     """but for this share of those that its drift suggests."""
     imu_errors: tuple[float, ...] = (0.007, 0.007, 0.001, 0.001, 0.005)
     """The accelerometer's own scale and cross-axis errors pass for these."""
+    useful_sigma: float = 0.05
+    """The widest priors are there to cover the worst legs. An estimate that is vaguer than this is applied in part."""
     gap_noise: float = 0.04
     gap_walk: float = 0.004
     """These two are while the legs step. At rest they are `resting_share` of that."""
@@ -219,9 +221,11 @@ class Strides:
         blur = np.linalg.inv(np.eye(5) + information * imu_errors**2)
         weights, means, covariances = under_priors(blur.dot(information), blur.dot(evidence), *self._priors())
         mean, covariance = merged(weights[None], means, covariances)
-        self.errors: Array = mean[0]
+        shares = np.minimum(self._settings.useful_sigma**2 / covariance[0].diagonal(), 1.0)
+        self.errors: Array = shares * mean[0]
         """What is to be added to the legs' steps: the weights of `effects`."""
-        self.error_covariance: Array = covariance[0]
+        withheld = mean[0] - self.errors
+        self.error_covariance: Array = covariance[0] + np.outer(withheld, withheld)
 
     def _accelerometers_evidence(self) -> tuple[Array, Array]:
         """An information matrix, and that times the estimate. What was recalled counts if this run bears it out."""
