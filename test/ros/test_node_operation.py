@@ -84,7 +84,7 @@ def test_a_calibration_comes_from_ros_parameters_and_a_reset_keeps_what_was_lear
     (bench.folder / "own.yaml").write_text(parameter_file_text(given, bench.folder))
     bench.start_node("--params-file", bench.folder / "own.yaml")
     first = bench.report(lambda report: "calibration, left_knee_joint" in report.values).values
-    assert first["calibration, left_knee_joint"] == "reads +0.1° at its zero"
+    assert first["calibration, left_knee_joint"] == "no compliance has shown; zero +0.1°"
     (mount,) = bench.call(GetParameters, "/focus_odometry/get_parameters", names=["imu_mount"]).values
     assert tuple(mount.double_array_value) == given.imu_mount
 

@@ -185,7 +185,7 @@ def test_two_namespaced_robots_do_not_collide(bench, recording):
     assert not two.odometry
     recording.assert_as_replayed(two.walk(recording.samples))
     assert (two.odometry[0].header.frame_id, two.odometry[0].child_frame_id) == ("two/odom", "two/pelvis_link")
-    bench.wait_for(lambda: transforms_to("two/pelvis_link", tf))
+    bench.wait_for(lambda: all(transforms_to(f"{name}/pelvis_link", tf) for name in names))
     edges = {(each.header.frame_id, each.child_frame_id) for message in tf for each in message.transforms}
     assert edges == {("one/odom", "one/pelvis_link"), ("two/odom", "two/pelvis_link")}
     assert not any("another" in node.log for node in nodes)
