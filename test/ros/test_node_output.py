@@ -185,7 +185,10 @@ def test_two_namespaced_robots_do_not_collide(bench, recording):
     assert not two.odometry
     recording.assert_as_replayed(two.walk(recording.samples))
     assert (two.odometry[0].header.frame_id, two.odometry[0].child_frame_id) == ("two/odom", "two/pelvis_link")
-    bench.wait_for(lambda: all(transforms_to(f"{name}/pelvis_link", tf) for name in names))
+    # A node that finds another on /tf listens before it sends, which can outlast so quick a walk.
+    longer = list(walk(12.0, imu_rate=200).samples())
+    with one.streaming(longer), two.streaming(longer):
+        bench.wait_for(lambda: all(transforms_to(f"{name}/pelvis_link", tf) for name in names))
     edges = {(each.header.frame_id, each.child_frame_id) for message in tf for each in message.transforms}
     assert edges == {("one/odom", "one/pelvis_link"), ("two/odom", "two/pelvis_link")}
     assert not any("another" in node.log for node in nodes)
