@@ -37,6 +37,8 @@
     acceleration_unit: m/s^2
     # false if the IMU reads zero at rest. Gravity is then put back with the IMU's orientation.
     acceleration_includes_gravity: true
+    # imu, or world for a simulator that gives the acceleration in the z-up world of the IMU's orientation.
+    acceleration_axes: imu
     # rad/s or deg/s.
     angular_velocity_unit: rad/s
     # urdf: the IMU reports in the axes of imu_frame. frd: with y and z reversed (forward, right, down).

@@ -114,6 +114,7 @@ class Parameters:
     acceleration_includes_gravity: bool = _parameter(
         True, "False if the driver removes gravity. It is then put back with the IMU's orientation."
     )
+    acceleration_axes: str = _choice("The acceleration's axes: the IMU's, or its orientation's world.", "imu", "world")
     angular_velocity_unit: str = _choice("The unit of the IMU's angular velocity.", "rad/s", "deg/s")
     imu_axes: str = _choice("The IMU's axes: imu_frame's, or (frd) with y and z reversed.", "urdf", "frd")
     use_orientation: bool = _parameter(True, "False to ignore the orientation that the IMU reports.")

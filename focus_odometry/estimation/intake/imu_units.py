@@ -24,7 +24,10 @@ class ImuUnits:
         self._rate_scale = 1.0 / DEGREES_PER_RADIAN if parameters.angular_velocity_unit == "deg/s" else 1.0
         self._yz_sign = -1.0 if parameters.imu_axes == "frd" else 1.0
         self._adds_gravity = self._is_awake = not parameters.acceleration_includes_gravity
-        self._is_standard = self._force_scale == self._rate_scale == self._yz_sign == 1.0 and not self._adds_gravity
+        self._is_in_world = parameters.acceleration_axes == "world"
+        self._needs_orientation = self._adds_gravity or self._is_in_world
+        is_unscaled = self._force_scale == self._rate_scale == self._yz_sign == 1.0
+        self._is_standard = is_unscaled and not self._needs_orientation
         self._uses_orientation, self._lapses = parameters.use_orientation, LAPSES
         to_enu = orientation_map(parameters.orientation_order, parameters.orientation_convention, parameters.imu_axes)
         self._to_enu = None if np.array_equal(to_enu, np.eye(4)) else to_enu
@@ -45,12 +48,15 @@ class ImuUnits:
         self._is_awake = True
         orientation = self._orientation(reported) if reported is not None and self._uses_orientation else None
         self._lapses = 0 if orientation else self._lapses + 1
-        if not orientation and (self._lapses <= LAPSES or self._adds_gravity):
+        if not orientation and (self._lapses <= LAPSES or self._needs_orientation):
             return self._dropped(NO_ORIENTATION)
         if not self._is_standard:
             (ax, ay, az), (wx, wy, wz), sign = force, rate, self._yz_sign
             up = rotate(inverse(orientation), (0.0, 0.0, GRAVITY)) if orientation and self._adds_gravity else (0, 0, 0)
             scale, rate_scale = self._force_scale, self._rate_scale
+            if orientation and self._is_in_world:
+                ax, ay, az = rotate(inverse(orientation), force)
+                ay, az = ay * sign, az * sign
             force = ax * scale + up[0], ay * scale * sign + up[1], az * scale * sign + up[2]
             rate = wx * rate_scale, wy * rate_scale * sign, wz * rate_scale * sign
         is_same = stamp_ns is sample[0] and force is sample[1] and orientation is reported
@@ -58,8 +64,9 @@ class ImuUnits:
 
     def why_unusable(self, cause: str) -> tuple[str, dict[str, str]] | None:
         if cause == NO_ORIENTATION:
-            text = f"acceleration_includes_gravity is false, but '{self.topic}' gives no orientation to put gravity"
-            return f"{text} back with. Publish the raw acceleration, or an orientation and", {"use_orientation": "true"}
+            setting = "acceleration_axes is world" if self._is_in_world else "acceleration_includes_gravity is false"
+            text = f"{setting}, which needs an orientation, but '{self.topic}' gives no orientation."
+            return f"{text} Publish the raw acceleration, or an orientation and", {"use_orientation": "true"}
         if cause == ALL_ZERO:
             text = f"'{self.topic}' reads exactly zero. Start the sensor or, if its driver removes gravity,"
             return text, {"acceleration_includes_gravity": "false"}

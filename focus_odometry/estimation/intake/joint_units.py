@@ -30,7 +30,8 @@ class _Layout:
         # With a spare column, it gives a tuple for a single joint too.
         self._pick = itemgetter(*(names.index(robot.joint_names[joint]) for joint in self.joints), 0)
         # Where the limits exclude zero, joint_state_publisher sends their middle.
-        limits = ((float(robot.lower_limits[joint]), float(robot.upper_limits[joint])) for joint in self.joints)
+        limits = [(float(robot.lower_limits[joint]), float(robot.upper_limits[joint])) for joint in self.joints]
+        self._middles = [(lower + upper) / 2 for lower, upper in limits]
         self.idle = tuple(0.0 if lower <= 0.0 <= upper else (lower + upper) / 2 for lower, upper in limits)
         self.lapses = LAPSES
 
@@ -42,6 +43,13 @@ class _Layout:
         if type(picked[0]) is not float:
             picked = tuple(map(float, picked))
         return picked if math.hypot(*picked) < LARGEST_VALUE else None
+
+    def wrapped(self, angles: tuple[float, ...]) -> tuple[float, ...]:
+        """Angles from 0 to 2 pi are moved into the joints' ranges. Larger ones stay, since they may be degrees."""
+        if not math.pi < max(map(abs, angles)) <= math.tau:
+            return angles
+        pairs = zip(angles, self._middles, strict=True)
+        return tuple(middle + math.remainder(angle - middle, math.tau) for angle, middle in pairs)
 
 
 class JointUnits:
@@ -68,6 +76,7 @@ class JointUnits:
         if self._in_degrees:
             positions = tuple(value / DEGREES_PER_RADIAN for value in positions)
             velocities = velocities and tuple(value / DEGREES_PER_RADIAN for value in velocities)
+        positions = layout.wrapped(positions)
         if any(positions) and positions != layout.idle:
             self._real[layout] = positions
         elif not any(efforts or ()) and self._is_intruder(stamp_ns):
