@@ -7,15 +7,14 @@ import numpy as np
 
 from focus_odometry.estimation.estimate import Doubt, Estimate
 from focus_odometry.estimation.event_log import EventLog
-from focus_odometry.estimation.frame import FRAME_RATE
+from focus_odometry.estimation.frame import FRAME_PERIOD_NS, FRAME_RATE
 from focus_odometry.estimation.intake.clock_pair import SensorTime
 from focus_odometry.estimation.intake.intake import Sample
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.output.anchor import Anchor
 from focus_odometry.estimation.output.map_frame.pose_input import PoseInput
 from focus_odometry.estimation.output.map_frame.tracker import MapTracker
-from focus_odometry.estimation.output.predictor import Predictor
-from focus_odometry.estimation.output.present import Present
+from focus_odometry.estimation.output.propagate import FastOutput, Propagator
 from focus_odometry.estimation.output.schedule import Schedule
 from focus_odometry.estimation.samples import ImuSample, JointSample
 from focus_odometry.parameters import Parameters
@@ -38,21 +37,25 @@ class OutputStage:
         self._doubt: Doubt | None = None
         self._last: Estimate | None = None
         rate = parameters.output_rate
-        self._predictor = Predictor(rate) if rate > FRAME_RATE else None
-        self._schedule, self._present = Schedule(rate), Present()
+        self._schedule, self._fast = Schedule(rate), FastOutput(rate) if rate > FRAME_RATE else None
+        self._frames: tuple[Estimate, Estimate | None] | None = None
+        """The estimate of the last frame, and of the one just before it."""
+        self._propagator: Propagator | None = None
 
     def add_estimate(self, estimate: Estimate, doubt: Doubt | None = None) -> list[Estimate]:
         self._doubt = doubt
         estimate.map_from_odom = self._map.step(estimate)
-        self._present.add_estimate(estimate)
-        if self._predictor:
-            return self._outputs(self._predictor.add_estimate(estimate))
+        last = self._frames[0] if self._frames else None
+        self._frames = estimate, last if last and estimate.stamp_ns - last.stamp_ns == FRAME_PERIOD_NS else None
+        self._propagator = None
+        if self._fast:
+            return self._outputs(self._fast.add_frame(*self._frames))
         return self._outputs([estimate] if self._schedule.is_due(estimate.stamp_ns) else [])
 
     def add_sample(self, sample: Sample) -> list[Estimate]:
         if isinstance(sample, ImuSample):
-            if self._predictor:
-                return self._outputs(self._predictor.add_imu(sample, may_run_ahead=self._events.fault is None))
+            if self._fast:
+                return self._outputs(self._fast.add_imu(sample, may_run_ahead=self._events.fault is None))
         elif isinstance(sample, JointSample):
             self._poses.add_joints(sample)
         else:
@@ -61,13 +64,16 @@ class OutputStage:
 
     def present(self, samples: Sequence[ImuSample], at_once: bool) -> Callable[[], Estimate | None]:
         """A function that gives the estimate at the last of the recent `samples`. `at_once` works it out now."""
-        anchor, doubt = self.anchor, self._doubt
+        frames, anchor, doubt = self._frames, self.anchor, self._doubt
+        if frames is None:
+            return lambda: None
         if at_once:
-            now = self._finished(self._present.now(samples), anchor, doubt)
+            self._propagator = self._propagator or Propagator(*frames)
+            now = self._finished(self._propagator.present(samples), anchor, doubt)
             return lambda: now
-        later = self._present.later(samples)
-        # A reader must not place the feeder's anchor.
-        return lambda: self._finished(later(), copy.copy(anchor), doubt)
+        # A reader shares nothing that changes, and must not place the feeder's anchor.
+        recent = tuple(samples)
+        return lambda: self._finished(Propagator(*frames).present(recent), copy.copy(anchor), doubt)
 
     def finish(self) -> None:
         if self._poses.is_expected:

@@ -11,8 +11,8 @@ from odometry_runs import assert_sound, feed, largest_distance, odometry_for, ru
 from scipy.spatial.transform import Rotation
 
 from focus_odometry.estimation.methods import METHODS
+from focus_odometry.estimation.output.propagate import HORIZON_NS
 from focus_odometry.estimation.output.schedule import Schedule
-from focus_odometry.estimation.output.strapdown import HORIZON_NS
 from focus_odometry.estimation.samples import ImuSample, JointSample
 
 FAST = {"output_rate": 200.0, "method": "lowest_foot"}
