@@ -31,6 +31,9 @@
     # _ stands for an unused slot. With ... in front, the names are those of the message's last joints.
     # A message that is too short for all the names lacks the slots of those that end in ?.
     joint_names: ""
+    # For other links and the centre of mass: joints that are taken to be at zero while they are not published,
+    # such as ["*_hand_*", neck_joint]. Any other joint that is needed and lacking is named, and gives no result.
+    joints_at_zero: ""
 
     # What the drivers really send. Input that contradicts these is refused, with the value to set.
     # m/s^2 or g.

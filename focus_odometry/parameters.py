@@ -109,6 +109,9 @@ class Parameters:
     joint_names: tuple[str, ...] = _parameter(
         (), "For messages without names: the URDF's joints in the message's order.", may_be_empty=True
     )
+    joints_at_zero: tuple[str, ...] = _parameter(
+        (), "Joints that are taken to be at zero while they are not published; * is a wildcard.", may_be_empty=True
+    )
 
     acceleration_unit: str = _choice("The unit of the IMU's acceleration.", "m/s^2", "g")
     acceleration_includes_gravity: bool = _parameter(

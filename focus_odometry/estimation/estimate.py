@@ -10,6 +10,7 @@ from focus_odometry.arrays import Array
 from focus_odometry.estimation.expected_error import ExpectedError
 from focus_odometry.estimation.kinematics.calibration import Calibration
 from focus_odometry.estimation.kinematics.robot import Poses
+from focus_odometry.estimation.rotations import from_quaternion
 
 # Below this neither foot gives the filter anything, and no jump lasts this many frames.
 USELESS_WEIGHT = 0.1
@@ -119,6 +120,11 @@ class Estimate:
                         setattr(self, each, covariance)
                 self._covariances = None
             return object.__getattribute__(self, name)
+
+    @property
+    def gravity_base(self) -> Array:
+        """The direction of gravity in the base's axes: a unit vector, which is (0, 0, -1) for a level base."""
+        return -from_quaternion(*self.orientation_xyzw.tolist())[2, :]
 
     @property
     def legs_move(self) -> bool:
