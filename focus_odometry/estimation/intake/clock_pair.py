@@ -7,6 +7,7 @@ from focus_odometry.estimation.event_log import EventLog
 from focus_odometry.estimation.intake.clock import SHORTEST_STEP_NS, TOLERANCE_NS, WRAPPING, ZERO, Clock
 from focus_odometry.estimation.intake.offset import LARGEST_EXCUSABLE_DELAY, STEADY, JointShift, OffsetCheck
 from focus_odometry.estimation.intake.readings import LONGEST_GAP_NS, MOST_WAITING, SECOND_NS, Restart
+from focus_odometry.estimation.intake.sensor_time import SensorTime as SensorTime
 from focus_odometry.estimation.intake.stream import SILENCE_NS, Stream
 from focus_odometry.estimation.status import Level
 
@@ -18,28 +19,6 @@ SHORTEST_RUN_NS = SECOND_NS + TOLERANCE_NS
 # Joints go on smoothly if they move by no more than a few of their last steps, and this many radians.
 SMOOTH_STEPS = 2.5
 SMOOTH_ANGLE = 0.01
-REMEMBERED_STEPS = 16
-
-
-class SensorTime:
-    """From the steady time that the estimator runs on, back to the clock of the poses' stamps."""
-
-    def __init__(self) -> None:
-        self.steps: tuple[tuple[float, int], ...] = ()
-        """The newest first: its steady time, and how far the stamps were ahead of that before."""
-        self.ahead_ns = 0
-
-    def step(self, steady_ns: float, ahead_ns: int) -> None:
-        if ahead_ns != self.ahead_ns:
-            self.steps = ((steady_ns, self.ahead_ns), *self.steps[: REMEMBERED_STEPS - 1])
-            self.ahead_ns = ahead_ns
-
-    def stamp(self, steady_ns: int) -> int:
-        ahead_ns = self.ahead_ns
-        for at_ns, before_ns in self.steps:
-            if steady_ns <= at_ns:
-                ahead_ns = before_ns
-        return steady_ns + ahead_ns
 
 
 class ClockPair:

@@ -43,6 +43,9 @@ class Intake:
         self.imu = Stream("imu", events, partial(ImuUnits, parameters), imu_leap, by_arrival)
         self.joints = Stream("joints", events, partial(JointUnits, parameters, robot, events), joint_leap, by_arrival)
         self.clocks = ClockPair(self.imu, self.joints, parameters.joint_clock_offset, events)
+        self.offset, self.sensor_time = self.clocks.offset, self.clocks.sensor_time
+        self.newest_arrival_ns: int | None = None
+        """Of any message, usable or not."""
         self._joint_offset_ns = round(parameters.joint_clock_offset * SECOND_NS)
         # For messages with the IMU, and for those with only the joints.
         self._counters = CounterClock(), CounterClock()
@@ -53,6 +56,20 @@ class Intake:
         self._gives_joints = bool(parameters.pose_topic)
         self._gives_imu = parameters.output_rate > FRAME_RATE
 
+    @property
+    def is_timed_by_arrival(self) -> bool:
+        """Whether a stream's stamps are of no use, so that its times of arrival must be exact."""
+        return self.imu.clock.by_arrival or self.joints.clock.by_arrival
+
+    @property
+    def joints_moved_ns(self) -> int:
+        """How far the joints' stamps are being moved back."""
+        return self.clocks.shift.total_ns
+
+    def follow_lag(self, seconds: float) -> None:
+        """Takes the joints' lag, as the estimator has learnt it."""
+        self.clocks.shift.lag = seconds
+
     def reset(self) -> None:
         """Any stamps may follow. The streams' rates and the joints' shift stay."""
         self.imu.reset()
@@ -61,6 +78,7 @@ class Intake:
 
     def add(self, samples: Iterable[ReceivedOrPose]) -> Iterator[Item]:
         for sample, received_ns in samples:
+            self.newest_arrival_ns = received_ns
             if isinstance(sample, ImuSample):
                 if self.imu.append(sample, int(sample[0]), received_ns) or self._gives_imu:
                     yield from self._advance()

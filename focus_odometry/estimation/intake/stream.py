@@ -58,6 +58,11 @@ class Stream(Generic[Reading]):
         self._rival = Rival(self.drop) if self._name == "joints" else None
         self._last_drop, self._usable_ns = "", -SILENCE_NS
 
+    @property
+    def period_ns(self) -> float:
+        """Of the usable samples. It is zero until it is known."""
+        return self.clock.period_ns
+
     def begin(self, clock: Clock[Reading]) -> None:
         self.clock: Clock[Reading] = clock
         self.recent: deque[Reading] = deque(maxlen=RECENT_SAMPLES)
