@@ -109,19 +109,27 @@
     odom_frame: odom
     # Put before every published frame name, such as robot1/ when two robots share /tf.
     frame_prefix: ""
-    # odom_frame to base_frame. It is not sent while another node gives the base a parent.
+    # odom_frame to base_frame. It is not sent while another node gives the base a parent. If that parent is a link of
+    # the URDF, as from robot_state_publisher, odom_frame to the URDF's root is sent instead.
     publish_tf: true
-    # A child of base_frame: level, between the feet, at the lower sole's height (REP-120).
+    # A child of base_frame: level, between the feet, at the lower sole's height (REP-120). It is also
+    # published with scan_frame, and once footprint_odom_topic has had a listener.
     publish_base_footprint: false
     base_footprint_frame: base_footprint
     # nav_msgs/Odometry of that frame, with the twist averaged over a stride.
     footprint_odom_topic: footprint_odom
-    # How often a second a maker's joints and IMU go out again as sensor_msgs/JointState and sensor_msgs/Imu. 0: never.
+    # A level child of that frame, 0.425 m above it, into which to project a LiDAR's points for Nav2. Empty: none.
+    scan_frame: ""
+    # A URDF link, such as the torso, whose pose and twist go to ~/link_odom. Empty: none.
+    link_frame: ""
+    # How often a second the joints go out again as sensor_msgs/JointState, and a maker's IMU as sensor_msgs/Imu. 0: never.
     republish_rate: 0.0
     republished_joints_topic: joint_states
     republished_imu_topic: imu/data
     # With pose_topic: the base's pose in map_frame, as nav_msgs/Odometry.
     map_frame: map
     map_odom_topic: map_odom
+    # For a map that starts at a tilted sensor: a parent of map_frame that is level, with the floor at zero. Empty: none.
+    level_map_frame: ""
     # map_frame to odom_frame. It needs publish_tf, and is left out while another node gives odom_frame a parent.
     publish_map_tf: true

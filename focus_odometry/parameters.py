@@ -25,7 +25,7 @@ SIM_TIME = "use_sim_time"
 # From the naming rules at design.ros2.org/articles/topic_and_service_names.html.
 TOPIC_NAME = re.compile(r"(~/|/)?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 # ROS allows any frame name, but one of ours with a space or a quotation mark is a slip in the file.
-OWN_FRAMES = ("odom_frame", "map_frame", "base_footprint_frame", "frame_prefix")
+OWN_FRAMES = ("odom_frame", "map_frame", "level_map_frame", "base_footprint_frame", "scan_frame", "frame_prefix")
 NOT_IN_A_FRAME = re.compile(r"""[\s'"\u2018-\u201f]""")
 # In joint_names: a slot that holds none of the URDF's joints, and, in front, any number of such slots.
 NO_JOINT, OTHER_JOINTS = "_", "..."
@@ -40,6 +40,8 @@ CALIBRATION_PARAMETERS = frozenset(
 ) | {"stride_errors", "stride_sigmas", "stride_basis"}
 # In radians, about 17 degrees. A part that is further off is not as its URDF says, or was given in degrees.
 LARGEST_ANGLE = 0.3
+# In metres: the middle of a voxel in the middle of Nav2's stock grid, which is 0.8 m high in steps of 0.05 m.
+SCAN_HEIGHT = 0.425
 
 
 class Method(Enum):
@@ -179,12 +181,23 @@ class Parameters:
     publish_base_footprint: bool = _parameter(False, "Whether to publish base_footprint_frame (REP-120).")
     base_footprint_frame: str = _parameter("base_footprint", "The level frame on the floor between the feet.")
     footprint_odom_topic: str = _parameter("footprint_odom", "The nav_msgs/Odometry output of base_footprint_frame.")
+    scan_frame: str = _parameter(
+        "",
+        f"A level frame {SCAN_HEIGHT} m above the footprint, for a projected scan; empty for none.",
+        may_be_empty=True,
+    )
+    link_frame: str = _parameter(
+        "", "The URDF link whose state goes to ~/link_odom; empty for none.", may_be_empty=True
+    )
     republish_rate: float = _parameter(
-        0.0, "How often a second a maker's joints and IMU go out as standard messages; 0 for never.", limits=(0.0, 1e4)
+        0.0, "How often a second the joints and a maker's IMU are republished; 0 for never.", limits=(0.0, 1e4)
     )
     republished_joints_topic: str = _parameter("joint_states", "The sensor_msgs/JointState output.")
     republished_imu_topic: str = _parameter("imu/data", "The sensor_msgs/Imu output.")
     map_frame: str = _parameter("map", "The fixed frame of the external pose, as it is published.")
+    level_map_frame: str = _parameter(
+        "", "A level parent of map_frame, with the floor at zero; empty for none.", may_be_empty=True
+    )
     map_odom_topic: str = _parameter("map_odom", "The nav_msgs/Odometry output in map_frame.")
     publish_map_tf: bool = _parameter(True, "Whether to publish map_frame to odom_frame, unless another node does.")
 
@@ -195,7 +208,9 @@ class Parameters:
         odom, base, footprint = self.published_frames()
         if odom == base:
             raise FocusError(f"odom_frame and base_frame are both '{odom}'. Give odom_frame its own name.")
-        if self.publish_base_footprint and footprint in (odom, base):
+        if self.scan_frame and self.published_frame(self.scan_frame) in (odom, base, footprint, self.map_frame):
+            raise FocusError(f"scan_frame '{self.scan_frame}' is taken. Give it its own name.")
+        if (self.publish_base_footprint or self.scan_frame) and footprint in (odom, base):
             raise FocusError(f"base_footprint_frame '{self.base_footprint_frame}' is taken. Give it its own name.")
         for name in ("imu_topic", "joint_states_topic"):
             if getattr(self, name) == self.odom_topic:
@@ -205,6 +220,8 @@ class Parameters:
         if self.pose_topic:
             if self.map_frame.lstrip("/") in (odom, base, footprint):
                 raise FocusError(f"map_frame '{self.map_frame}' is taken. Give it its own name.")
+            if self.level_map_frame.lstrip("/") in (odom, base, footprint, self.map_frame.lstrip("/")):
+                raise FocusError(f"level_map_frame and another frame are both '{self.level_map_frame}'. Rename one.")
             for first, second in itertools.combinations(("pose_topic", "map_odom_topic", "odom_topic"), 2):
                 if (topic := getattr(self, first).lstrip("/")) == getattr(self, second).lstrip("/"):
                     raise FocusError(f"{first} and {second} are both '{topic}'. They need a topic each.")
@@ -239,13 +256,14 @@ class Parameters:
         """The parameters that are not at their defaults."""
         return {name: value for name, value in vars(self).items() if value != SPECS[name].default}
 
-    def published_frames(self) -> tuple[str, str, str]:
-        """The odom, base and footprint frames as TF has them: prefixed, and without a leading slash."""
+    def published_frame(self, name: str) -> str:
+        """As TF has it: prefixed, and without a leading slash."""
         prefix = self.frame_prefix.lstrip("/")
-        odom, base, footprint = (
-            prefix + name.lstrip("/").removeprefix(prefix)
-            for name in (self.odom_frame, self.base_frame, self.base_footprint_frame)
-        )
+        return prefix + name.lstrip("/").removeprefix(prefix)
+
+    def published_frames(self) -> tuple[str, str, str]:
+        """The odom, base and footprint frames as TF has them."""
+        odom, base, footprint = map(self.published_frame, (self.odom_frame, self.base_frame, self.base_footprint_frame))
         return odom, base, footprint
 
     def _check_joint_lists(self) -> None:

@@ -60,6 +60,8 @@ class MapTransform:
     orientation_xyzw: Array
     base_covariance: Array
     """Of the base's pose in the map, about the map's axes."""
+    map_in_level: tuple[Array, Array] | None = None
+    """The map's position and quaternion in a frame that is level, with the floor at zero."""
 
 
 @dataclass(slots=True)
