@@ -16,6 +16,7 @@ from focus_odometry.evaluation.metrics.alignment import (
     horizontal,
 )
 from focus_odometry.evaluation.metrics.association import Pairs, associate
+from focus_odometry.evaluation.metrics.reference_offsets import has_orientations
 from focus_odometry.recordings.trajectories.trajectory import Trajectory
 
 # A reference that walks less, or moves less about its mean, gives nothing to divide by.
@@ -95,7 +96,7 @@ def measure(pairs: Pairs) -> Metrics:
         compared_poses=len(heights),
         end_point_error=math.hypot(x, y),
         end_point_error_percent=percent_of_path(math.hypot(x, y), float(distances[-1])),
-        final_heading_error_degrees=math.degrees(heading) if _has_orientations(pairs.reference) else None,
+        final_heading_error_degrees=math.degrees(heading) if has_orientations(pairs.reference) else None,
         relative_error_percent=relative_error_percent(pairs, distances),
         heading_error_degrees=heading_error_degrees(pairs),
     )
@@ -136,11 +137,11 @@ def spectral_ratio(pairs: Pairs) -> float | None:
 def heading_errors(pairs: Pairs) -> Array:
     """Of the turn since the first pose. Zero where the reference cannot say."""
     errors = heading_changes(pairs.estimate) - heading_changes(pairs.reference)
-    return np.asarray(errors * _has_orientations(pairs.reference))
+    return np.asarray(errors * has_orientations(pairs.reference))
 
 
 def heading_error_degrees(pairs: Pairs) -> float | None:
-    return math.degrees(_rms(heading_errors(pairs))) if _has_orientations(pairs.reference) else None
+    return math.degrees(_rms(heading_errors(pairs))) if has_orientations(pairs.reference) else None
 
 
 def relative_error_percent(pairs: Pairs, distances: Array) -> float | None:
@@ -191,7 +192,7 @@ def _relative_error_per_metre(pairs: Pairs, distances: Array) -> float | None:
 def _starting_yaw(pairs: Pairs, distances: Array) -> float:
     """The turn from the estimate's first pose to the reference's, which may have a marker's own axes, or none."""
     ours, theirs = (path - path[0] for path in map(horizontal, (pairs.estimate, pairs.reference)))
-    if not _has_orientations(pairs.reference):
+    if not has_orientations(pairs.reference):
         early = distances <= STARTING_DISTANCE
         return best_yaw(ours[early], theirs[early])
     rows = np.unique(np.floor(pairs.seconds / STRIDE_TIME), return_index=True)[1]
@@ -199,11 +200,6 @@ def _starting_yaw(pairs: Pairs, distances: Array) -> float:
     by_travel = best_yaw(np.diff(ours[rows]) * np.exp(-0.5j * (drifted[:-1] + drifted[1:])), np.diff(theirs[rows]))
     by_axes = first_yaw(pairs)
     return by_axes if abs(math.remainder(by_travel - by_axes, math.tau)) <= LARGEST_CRAB_ANGLE else by_travel
-
-
-def _has_orientations(reference: Trajectory) -> bool:
-    """A file of positions alone is read with one constant orientation."""
-    return bool(np.ptp(reference.orientations_xyzw, axis=0).max() > 1e-9)
 
 
 def _rms(values: Array) -> float:

@@ -39,6 +39,11 @@ def heading_changes(trajectory: Trajectory) -> Array:
     return np.asarray(np.unwrap(2.0 * np.arctan2(change[:, 2], change[:, 3])))
 
 
+def heading_change_degrees(trajectory: Trajectory) -> float:
+    """From the first pose to the last, without whole turns."""
+    return math.degrees(math.remainder(heading_changes(trajectory)[-1], math.tau))
+
+
 def first_yaw(pairs: Pairs) -> float:
     """The turn from the estimate's first pose to the reference's, if both give the same body axes."""
     ours, theirs = (Rotation.from_quat(side.orientations_xyzw[0]) for side in (pairs.estimate, pairs.reference))

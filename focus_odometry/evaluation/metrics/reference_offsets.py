@@ -127,6 +127,7 @@ def at_base(estimate: Trajectory, reference: Trajectory, markers: Array) -> Traj
 
 
 def has_orientations(trajectory: Trajectory) -> bool:
+    """A file of positions alone is read with one constant orientation."""
     return bool(np.ptp(trajectory.orientations_xyzw, axis=0).max() > 1e-9)
 
 

@@ -11,12 +11,14 @@ from scipy.spatial.transform import Rotation
 
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.status import Lapse
+from focus_odometry.evaluation.field.comparison import Compared
 from focus_odometry.evaluation.metrics.accuracy import (
     heading_error_degrees,
     heading_errors,
     height_errors,
     horizontal_errors,
 )
+from focus_odometry.evaluation.metrics.alignment import best_yaw, horizontal
 from focus_odometry.evaluation.metrics.association import Pairs
 from focus_odometry.evaluation.report.log import LEARNT, MOST_PLOTTED, Digest
 from focus_odometry.recordings.trajectories.trajectory import drop_outs
@@ -26,63 +28,88 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7")
 BLUE, ORANGE = COLOURS[:2]
 REFERENCE: dict[str, Any] = {"color": "#b4bac2", "linewidth": 3.0, "label": "reference", "zorder": 1.9}
 WIDTH = 10.0
+# Matplotlib would read a topic's own name as markup.
+OTHER = "other odometry"
 FEET = ("Left foot", "Right foot")
 
 
-def path_figure(digest: Digest, pairs: Pairs | None) -> Figure:
+def path_figure(digest: Digest, pairs: Pairs | None, other: Compared | None = None) -> Figure:
     figure = _figure(5.5)
-    axes = figure.subplots()
-    if pairs is None:
-        _draw_paths(axes, {"estimate": digest.overview["position"]}, None)
-    else:
-        estimate, reference = (_broken(side.positions, pairs) for side in (pairs.estimate, pairs.reference))
-        _draw_paths(axes, {"estimate": estimate}, reference)
+    paths, reference = {"estimate": digest.overview["position"]}, None
+    if pairs is not None:
+        paths["estimate"], reference = (_broken(side.positions, pairs) for side in (pairs.estimate, pairs.reference))
+    if other:
+        points = _thinned(horizontal(other.path))
+        if pairs is not None:
+            points = _as_aligned(points, digest, pairs)
+        paths[OTHER] = np.column_stack([points.real, points.imag])
+    _draw_paths(figure.subplots(), paths, reference)
     return figure
 
 
-def error_figure(digest: Digest, pairs: Pairs | None) -> Figure:
-    """Without a reference, the filter's own measure of its error."""
+def error_figure(digest: Digest, pairs: Pairs) -> Figure:
     figure = _figure(2.6)
     axes = figure.subplots()
-    if pairs is None:
-        seconds, records = _with_gaps(digest.overview, digest)
-        axes.plot(seconds, 100 * records["horizontal_deviation"], color=BLUE, label="horizontal")
-        _finish(axes, "time (s)", "standard deviation (cm)")
-    else:
-        seconds = _pair_seconds(digest, pairs)
-        axes.plot(seconds, 100 * _broken(horizontal_errors(pairs), pairs), color=BLUE, label="horizontal")
-        axes.plot(seconds, 100 * _broken(height_errors(pairs), pairs), color=ORANGE, label="height")
-        _finish(axes, "time (s)", "error (cm)")
+    seconds = _pair_seconds(digest, pairs)
+    axes.plot(seconds, 100 * _broken(horizontal_errors(pairs), pairs), color=BLUE, label="horizontal")
+    axes.plot(seconds, 100 * _broken(height_errors(pairs), pairs), color=ORANGE, label="height")
+    _finish(axes, "time (s)", "error (cm)")
     return figure
 
 
-def timeline_figure(digest: Digest, lapses: Sequence[Lapse], warnings_s: Mapping[int, float]) -> Figure:
-    """`warnings_s` has the time of each warning, by its number."""
-    figure = _figure(3.4)
-    above, below = figure.subplots(2, sharex=True, gridspec_kw={"height_ratios": (1, 2)})
+def uncertainty_figure(digest: Digest) -> Figure | None:
+    """None if the first steps were never checked."""
     seconds, records = _with_gaps(digest.overview, digest)
-    rows = ("warnings", "not trusted", "no support")
-    for lapse in lapses:
-        begin, row = (lapse.begin_ns - records["stamp_ns"][0]) * 1e-9, 1 if lapse.cure else 2
-        above.barh(row, (lapse.end_ns - lapse.begin_ns) * 1e-9, 0.6, begin, color=COLOURS[2 * row - 1])
-    for number, time in warnings_s.items():
-        above.text(time, 0, str(number), ha="center", va="center", clip_on=True, bbox={"boxstyle": "circle", "fc": "w"})
-    above.set(yticks=range(len(rows)), yticklabels=rows, ylim=(-0.7, len(rows) - 0.5))
-    _finish(above, "", "", legend=False)
-    below.plot(seconds, 100 * records["next_metre_error"], color=BLUE)
-    below.set(xlim=(-0.02 * seconds[-1] - 1e-3, 1.02 * seconds[-1] + 1e-3), ylim=(0, None))
-    _finish(below, "time (s)", "next metre's error (cm)", legend=False)
+    if np.isfinite(records["horizontal_deviation"]).sum() < 2:
+        return None
+    figure = _figure(2.6)
+    curves = {
+        "horizontal position (cm)": 100 * records["horizontal_deviation"],
+        "heading (°)": np.degrees(records["heading_deviation"]),
+    }
+    for axes, (label, values) in zip(figure.subplots(1, 2, sharex=True), curves.items(), strict=True):
+        axes.plot(seconds, values, color=BLUE)
+        axes.set(xlim=(0, seconds[-1]), ylim=(0, 1.1 * np.nanmax(values)))
+        _finish(axes, "time (s)", label, legend=False)
     return figure
 
 
-def heading_figure(digest: Digest, pairs: Pairs | None) -> Figure:
+def timeline_figure(digest: Digest, lapses: Sequence[Lapse], warnings_s: Mapping[int, float]) -> Figure | None:
+    """`warnings_s` has the time of each warning, by its number. A panel with nothing to show is left out."""
+    seconds, records = _with_gaps(digest.overview, digest)
+    has_events, has_errors = bool(lapses or warnings_s), bool(np.isfinite(records["next_metre_error"]).any())
+    if not (heights := [1.2] * has_events + [2.2] * has_errors):
+        return None
+    figure = _figure(sum(heights) + 0.3)
+    panels = figure.subplots(len(heights), sharex=True, squeeze=False, gridspec_kw={"height_ratios": heights})[:, 0]
+    if has_events:
+        axes, rows = panels[0], ("warnings", "high error", "no support")
+        for lapse in lapses:
+            begin, row = (lapse.begin_ns - records["stamp_ns"][0]) * 1e-9, 1 if lapse.cure else 2
+            axes.barh(row, (lapse.end_ns - lapse.begin_ns) * 1e-9, 0.6, begin, color=COLOURS[2 * row - 1])
+        for number, time in warnings_s.items():
+            circle = {"boxstyle": "circle", "fc": "w"}
+            axes.text(time, 0, str(number), ha="center", va="center", clip_on=True, bbox=circle)
+        axes.set(yticks=range(len(rows)), yticklabels=rows, ylim=(-0.7, len(rows) - 0.5))
+        _finish(axes, "", "", legend=False)
+    if has_errors:
+        panels[-1].plot(seconds, 100 * records["next_metre_error"], color=BLUE)
+        panels[-1].set_ylim(0, None)
+        _finish(panels[-1], "", "expected error (cm/m)", legend=False)
+    panels[-1].set(xlabel="time (s)", xlim=(-0.02 * seconds[-1] - 1e-3, 1.02 * seconds[-1] + 1e-3))
+    return figure
+
+
+def heading_figure(digest: Digest, pairs: Pairs) -> Figure | None:
+    """None for a reference without orientations."""
+    if heading_error_degrees(pairs) is None:
+        return None
     figure = _figure(2.6)
     axes = figure.subplots()
     seconds, records = _with_gaps(digest.overview, digest)
     bound = 1.96 * np.degrees(records["heading_deviation"])
     axes.fill_between(seconds, -bound, bound, color=BLUE, alpha=0.15, lw=0, label="95 % bound")
-    if pairs is not None and heading_error_degrees(pairs) is not None:
-        axes.plot(_pair_seconds(digest, pairs), np.degrees(_broken(heading_errors(pairs), pairs)), BLUE, label="error")
+    axes.plot(_pair_seconds(digest, pairs), np.degrees(_broken(heading_errors(pairs), pairs)), BLUE, label="error")
     _finish(axes, "time (s)", "heading (°)")
     return figure
 
@@ -115,7 +142,7 @@ def velocity_figure(digest: Digest, pairs: Pairs | None) -> Figure:
     return figure
 
 
-def height_figure(digest: Digest, pairs: Pairs | None) -> Figure:
+def height_figure(digest: Digest, pairs: Pairs | None, other: Compared | None = None) -> Figure:
     figure = _figure(2.6)
     axes = figure.subplots()
     seconds, records = _with_gaps(digest.overview, digest)
@@ -125,6 +152,9 @@ def height_figure(digest: Digest, pairs: Pairs | None) -> Figure:
         first_height = records["position"][np.nanargmin(np.abs(seconds - pair_seconds[0])), 2]
         reference = pairs.reference.positions[:, 2] - pairs.reference.positions[0, 2] + first_height
         axes.plot(pair_seconds, _broken(reference, pairs), **REFERENCE)
+    if other and other.path.has_height:
+        other_seconds = (other.path.stamps_ns - records["stamp_ns"][0]) * 1e-9
+        axes.plot(_thinned(other_seconds), _thinned(other.path.positions[:, 2]), color=ORANGE, lw=0.9, label=OTHER)
     _finish(axes, "time (s)", "base height (m)")
     return figure
 
@@ -192,7 +222,7 @@ def _finish(axes: Axes, x_label: str, y_label: str, legend: bool = True) -> None
     axes.grid(color="#e8eaed")
     axes.spines[["top", "right"]].set_visible(False)
     if legend:
-        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncol=3, frameon=False, borderaxespad=0)
+        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncol=4, frameon=False, borderaxespad=0)
 
 
 def _with_gaps(records: Array, digest: Digest) -> tuple[Array, Array]:
@@ -205,6 +235,20 @@ def _with_gaps(records: Array, digest: Digest) -> tuple[Array, Array]:
 
 def _pair_seconds(digest: Digest, pairs: Pairs) -> Array:
     return _broken((pairs.estimate.stamps_ns - digest.overview["stamp_ns"][0]) * 1e-9, pairs)
+
+
+def _as_aligned(points: Array, digest: Digest, pairs: Pairs) -> Array:
+    """Points x + iy in the estimate's own frame, turned and moved as the estimate was onto the reference."""
+    records = digest.overview
+    first_ns, positions = records["stamp_ns"][0], records["position"]
+    own = np.interp(pairs.estimate.stamps_ns - first_ns, records["stamp_ns"] - first_ns, positions @ (1, 1j, 0))
+    aligned = horizontal(pairs.estimate)
+    turn = np.exp(1j * best_yaw(own - own.mean(), aligned - aligned.mean()))
+    return np.asarray((points - own.mean()) * turn + aligned.mean())
+
+
+def _thinned(values: Array) -> Array:
+    return np.asarray(values[np.linspace(0, len(values) - 1, min(len(values), MOST_PLOTTED)).astype(int)])
 
 
 def _broken(values: Array, pairs: Pairs) -> Array:

@@ -10,15 +10,15 @@ from focus_odometry.evaluation.report.log import EstimateLog
 from focus_odometry.recordings.trajectories.trajectory import Trajectory
 
 if TYPE_CHECKING:
-    from focus_odometry.evaluation.metrics.reference_offsets import ReferenceOffsets
+    from focus_odometry.evaluation.field.result import Result
 
 
 class Report:
     """Collects estimates as they come. Use it as a context manager."""
 
-    def __init__(self, title: str, facts: Mapping[str, str], reference: Trajectory | None = None) -> None:
+    def __init__(self, title: str, facts: Mapping[str, str]) -> None:
         """`facts` are listed at the foot of the page. Every text is shown as text."""
-        self._title, self._facts, self._reference = title, facts, reference
+        self._title, self._facts = title, facts
         self._log = EstimateLog()
         self._last_stamp_ns: int | None = None
         self._time_went_back = False
@@ -36,15 +36,12 @@ class Report:
             self._last_stamp_ns = estimate.stamp_ns
             self._log.add(estimate)
 
-    def html(
-        self,
-        notices: Sequence[Notice] = (),
-        offsets: "ReferenceOffsets | None" = None,
-        status: Status | None = None,
-    ) -> str:
-        """`status` is the last one."""
+    def trajectory(self) -> Trajectory:
+        return self._log.trajectory()
+
+    def html(self, result: "Result", notices: Sequence[Notice] = (), status: Status | None = None) -> str:
+        """`status` is the run's last."""
         # Matplotlib is slow to import, and a replay that is refused never needs it.
-        from focus_odometry.evaluation.metrics.reference_checks import compare_with_reference
         from focus_odometry.evaluation.report.page import page
 
         if not self._log.count:
@@ -52,9 +49,5 @@ class Report:
         # Each text once, with the time at which it first arose.
         notices = [next(each for each in notices if each.text == text) for text in {each.text: 0 for each in notices}]
         warnings = ["Time jumped back in the bag. This page shows the run before the jump."] * self._time_went_back
-        pairs = None
-        if self._reference is not None:
-            pairs, faults = compare_with_reference(self._log.trajectory(), self._reference, offsets)
-            warnings = [*warnings, *faults]
-        notices += [Notice(Level.WARN, text) for text in warnings]
-        return page(self._title, self._facts, notices, self._log.digest(), pairs, status)
+        notices += [Notice(Level.WARN, text) for text in (*warnings, *result.warnings)]
+        return page(self._title, self._facts, notices, self._log.digest(), result, status)

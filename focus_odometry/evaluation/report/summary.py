@@ -13,8 +13,9 @@ class Row(NamedTuple):
 
 def metric_rows(metrics: Metrics) -> list[Row]:
     end_point = f"{_shown(metrics.end_point_error, 4, 'm')} over that path, with only the first poses aligned"
-    relative = "RMS over every 5 m walked, without the heading's error: the legs' part"
-    heading = f"RMS: the IMU's part; {metrics.final_heading_error_degrees or 0:+.2f} deg at last, positive to the left"
+    relative = "RMS over every 5 m walked, without the heading's error; due to the legs"
+    heading = f"RMS, due to the IMU; {metrics.final_heading_error_degrees or 0:+.2f} deg at the end (+ is left)"
+    height = f"RMS; {metrics.final_height_error:+.4f} m at the end"
     if metrics.heading_error_degrees is None:
         relative = "RMS over every 5 m walked, with the heading's error left in"
         heading = "needs a reference with orientations"
@@ -24,8 +25,8 @@ def metric_rows(metrics: Metrics) -> list[Row]:
         Row("ATE", _shown(metrics.ate, 4, "m"), "horizontal RMS error after aligning yaw and position"),
         Row("Drift", _shown(metrics.drift_percent, 3, "%"), f"ATE over the path of {metrics.path_length:.2f} m"),
         Row("End-point error", _shown(metrics.end_point_error_percent, 3, "%"), end_point),
-        Row("Height error", _shown(metrics.height_error, 4, "m"), f"RMS; {metrics.final_height_error:+.4f} m at last"),
-        Row("Frechet distance", _shown(metrics.frechet, 4, "m"), "how far the paths' shapes differ at worst"),
+        Row("Height error", _shown(metrics.height_error, 4, "m"), height),
+        Row("Frechet distance", _shown(metrics.frechet, 4, "m"), "the largest difference of the paths' shapes"),
         Row("Amplitude ratio", _shown(metrics.amplitude_ratio, 3), "size of the motion; 1 is right"),
         Row("Spectral ratio", _shown(metrics.spectral_ratio, 3), "power of the sway; 1 is right"),
     ]

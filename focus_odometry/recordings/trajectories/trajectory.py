@@ -26,6 +26,11 @@ class Trajectory:
         rows = ((each.stamp_ns, each.position, each.orientation_xyzw) for each in estimates)
         return cls(*map(np.array, zip(*rows, strict=True)))
 
+    @property
+    def has_height(self) -> bool:
+        """A planar odometry gives one constant z."""
+        return bool(np.ptp(self.positions[:, 2]) > 1e-9)
+
     def with_z_up(self, up: str | None) -> "Trajectory":
         """If y is up, the world and the body's axes are turned by a quarter about x."""
         if up != "y":

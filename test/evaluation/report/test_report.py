@@ -10,6 +10,9 @@ import pytest
 from focus_odometry.errors import FocusError
 from focus_odometry.estimation.estimate import Estimate
 from focus_odometry.estimation.status import Level, Notice
+from focus_odometry.evaluation.field.result import Result
+from focus_odometry.evaluation.field.verdict import AgainstReference, Trust, Verdict
+from focus_odometry.evaluation.metrics.accuracy import compare, measure
 from focus_odometry.evaluation.report import plots
 from focus_odometry.evaluation.report.log import MOST_PLOTTED, EstimateLog
 from focus_odometry.evaluation.report.report import Report
@@ -50,22 +53,33 @@ class Page(HTMLParser):
 
 
 def page_of(estimates, reference=None, text="walk"):
-    with Report(text, {text: text}, reference) as report:
+    with Report(text, {text: text}) as report:
         for estimate in estimates:
             report.add(estimate)
-        return Page(report.html([Notice(Level.WARN, text, 1)]))
+        against = None
+        if reference:
+            pairs = compare(report.trajectory(), reference)
+            against = AgainstReference(pairs, measure(pairs), [])
+        table = [["", text], ["row", "cell"]] if text == MARKUP else []
+        result = Result(Verdict(Trust.NONE, text, text), table, against)
+        return Page(report.html(result, [Notice(Level.WARN, text, 1)]))
 
 
 def test_the_page_stands_alone_and_keeps_text_as_text():
     page = page_of(walk(501), text=MARKUP)
     assert "script" not in dict(page.tags)
-    assert page.text.count(MARKUP[:-1]) == 5
-    assert "Path5.00 m" in page.text
+    assert page.text.count(MARKUP[:-1]) == 8
     sources = [value for _, attributes in page.tags for name, value in attributes.items() if name in ("src", "href")]
-    assert len(sources) == 8
+    assert len(sources) == 7
     for source in sources:
         drawing = base64.b64decode(source.removeprefix("data:image/svg+xml;base64,"), validate=True)
         assert ElementTree.fromstring(drawing).tag.endswith("svg")
+
+
+def test_the_page_opens_with_the_verdict_and_has_no_error_plots_without_a_reference():
+    page = page_of(walk(501))
+    assert page.text.index("Do not trust this run.") < page.text.index("Path5.00 m")
+    assert not [each["alt"] for tag, each in page.tags if tag == "img" and "error" in each["alt"].lower()]
 
 
 def test_with_a_reference_the_page_gives_the_error():
@@ -74,6 +88,8 @@ def test_with_a_reference_the_page_gives_the_error():
     page = page_of(walk(501), Trajectory(frames * 20_000_000, longer, np.tile(np.eye(4)[3], (400, 1))))
     assert f"ATE{np.std(frames / 1000):.4f} m" in page.text
     assert "Amplitude ratio0.909" in page.text
+    headings = [each["alt"] for tag, each in page.tags if tag == "img"]
+    assert ("Error over time" in headings, "Heading error" in headings) == (True, False)
 
 
 def test_a_looped_bag_is_reported_up_to_the_jump():
@@ -110,7 +126,7 @@ def test_no_line_is_drawn_across_missing_poses():
             log.add(estimate)
     digest = log.digest()
     log.close()
-    over_time = (plots.error_figure, plots.velocity_figure, plots.height_figure)
-    for figure in (*(draw(digest, None) for draw in over_time), plots.close_up_figure(digest)):
+    figures = [draw(digest, None) for draw in (plots.velocity_figure, plots.height_figure)]
+    for figure in (*figures, plots.uncertainty_figure(digest), plots.close_up_figure(digest)):
         for axes in figure.axes:
             assert np.nanmax(np.diff(axes.lines[0].get_xdata())) == pytest.approx(0.02)

@@ -1,0 +1,77 @@
+"""What the verdict needs to know of a run, collected as the estimates come."""
+
+import math
+from collections import defaultdict
+
+import numpy as np
+
+from focus_odometry.arrays import Array
+from focus_odometry.estimation.estimate import Estimate
+from focus_odometry.estimation.expected_error import Cause
+from focus_odometry.evaluation.field.tape import STRIDE_NS
+from focus_odometry.recordings.trajectories.trajectory import Trajectory
+
+# In metres and m/s. An odometry never jumps, so a larger step between two poses means that it was restarted.
+LARGEST_STEP, FASTEST_RUN = 0.2, 5.0
+
+
+class RunSummary:
+    """It keeps one pose a second, and the last."""
+
+    def __init__(self, may_jump: bool = False) -> None:
+        """Poses in a map `may_jump`."""
+        self._may_jump = may_jump
+        self._poses: list[tuple[int, Array, Array]] = []
+        self._largest_variances = np.zeros(6)
+        self._step_count, self._expected_sum = 0, 0.0
+        self._expected_by_cause: dict[Cause, float] = defaultdict(float)
+        self.was_restarted = False
+        """If so, only the run before the restart is summarised."""
+        self.longest_step_s = 0.0
+        """The longest time between two poses."""
+
+    def add(self, estimate: Estimate) -> None:
+        if not self._poses:
+            self._first = self.last = estimate
+        elif self.was_restarted or self._restarts(estimate):
+            self.was_restarted = True
+            return
+        self.longest_step_s = max(self.longest_step_s, (estimate.stamp_ns - self.last.stamp_ns) * 1e-9)
+        self.last = estimate
+        if (expected := estimate.expected_error) and estimate.legs_move and not estimate.support.is_lacking:
+            self._step_count += 1
+            self._expected_sum += expected.next_metre
+            self._expected_by_cause[expected.cause] += expected.next_metre
+        if estimate.stamp_ns - self._first.stamp_ns >= len(self._poses) * STRIDE_NS:
+            self._poses.append(_pose(estimate))
+            # Until the first steps have been checked, the covariance is raised for a while.
+            if not estimate.is_unchecked:
+                self._largest_variances = np.maximum(self._largest_variances, estimate.pose_covariance.diagonal())
+
+    def path(self) -> Trajectory:
+        earlier = [pose for pose in self._poses if pose[0] < self.last.stamp_ns]
+        return Trajectory(*map(np.array, zip(*earlier, _pose(self.last), strict=True)))
+
+    def largest_sigmas(self) -> tuple[float, float, float]:
+        """The largest published standard deviations of the horizontal position, the height and the heading."""
+        x, y, z, _, _, heading = np.maximum(self._largest_variances, self.last.pose_covariance.diagonal())
+        return math.sqrt(x + y), math.sqrt(z), math.sqrt(heading)
+
+    def expected_error(self) -> tuple[float, Cause] | None:
+        """The mean error that was expected of each metre walked, and its main cause."""
+        causes = self._expected_by_cause
+        return (self._expected_sum / self._step_count, max(causes, key=causes.__getitem__)) if causes else None
+
+    def posture_rise(self) -> float:
+        """How much taller the robot stands at the end. On a level floor, the base truly rose by this."""
+        first, last = (each.position[2] - each.foot_positions[:, 2].min() for each in (self._first, self.last))
+        return float(last - first)
+
+    def _restarts(self, estimate: Estimate) -> bool:
+        seconds = (estimate.stamp_ns - self.last.stamp_ns) * 1e-9
+        step = math.dist(estimate.position.tolist(), self.last.position.tolist())
+        return seconds <= 0.0 or (step > LARGEST_STEP + FASTEST_RUN * seconds and not self._may_jump)
+
+
+def _pose(estimate: Estimate) -> tuple[int, Array, Array]:
+    return estimate.stamp_ns, estimate.position, estimate.orientation_xyzw
