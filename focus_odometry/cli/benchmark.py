@@ -21,9 +21,9 @@ SECONDS = click.FloatRange(min=2.0, max=3600.0)
 CACHE_OPTION = click.option(
     "--cache", type=click.Path(file_okay=False, path_type=Path), help="A folder that keeps simulated episodes."
 )
-PAPER_MODEL_OPTION = click.option("--paper-model", type=MODEL_FILE, help="In place of the shipped network of paper.")
+PAPER_MODEL_OPTION = click.option("--paper-model", type=MODEL_FILE, help="Another network for the method paper.")
 CONTACT_MODEL_OPTION = click.option(
-    "--contact-model", type=MODEL_FILE, help="In place of the shipped network of binary_contact."
+    "--contact-model", type=MODEL_FILE, help="Another network for the method binary_contact."
 )
 HOLOSOMA_OPTION = click.option(
     "--holosoma", type=FOLDER, envvar=FOLDER_VARIABLE, help="The folder with the G1's and T1's policies."
@@ -38,19 +38,21 @@ JOBS_OPTION = click.option("--jobs", type=click.IntRange(min=1), help="Processes
     multiple=True,
     type=click.Choice([*SUITES, OUTPUTS_SUITE, *TIMED_SUITES]),
     metavar="NAME",
-    help="Repeatable; docs/benchmark.md lists them. By default, every suite of accuracy whose data is at hand.",
+    help="Repeatable; docs/benchmark.md lists them. By default, every accuracy suite whose data is available.",
 )
 @click.option("--method", "methods", multiple=True, type=click.Choice([*METHODS]), help="Repeatable. By default, all.")
-@click.option("--episodes", type=click.IntRange(min=1), help="In place of each simulated suite's own number.")
-@click.option("--seconds", type=SECONDS, help="In place of each simulated or timed suite's own length.")
-@click.option("--split", default=SPLITS[0], type=click.Choice(SPLITS), help="Choose settings on validation only.")
-@click.option("--model", type=MODEL_FILE, help="In place of the shipped network of focus.")
+@click.option("--episodes", type=click.IntRange(min=1), help="The number of episodes in each simulated suite.")
+@click.option("--seconds", type=SECONDS, help="The length of each simulated or timed episode.")
+@click.option("--split", default=SPLITS[0], type=click.Choice(SPLITS), help="Tune only on validation.")
+@click.option("--model", type=MODEL_FILE, help="Another network for the method focus.")
 @PAPER_MODEL_OPTION
 @CONTACT_MODEL_OPTION
 @HOLOSOMA_OPTION
 @click.option("--recordings", "--icub", "recordings", type=FOLDER, help="The folder with the real recordings.")
-@click.option("--quick", is_flag=True, help="One table of a few validation episodes of every kind, which are cached.")
-@click.option("--json", "json_path", type=click.Path(path_type=Path), help="Every episode's figures, for `results`.")
+@click.option("--quick", is_flag=True, help="Print one table from a few cached validation episodes of every kind.")
+@click.option(
+    "--json", "json_path", type=click.Path(path_type=Path), help="Save every episode's figures for `results`."
+)
 @CACHE_OPTION
 @JOBS_OPTION
 def command(
@@ -83,7 +85,7 @@ def command(
     sources = Sources(cache, holosoma, recordings)
     accuracy_suites = [name for name in SUITES if (name in suites if suites else sources.has(name))]
     if json_path and not accuracy_suites:
-        raise FocusError("--json holds the suites of accuracy, and none is chosen.")
+        raise FocusError("--json saves only the accuracy suites, and none is chosen.")
     if accuracy_suites:
         from focus_odometry.lab.benchmark.learned import Models
         from focus_odometry.lab.benchmark.page import page

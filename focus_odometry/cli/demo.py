@@ -56,8 +56,8 @@ def command(plot: Path) -> None:
         parts = f"{result.relative_error_percent:>8.2f} %{result.heading_error_degrees:>8.2f} deg{height_cm:>7.2f} cm"
         whole = f"{ate_cm:>7.2f} cm{result.drift_percent:>8.3f} %{result.end_point_error_percent:>10.3f} %"
         click.echo(f"{method:<18}{parts}{whole}")
-    click.echo("\nAll are errors. Relative error is that over every 5 m walked, without the heading's.")
-    click.echo("Drift is the ATE, and end point the last pose's error, over the distance travelled.")
+    click.echo("\nEvery column is an error. The relative error is over every 5 m walked, without the heading's part.")
+    click.echo("Drift is the ATE over the distance walked. End point is the last pose's error over that distance.")
     with atomic_file(plot) as draft:
         comparison_figure(runs, title).savefig(draft, dpi=PLOT_DPI)
     click.echo(f"\nSaved the plot to {plot.resolve()}")

@@ -13,10 +13,10 @@ from focus_odometry.cli.reference import ReferenceOptions, reference_options
 @click.argument("estimate", type=click.Path(path_type=Path))
 @click.option("--reference", required=True, type=click.Path(path_type=Path), help="A TUM or CSV file, or a bag.")
 @reference_options
-@click.option("--estimate-topic", metavar="TOPIC", help="As --reference-topic, for ESTIMATE.")
-@click.option("--estimate-frame", metavar="NAME", help="As --reference-frame.")
-@click.option("--estimate-world", metavar="FRAME", help="As --reference-world.")
-@click.option("--estimate-columns", metavar="NAMES", help="As --reference-columns.")
+@click.option("--estimate-topic", metavar="TOPIC", help="The estimate's topic, if its bag has several with poses.")
+@click.option("--estimate-frame", metavar="NAME", help="The estimate's TF frame, or its rigid body in Motive.")
+@click.option("--estimate-world", metavar="FRAME", help="The fixed TF frame of the estimate.  [default: the root]")
+@click.option("--estimate-columns", metavar="NAMES", help="The estimate's columns, named as for --reference-columns.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object. Lengths are in metres.")
 def command(
     estimate: Path,

@@ -20,12 +20,12 @@ PATH = click.Path(path_type=Path, readable=False)
 @click.argument("bag_path", metavar="[BAG]", type=PATH, required=False)
 @click.option("-o", "--output", type=PATH, required=True, help="The configuration to write, such as my_robot.yaml.")
 @assignments_option
-@click.option("--force", is_flag=True, help="Replace that file if it exists.")
+@click.option("--force", is_flag=True, help="Replace the output if it exists.")
 def command(urdf: Path, bag_path: Path | None, output: Path, assignments: tuple[str, ...], force: bool) -> None:
     """Write a configuration for the robot in URDF, which may be a xacro file.
 
-    The base, the IMU and the feet are found in the URDF. With BAG, best a walk of half a minute, so are the topics,
-    units and conventions. What is set with -p is kept, and is not asked for.
+    The base, the IMU and the feet are found in the URDF. The topics, units and conventions are found in BAG, which
+    should be a walk of half a minute. Parameters that are set with -p are kept.
     """
     from focus_odometry.atomic import atomic_file, require_apart
     from focus_odometry.calibration.first_configuration import GIVEN, Draft, configure

@@ -16,15 +16,18 @@ from focus_odometry.parallel import core_count
 
 @click.command()
 @click.option(
-    "--output", required=True, type=click.Path(file_okay=False, path_type=Path), help="Name it again to resume."
+    "--output",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder for the data and the networks. Name it again to resume.",
 )
 @click.option(
     "--network", "networks", multiple=True, type=click.Choice(list(SCHEDULES)), help="Repeatable. By default, all."
 )
 @click.option(
-    "--hours", type=click.FloatRange(0, min_open=True), help="At most so many of training data for each network."
+    "--hours", type=click.FloatRange(0, min_open=True), help="The most hours of training data for each network."
 )
-@click.option("--steps", type=click.IntRange(min=1), help="Train each network for at most so many.")
+@click.option("--steps", type=click.IntRange(min=1), help="The most training steps for each network.")
 @HOLOSOMA_OPTION
 @click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu")
 def command(

@@ -20,7 +20,7 @@ OPTIONS = {
     "topic": ("TOPIC", "The reference's topic, if its bag has several with poses."),
     "frame": ("NAME", "The TF frame to follow, or the rigid body of a Motive export."),
     "world": ("FRAME", "The fixed TF frame.  [default: the root]"),
-    "columns": ("NAMES", "A table's columns, such as -,time_ms,x_mm,y_mm,z_mm,qw,qx,qy,qz."),
+    "columns": ("NAMES", "The reference's columns, with - for one to skip: -,time_ms,x_mm,y_mm,z_mm,qw,qx,qy,qz."),
     "up": ("y|z", "The reference's vertical axis.  [default: z; y for Motive]"),
     "clock_offset": ("SECONDS|auto", "Added to the reference's times to bring them to the estimate's clock."),
     "offset": ("'X Y Z'|auto", "Where the tracked point is in the base frame, in metres."),
@@ -47,7 +47,7 @@ class ReferenceOptions:
         return bool(self.topic or self.frame or self.world)
 
     def read(self, path: Path) -> "Trajectory":
-        """As it was recorded: with its offsets still in it."""
+        """The reference as it was recorded. Its offsets are not taken out yet."""
         from focus_odometry.recordings.trajectories.file import read_selection
         from focus_odometry.recordings.trajectories.selection import Selection
 

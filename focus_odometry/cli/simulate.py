@@ -28,11 +28,13 @@ MAX_EPISODES = 100_000
     metavar="NAME",
     help="mixed, mixed_a3 and mixed_holosoma are for training. docs/benchmark.md lists the others.",
 )
-@click.option("--split", default="train", type=click.Choice(list(LAST_DIGITS)), help="test has its own controller.")
-@click.option("--hours", type=click.FloatRange(0, 500, min_open=True), show_default="one episode", help="In all.")
+@click.option("--split", default="train", type=click.Choice(list(LAST_DIGITS)), help="test uses another controller.")
+@click.option(
+    "--hours", type=click.FloatRange(0, 500, min_open=True), show_default="one episode", help="The total length."
+)
 @click.option("--seconds", default=30, type=click.IntRange(2, 3600), help="The length of an episode.")
-@click.option("--seed", default=0, type=click.IntRange(0, 2**32), help="Of the first episode; the others count up.")
-@click.option("--walk", default=0, type=click.IntRange(0, 1000), help="Another gives another walk of the same robots.")
+@click.option("--seed", default=0, type=click.IntRange(0, 2**32), help="The first episode's seed. The others count up.")
+@click.option("--walk", default=0, type=click.IntRange(0, 1000), help="Change it for another walk of the same robots.")
 @click.option("--leg-scale", default=1.0, type=click.FloatRange(0.8, 1.25), help="The legs' length over the URDF's.")
 @HOLOSOMA_OPTION
 @click.option("--bags", is_flag=True, help="Write ROS 2 bags with /ground_truth, not the compact files for `train`.")

@@ -17,14 +17,14 @@ PATH = click.Path(path_type=Path)
 @click.command()
 @click.argument("data", nargs=-1, required=True, type=PATH)
 @click.option("--output", required=True, type=PATH, help="The ONNX file to write.")
-@click.option("--reference", "references", multiple=True, type=PATH, help="The base's true path; once for each bag.")
+@click.option("--reference", "references", multiple=True, type=PATH, help="The true poses. Give one for each bag.")
 @reference_options
 @config_option
 @assignments_option
 @click.option("--network", type=click.Choice(list(SCHEDULES)), default="focus", help="What to train from scratch.")
-@click.option("--start", type=click.Path(exists=True, path_type=Path), help="A model to go on from, on episodes.")
+@click.option("--start", type=click.Path(exists=True, path_type=Path), help="Continue training this model on episodes.")
 @click.option("--validation", type=PATH, help="Simulated episodes to report the loss on.")
-@click.option("--steps", type=click.IntRange(min=1), help="Another number of training steps.")
+@click.option("--steps", type=click.IntRange(min=1), help="The number of training steps.")
 @click.option("--seed", type=click.IntRange(min=0), default=0)
 @click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu", help="For training from scratch.")
 def command(

@@ -16,8 +16,10 @@ from focus_odometry.parallel import core_count
 )
 @click.option("--steps", default=10_000_000, type=click.IntRange(min=1), help="Control steps for the common policy.")
 @click.option("--style-steps", default=800_000, type=click.IntRange(min=1), help="Further steps for each style.")
-@click.option("--unrelated-steps", default=1_500_000, type=click.IntRange(min=1), help="For the unrelated controller.")
-@click.option("--robots", default=256, type=click.IntRange(1, 16384), help="How many are simulated side by side.")
+@click.option(
+    "--unrelated-steps", default=1_500_000, type=click.IntRange(min=1), help="Steps for the unrelated policy."
+)
+@click.option("--robots", default=256, type=click.IntRange(1, 16384), help="Robots to simulate side by side.")
 @click.option("--jobs", default=core_count, show_default="all cores", type=click.IntRange(min=1), help="Processes.")
 @click.option("--seed", default=0, type=click.IntRange(min=0))
 def command(

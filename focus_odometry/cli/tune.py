@@ -26,7 +26,7 @@ COUNT = click.IntRange(min=1)
 @click.command(context_settings={"show_default": True})
 @click.option("--method", "names", multiple=True, type=click.Choice(NAMES), help="Repeatable. By default, all.")
 @click.option("--episodes", default=6, type=COUNT, help="Validation episodes of each suite.")
-@click.option("--seconds", default=20.0, type=SECONDS, help="The length of each.")
+@click.option("--seconds", default=20.0, type=SECONDS, help="The length of each episode.")
 @click.option("--rounds", default=7, type=COUNT, help="Rounds of the search.")
 @click.option("--population", default=20, type=COUNT, help="Settings tried in each round.")
 @PAPER_MODEL_OPTION

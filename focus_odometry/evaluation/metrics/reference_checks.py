@@ -71,7 +71,7 @@ def _levelling(recorded: Trajectory, reference: Trajectory) -> str | None:
     before, after = (Rotation.from_quat(each.orientations_xyzw[0]) for each in (recorded, reference))
     degrees = math.degrees((after * before.inv()).magnitude())
     return (
-        f"The reference's world is tilted by {degrees:.0f}°, by its own orientations. It was levelled."
+        f"The reference's orientations show that its world is tilted by {degrees:.0f}°. It was levelled."
         if degrees > 1
         else None
     )

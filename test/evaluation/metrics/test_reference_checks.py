@@ -110,7 +110,7 @@ def test_a_reference_in_a_sensors_own_first_axes_is_levelled(degrees, curvature)
     pairs, warnings = compare_with_reference(estimate, reference, ReferenceOffsets(-3.0))
     assert np.abs(pairs.estimate.positions - pairs.reference.positions).max() < 1e-6
     assert warnings == [
-        f"The reference's world is tilted by {degrees:.0f}°, by its own orientations. It was levelled."
+        f"The reference's orientations show that its world is tilted by {degrees:.0f}°. It was levelled."
     ] * (degrees > 0)
 
 
