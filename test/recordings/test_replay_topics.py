@@ -96,4 +96,4 @@ def test_check_replay_and_the_report_say_when_the_robot_hung(tmp_path):
     page = (tmp_path / "page.html").read_text()
     for text in (*printed, page):
         assert " s), the robot is hanging or carried." in text
-    assert all(f"<h2>{heading}</h2>" in page for heading in ("Timeline", "Heading error", "What was learnt"))
+    assert all(f"<h2>{heading}</h2>" in page for heading in ("Timeline", "Uncertainty over time", "What was learnt"))
