@@ -149,6 +149,12 @@ def test_another_odometry_is_laid_over_ours_whatever_its_origin_heading_and_cloc
     assert float(theirs["Relative error, by the reference"][:-1]) == pytest.approx(10.0, abs=0.2)
 
 
+def test_the_sway_does_not_turn_it():
+    swaying = LINE + 0.04j * np.sin(2 * np.pi * (SECONDS + 0.25)) * (PROGRESS > 0)
+    found = result(estimates(swaying), other=other(swaying))
+    assert found.compared.path.positions[-1, :2] == pytest.approx((10.0, swaying[-1].imag), abs=1e-3)
+
+
 def test_its_covariance_is_turned_with_it():
     along = np.array((np.cos(2), np.sin(2), 0))
     found = result(estimates(LINE), 10.0, other=other(0.9 * LINE, covariance=np.outer(along, along) + 1e-9 * np.eye(3)))

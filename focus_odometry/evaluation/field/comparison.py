@@ -28,11 +28,14 @@ def lay_beside(other: OtherOdometry, ours: Trajectory) -> Compared:
     stamps_ns = path.stamps_ns + min(max(0, limits_ns[0]), limits_ns[1])
 
     # The direction of the first metres is matched, not the first orientation: the two bodies' axes may differ.
-    our_points = _at(ours, stamps_ns)
-    our_ways, ways = our_points - our_points[0], horizontal(path) - horizontal(path)[0]
+    # Both are taken at our stamps, which are too sparse to interpolate the sway between.
+    shifted = Trajectory(stamps_ns, path.positions, path.orientations_xyzw)
+    common_ns = ours.stamps_ns[min(np.searchsorted(ours.stamps_ns, stamps_ns[0]), len(ours.stamps_ns) - 1) :]
+    our_points, points = _at(ours, common_ns), _at(shifted, common_ns)
+    our_ways, ways = our_points - our_points[0], points - points[0]
     early = np.maximum.accumulate(np.abs(our_ways)) <= LEAST_TRAVEL
     turn = Rotation.from_rotvec((0.0, 0.0, best_yaw(ways[early], our_ways[early])))
-    positions = turn.apply(path.positions - path.positions[0])
+    positions = turn.apply(path.positions - (points[0].real, points[0].imag, path.positions[0, 2]))
     positions += (our_points[0].real, our_points[0].imag, ours.positions[0, 2])
     moved = Trajectory(stamps_ns, positions, (turn * Rotation.from_quat(path.orientations_xyzw)).as_quat())
     matrix = turn.as_matrix()
