@@ -29,7 +29,9 @@ def read_rows(path: Path, time_column: str) -> Iterator[tuple[int, dict[str, str
         for number, line in enumerate(file, start=1):
             if not names:
                 for delimiter in ",;\t| ":
-                    if time_column in (cells := split(line.lstrip("#% "), delimiter)) and len(cells) > 6:
+                    cells = split(line.lstrip("#% "), delimiter)
+                    # A title may mention the time too, but has fewer columns than the IMU alone.
+                    if time_column.lower() in map(str.lower, cells) and len(cells) > 6:
                         names = cells
                         break
                 if twice := [name for name in names if name and names.count(name) > 1]:
@@ -53,16 +55,22 @@ def split(line: str, delimiter: str) -> list[str]:
 def find_joints(names: list[str], pattern: str) -> list[str]:
     """What the * stands for. If there are indices then only those, since q_* also fits q_target_0."""
     start, star, end = map(re.escape, pattern.partition("*"))
-    joints = [match[1] for name in names if star and (match := re.fullmatch(f"{start}(.+){end}", name))]
+    joints = [match[1] for name in names if star and (match := re.fullmatch(f"{start}(.+){end}", name, re.I))]
     if not joints:
         raise FocusError(f"No column fits '{pattern}'. Give a pattern such as 'q_*'. The columns: {', '.join(names)}")
     return sorted(filter(str.isdecimal, joints), key=int) or joints
 
 
+def cell(row: dict[str, str], column: str) -> str:
+    """The name may differ in case."""
+    name = column if column in row else next((each for each in row if each.lower() == column.lower()), None)
+    if name is None:
+        raise FocusError(f"There is no column '{column}'. {suggest(column, row)}")
+    return row[name]
+
+
 def values(row: dict[str, str], columns: list[str]) -> np.ndarray:
-    if missing := [name for name in columns if name not in row]:
-        raise FocusError(f"There is no column '{missing[0]}'. {suggest(missing[0], row)}")
-    return np.array([float(row[name] or "nan") for name in columns])
+    return np.array([float(cell(row, column) or "nan") for column in columns])
 
 
 def convert(options: argparse.Namespace) -> int:
@@ -72,7 +80,7 @@ def convert(options: argparse.Namespace) -> int:
         for number, row in read_rows(options.log, options.time):
             joints = joints or find_joints(list(row), options.positions)
             try:
-                stamp_ns = int(Decimal(row[options.time]) * NANOSECONDS_PER[options.time_unit])
+                stamp_ns = int(Decimal(cell(row, options.time)) * NANOSECONDS_PER[options.time_unit])
                 w, x, y, z = values(row, options.quaternion) if options.quaternion else (1.0, 0.0, 0.0, 0.0)
                 gyro, accel = (geometry("Vector3", *values(row, each)) for each in (options.gyro, options.accel))
                 states = [
@@ -90,9 +98,11 @@ def convert(options: argparse.Namespace) -> int:
             names = [] if joints[0].isdecimal() else joints
             write(stamp_ns, "/imu/data", imu)
             write(stamp_ns, "/joint_states", STORE.types["sensor_msgs/msg/JointState"](imu.header, names, *states))
-        step = float(np.median(np.diff(stamps_ns))) * 1e-9 if len(stamps_ns) > 1 else 0.0
+        if len(stamps_ns) < 2:
+            raise FocusError("The log has fewer than two rows under its header.")
+        step = float(np.median(np.diff(stamps_ns))) * 1e-9
         if not SHORTEST_STEP <= step <= LONGEST_STEP:
-            raise FocusError(f"The {len(stamps_ns)} rows are {step:g} s apart. Check --time and --time-unit.")
+            raise FocusError(f"The rows are {step:g} s apart. Check --time and --time-unit.")
     return len(stamps_ns)
 
 

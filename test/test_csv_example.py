@@ -61,6 +61,7 @@ def test_a_logged_walk_is_replayed(tmp_path, by_index):
 SAVED = {
     "plain": LOG,
     "Excel": "\ufeff" + LOG.replace(",", ";").replace(".", ",").replace("\n", "\r\n") + ";;;;\r\n",
+    "capitals": LOG.upper(),
     "tabs": LOG.replace(",", "\t"),
     "spaces after commas": LOG.replace(",", ", "),
     "a title and comments": "Run 7, time and sensors\n\n" + LOG + "# stopped\n",
@@ -92,7 +93,7 @@ def test_every_way_of_saving_gives_the_same_bag(tmp_path, text):
         (LOG.replace("9.7", "9,7"), [], "Line 3 has 11 values"),
         (LOG.replace("q_target_2", "q_2"), [], "two columns 'q_2'"),
         (LOG + LOG, [], "goes back"),
-        (LOG.split()[0], [], "0 rows"),
+        (LOG.split()[0], [], "fewer than two rows"),
     ],
 )
 def test_a_mistake_gets_one_line_and_no_bag(tmp_path, text, options, words):
