@@ -63,6 +63,11 @@ def test_a_tape_measures_the_straight_line_of_a_walk_that_bends():
     assert "--closed-loop" in found.verdict.next_step
 
 
+def test_a_short_walk_has_its_true_percentage_and_standing_has_none():
+    assert cells(result(estimates(0.094 * LINE), 1.0))["Distance error"] == "-0.060 m (6.0 %)"
+    assert cells(result(estimates(0.001 * LINE), 0.0))["Position error"] == "0.010 m"
+
+
 def test_the_bound_of_a_loop_is_the_ellipse_in_the_errors_direction():
     covariance = np.diag((1.0, 0.01, 1.0)) - 0.02**2 * np.eye(3)
     for end, is_covered in (((2.4, 0, 0), True), ((2.5, 0, 0), False), ((0, 0.24, 0), True), ((0, 0.25, 0), False)):

@@ -45,6 +45,6 @@ def _cells(check: Check) -> Column:
     if check.bound is not None:
         bound = f"{check.bound:.3f} m: {'NOT covered' if check.exceeds_bound else 'covered'}"
     return {
-        f"{check.name.capitalize()} error": f"{check.error:{sign}.3f} m ({100 * check.share:.1f} %)",
+        f"{check.name.capitalize()} error": f"{check.error:{sign}.3f} m{check.percent_text}",
         f"{check.name.capitalize()}'s 95 % bound": bound,
     }

@@ -11,8 +11,10 @@ from focus_odometry.recordings.trajectories.trajectory import Trajectory
 
 # In metres: how well the base's place is marked on a floor.
 TAPE_SIGMA = 0.02
-# In metres. A shorter walk is mostly sway and the marks' error.
-LEAST_TRAVEL = 2.0
+# In metres. Under the first, a walk is too short to judge by. Under the second, the robot has only swayed.
+LEAST_TRAVEL, SHORTEST_WALK = 2.0, 0.5
+# A walk that ends nearer to its start than this share of its length is more of a loop than a line.
+LEAST_STRAIGHTNESS = 0.25
 # As a share of the distance. No URDF's legs are further off.
 LARGEST_ERROR = 0.1
 # In nanoseconds: about a stride, so that the sway adds little to a path's length.
@@ -45,7 +47,7 @@ class Span(NamedTuple):
 
     def shows_scale(self, distance: float) -> bool:
         """Whether that distance from start to end shows the strides' length. A loop closes whatever their length."""
-        return distance >= max(LEAST_TRAVEL, 0.25 * self.length)
+        return distance >= max(LEAST_TRAVEL, LEAST_STRAIGHTNESS * self.length)
 
 
 class Check(NamedTuple):
@@ -53,11 +55,22 @@ class Check(NamedTuple):
 
     name: str
     error: float
-    share: float
-    """The error's size over the distance in which it arose."""
+    length: float
+    """The distance in which the error arose, in the same unit."""
     bound: float | None = None
     """The 95 % bound by the published covariance. None if there is no covariance."""
     unit: str = "m"
+
+    @property
+    def share(self) -> float:
+        """The error's size to judge by. In a very short walk, the marks' own error must not count as a large share."""
+        return abs(self.error) / max(self.length, LEAST_TRAVEL)
+
+    @property
+    def percent_text(self) -> str:
+        """In brackets, after a space. Empty for a robot that stayed on the spot."""
+        is_shown = self.unit == "m" and self.length >= SHORTEST_WALK
+        return f" ({100 * abs(self.error) / self.length:.1f} %)" if is_shown else ""
 
     @property
     def exceeds_bound(self) -> bool:
@@ -69,7 +82,7 @@ def tape_checks(span: Span, covariance: Array | None, distance: float, true_rise
 
     `covariance` is that of the last position. Without `true_rise` the height is not checked.
     """
-    basis = max(distance if span.shows_scale(distance) else span.length, LEAST_TRAVEL)
+    length = distance if distance >= LEAST_STRAIGHTNESS * span.length else span.length
     marked = None if covariance is None else covariance + TAPE_SIGMA**2 * np.eye(3)
     way = span.start_to_end[:2] / span.distance if span.distance else np.array((1.0, 0.0))
     error, bound = span.distance - distance, None
@@ -78,9 +91,9 @@ def tape_checks(span: Span, covariance: Array | None, distance: float, true_rise
     elif marked is not None:
         # The radius of the 95 % ellipse in the error's direction.
         bound = math.sqrt(CHI_SQUARED_95[2] / (way @ np.linalg.solve(marked[:2, :2], way)))
-    checks = [Check("distance" if distance else "position", error, abs(error) / basis, bound)]
+    checks = [Check("distance" if distance else "position", error, length, bound)]
     if true_rise is not None:
         error = float(span.start_to_end[2]) - true_rise
         bound = None if marked is None else math.sqrt(CHI_SQUARED_95[1] * marked[2, 2])
-        checks.append(Check("height", error, abs(error) / max(span.length, LEAST_TRAVEL), bound))
+        checks.append(Check("height", error, span.length, bound))
     return checks

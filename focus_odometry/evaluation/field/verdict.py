@@ -199,23 +199,22 @@ class Judge:
 
     def _of_reference(self, reference: AgainstReference) -> Iterator[Verdict]:
         metrics = reference.metrics
-        length = max(metrics.path_length, LEAST_TRAVEL)
+        length = metrics.path_length
         level, height, heading = (math.sqrt(CHI_SQUARED_95[1]) * sigma for sigma in self._run.largest_sigmas())
         # A reference has its own noise, and its markers are no more exactly at the base than a mark on the floor.
         slack = math.sqrt(CHI_SQUARED_95[1]) * TAPE_SIGMA
         largest, rise = float(horizontal_errors(reference.pairs).max()), metrics.height_error
         turn = metrics.heading_error_degrees or 0.0
-        position = Check("largest position", largest, largest / length, math.hypot(level, slack))
+        turn_bound = math.degrees(math.hypot(heading, slack / max(length, LEAST_TRAVEL)))
+        position = Check("largest position", largest, length, math.hypot(level, slack))
         # Motion on the spot has a relative error too, but it is of the sway.
         relative = (metrics.relative_error_percent or 0.0) if self._span.reach >= LEAST_TRAVEL else 0.0
         checks = {
-            Check("relative", relative, relative / 100, unit="%"): CALIBRATE.format("--reference"),
+            Check("relative", relative, 100.0, unit="%"): CALIBRATE.format("--reference"),
             position: CALIBRATE.format("--reference"),
-            Check("RMS height", rise, rise / length, math.hypot(height, slack)): CHECK_THE_HEIGHT,
-            # A heading's error in radians is the error to the side that it adds to each metre.
-            Check("RMS heading", turn, math.radians(turn), math.degrees(math.hypot(heading, slack / length)), "deg"): (
-                CORRECT_THE_DRIFT
-            ),
+            Check("RMS height", rise, length, math.hypot(height, slack)): CHECK_THE_HEIGHT,
+            # A radian of the heading's error adds a metre to the side for each metre walked.
+            Check("RMS heading", turn, math.degrees(1.0), turn_bound, "deg"): CORRECT_THE_DRIFT,
         }
         for check, next_step in checks.items():
             yield from self._of_check(check, reference.warnings[-1] if reference.warnings else next_step)
@@ -241,5 +240,5 @@ def _worst(verdicts: Iterable[Verdict]) -> Verdict:
 
 
 def _described(check: Check) -> str:
-    share = f" ({100 * check.share:.1f} % of the distance)" if check.unit == "m" else ""
-    return f"The {check.name} error is {abs(check.error):.{3 if check.unit == 'm' else 1}f} {check.unit}{share}"
+    size = f"{abs(check.error):.{3 if check.unit == 'm' else 1}f} {check.unit}"
+    return f"The {check.name} error is {size}{check.percent_text}"
