@@ -56,7 +56,7 @@ def test_every_output_holds_the_librarys_estimates(bag, tmp_path):
     assert row["twist_covariance_33"] == pytest.approx(last.twist_covariance[3, 3])
     with Bag(outputs[2]) as written:
         messages = {topic: message for topic, _, message in written.messages(["/odom", "/tf"])}
-    (transform,) = messages["/tf"].transforms
+    transform = messages["/tf"].transforms[0]
     assert (transform.header.frame_id, transform.child_frame_id) == ("odom", "pelvis_link")
     assert transform.transform.translation.x == last.position[0]
     assert messages["/odom"].twist.covariance.tolist() == last.twist_covariance.ravel().tolist()

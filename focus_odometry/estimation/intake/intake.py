@@ -18,6 +18,7 @@ from focus_odometry.estimation.intake.joint_units import JointUnits
 from focus_odometry.estimation.intake.offset import JointShift
 from focus_odometry.estimation.intake.readings import SECOND_NS, Restart
 from focus_odometry.estimation.intake.stream import Stream
+from focus_odometry.estimation.kinematics.joint_history import JointHistory
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.samples import ImuSample, JointSample, PoseSample, ReceivedOrPose, Unstamped
 from focus_odometry.parameters import Parameters
@@ -44,6 +45,7 @@ class Intake:
         self.joints = Stream("joints", events, partial(JointUnits, parameters, robot, events), joint_leap, by_arrival)
         self.clocks = ClockPair(self.imu, self.joints, parameters.joint_clock_offset, events)
         self.offset, self.sensor_time = self.clocks.offset, self.clocks.sensor_time
+        self.joint_history = JointHistory(parameters.joint_unit)
         self.newest_arrival_ns: int | None = None
         """Of any message, usable or not."""
         self._joint_offset_ns = round(parameters.joint_clock_offset * SECOND_NS)
@@ -84,8 +86,7 @@ class Intake:
                     yield from self._advance()
             elif isinstance(sample, JointSample):
                 stamp_ns = int(sample[0]) + self._joint_offset_ns if sample[0] else 0
-                if self._gives_joints or self.on_sample:
-                    yield from self._all_joints(sample, stamp_ns, received_ns)
+                yield from self._all_joints(sample, stamp_ns, received_ns)
                 if self.joints.append(sample, stamp_ns, received_ns):
                     yield from self._advance()
             elif isinstance(sample, Unstamped):
@@ -112,8 +113,7 @@ class Intake:
                 self.clocks.follow_receiver(self._counters[0].late_ns)
                 is_due = self.imu.append(imu, stamp_ns, received_ns) or self._gives_imu
             if joints:
-                if self._gives_joints or self.on_sample:
-                    yield from self._all_joints(joints, stamp_ns + self._joint_offset_ns, received_ns)
+                yield from self._all_joints(joints, stamp_ns + self._joint_offset_ns, received_ns)
                 is_due |= self.joints.append(joints, stamp_ns + self._joint_offset_ns, received_ns)
             if is_due:
                 yield from self._advance()
@@ -158,6 +158,7 @@ class Intake:
         """The whole message, with the time at which it was measured."""
         clock = self.joints.clock
         time_ns = (received_ns if clock.by_arrival else stamp_ns) + clock.offset_ns - self.clocks.shift.lag_left_ns
+        self.joint_history.add(self.sensor_time.stamp(time_ns), sample)
         if self.on_sample:
-            self.on_sample(JointSample(self.clocks.sensor_time.stamp(time_ns), *sample[1:]))
+            self.on_sample(JointSample(self.sensor_time.stamp(time_ns), *sample[1:]))
         return [JointSample(time_ns, tuple(sample.names), tuple(sample.positions))] if self._gives_joints else []
