@@ -1,8 +1,8 @@
-"""A run's lapses in words, for those who read them afterwards."""
+"""Warnings about the times in a run without support, or with a high expected error."""
 
 from focus_odometry.estimation.status import Lapse, Level, Notice, Status
 
-# In nanoseconds. A stumble is no lapse.
+# In nanoseconds. A shorter lapse is only a stumble, and is not reported.
 SHORTEST_NS = 500_000_000
 MOST_LISTED = 5
 
@@ -12,7 +12,7 @@ def lasting_lapses(status: Status) -> list[Lapse]:
 
 
 def lapse_notices(status: Status, first_ns: int) -> list[Notice]:
-    """One for each kind. Times count from `first_ns`, which is the first pose's stamp."""
+    """One notice for each kind of lapse. Times count from `first_ns`, which is the first pose's stamp."""
     kinds: dict[tuple[str, str], list[Lapse]] = {}
     for lapse in lasting_lapses(status):
         kinds.setdefault((lapse.what, lapse.cure), []).append(lapse)

@@ -98,10 +98,10 @@ UNTRUSTED = {
         "efforts",
     ),
     "a silenced warning": (
-        estimates(LINE, expected=0.25),
+        estimates(0.95 * LINE, 0.4),
         {"distance": 10.0, "parameters": Parameters(max_expected_error=1.0)},
-        Trust.NONE,
-        "slippery",
+        Trust.LIMITED,
+        "calibrate",
     ),
     "a restart at the origin": (estimates(JUMP_HOME), {"distance": 0.0}, Trust.NONE, "Split"),
     "a bag that loops": ([*estimates(LINE), *estimates(LINE)], {"distance": 10.0}, Trust.NONE, "Split"),
@@ -116,6 +116,12 @@ UNTRUSTED = {
     "scale by a reference": (estimates(1.05 * LOOP), {"reference": trajectory(LOOP)}, Trust.LIMITED, "--reference"),
     "heading by a reference": (estimates(LINE, turn=0.4), {"reference": trajectory(LINE)}, Trust.NONE, "drift"),
     "height by a reference": (estimates(LINE, rise=1.0), {"reference": trajectory(LINE)}, Trust.NONE, "level"),
+    "doubts that a reference may have missed": (
+        estimates(LINE, 2.0),
+        {"reference": Trajectory(*(each[:225] for each in vars(trajectory(LINE)).values()))},
+        Trust.NONE,
+        "calibrate",
+    ),
     "a reference of a part": (
         estimates(LINE),
         {"reference": Trajectory(*(each[:150] for each in vars(trajectory(LINE)).values()))},

@@ -33,8 +33,10 @@ from focus_odometry.recordings.lapses import lasting_lapses
 LONGEST_GAP = 0.5
 # In m/s. A robot that stands or steps on the spot covers less ground.
 WALKING_SPEED = 0.15
-# The share of the run's time that a reference must span to judge all of it.
-WHOLE_RUN = 0.9
+# As a share of the distance: the default of max_expected_error. Raising that to silence a warning earns no trust.
+SMALL_ERROR = 0.03
+# A reference must span this share of the run's time to verify it, and all but these seconds to overrule its doubts.
+MOST_OF_THE_RUN, UNSPANNED_SECONDS = 0.9, 1.0
 
 TAPE_A_WALK = "Measure a straight walk of 10 m with a tape, and replay it with --distance."
 WALK_A_LOOP = "Record a walk that ends on its starting mark, and replay it with --closed-loop."
@@ -83,29 +85,27 @@ class Judge:
         """`status` is the run's last."""
         self._run, self._parameters, self._status, self._notices = run, parameters, status, notices
         self._path = run.path()
-        self._span = Span.of(self._path)
+        self._span, self._seconds = Span.of(self._path), float(np.ptp(self._path.stamps_ns)) * 1e-9
 
     def verdict(self, distance: float | None = None, reference: AgainstReference | None = None) -> Verdict:
         """`distance` is by tape: zero for a closed loop."""
         has_scale = distance is not None and self._span.shows_scale(distance)
         doubts = list(self._of_expectations("--reference" if reference else "--distance" if has_scale else None))
         measured = [] if distance is None else list(self._of_tape(distance))
-        if reference and self._is_spanned_by(reference):
-            # The true errors replace the expected ones, which may still explain them.
-            by_reference, doubt, doubts = _worst(self._of_reference(reference)), doubts and _worst(doubts), []
-            if doubt and doubt.trust <= by_reference.trust < Trust.UNCHECKED:
-                by_reference = by_reference._replace(next_step=doubt.next_step)
+        if reference:
+            by_reference = _worst(self._of_reference(reference))
+            if doubts and _worst(doubts).trust <= by_reference.trust < Trust.UNCHECKED:
+                # The odometry saw the trouble too, and knows its cause.
+                by_reference = by_reference._replace(next_step=_worst(doubts).next_step)
+            if reference.metrics.duration >= self._seconds - UNSPANNED_SECONDS:
+                doubts = []
+            # A reference shows all that a tape does, so only a tape that disagrees counts beside it.
             measured = [by_reference, *(each for each in measured if each.trust < Trust.UNCHECKED)]
-        elif reference:
-            measured += self._of_reference(reference)
         if self._span.reach < LEAST_TRAVEL:
             reason = f"The robot went only {self._span.reach:.1f} m from its start, which is too little to judge by."
             measured.insert(0, Verdict(Trust.UNCHECKED, reason, TAPE_A_WALK))
         # Causes come before the errors that they bring.
         return _worst([*self._of_input(), *doubts, *(measured or [self._unmeasured()])])
-
-    def _is_spanned_by(self, reference: AgainstReference) -> bool:
-        return reference.metrics.duration >= WHOLE_RUN * float(np.ptp(self._path.stamps_ns)) * 1e-9
 
     def _unmeasured(self) -> Verdict:
         expected = self._run.expected_error()
@@ -113,18 +113,12 @@ class Judge:
         reason = f"{own}Nothing was measured, and a wrong leg length or a slow drift of the heading would not show."
         return Verdict(Trust.UNCHECKED, reason, TAPE_A_WALK)
 
-    def _trust(self, share: float) -> Trust:
-        """For an error of that share of the distance."""
-        if share > LARGEST_ERROR:
-            return Trust.NONE
-        return Trust.LIMITED if share > self._parameters.max_expected_error else Trust.MEASURED
-
     def _of_input(self) -> Iterator[Verdict]:
         run = self._run
         if run.was_restarted:
             reason = "The odometry restarted in it, so the poses before and after are not one path."
             yield Verdict(Trust.NONE, reason, "Split the bag at the restart, or record the walk again.")
-        trust = min(self._trust(self._uncertainty()[1]), Trust.LIMITED)
+        trust = min(_trust(self._uncertainty()[1]), Trust.LIMITED)
         for notice in self._notices:
             if notice.level == Level.ERROR:
                 yield Verdict(trust, "Part of its input was refused.", notice.text)
@@ -141,11 +135,11 @@ class Judge:
             cure = Cause.FOOTING.cure
         elif cause is Cause.STRIDES:
             cure = CALIBRATE.format(scale_option) if scale_option else TAPE_A_WALK
-        if (trust := self._trust(expected)) < Trust.MEASURED:
+        if (trust := _trust(expected)) < Trust.MEASURED:
             reason = f"The odometry expects an error of {100 * expected:.1f} % of the distance, because {cause.reason}."
             yield Verdict(trust, reason, cure)
         sigma, share = self._uncertainty()
-        if (trust := self._trust(share)) < Trust.MEASURED:
+        if (trust := _trust(share)) < Trust.MEASURED:
             reason = f"Its position is uncertain by {sigma:.2f} m, in a walk of {self._span.length:.1f} m."
             unsupported = [lapse for lapse in lasting_lapses(self._status) if not lapse.cure]
             if unsupported:
@@ -194,7 +188,7 @@ class Judge:
     def _walks_at_an_end(self) -> bool:
         """Then the bag does not span the walk from mark to mark."""
         points, seconds = horizontal(self._path), (self._path.stamps_ns - self._path.stamps_ns[0]) * 1e-9
-        inner = np.interp((1.0, seconds[-1] - 1.0), seconds, points)
+        inner = np.interp((1.0, self._seconds - 1.0), seconds, points)
         return bool(np.abs(inner - points[[0, -1]]).max() > WALKING_SPEED)
 
     def _of_reference(self, reference: AgainstReference) -> Iterator[Verdict]:
@@ -219,19 +213,24 @@ class Judge:
         for check, next_step in checks.items():
             yield from self._of_check(check, reference.warnings[-1] if reference.warnings else next_step)
         passed = f"{_described(position)}, and the covariance covers it."
-        if not self._is_spanned_by(reference):
+        if metrics.duration < MOST_OF_THE_RUN * self._seconds:
             reason = f"The reference spans only {metrics.duration:.0f} s of it. There, {passed[0].lower()}{passed[1:]}"
             yield Verdict(Trust.UNCHECKED, reason, "Record a reference of the whole walk.")
         else:
             yield Verdict(Trust.MEASURED, passed, "Test the other floors and gaits that the robot will meet.")
 
     def _of_check(self, check: Check, next_step: str) -> Iterator[Verdict]:
-        trust = self._trust(check.share)
+        trust = _trust(check.share)
         if check.exceeds_bound:
             lower = Trust.LIMITED if trust is Trust.MEASURED else Trust.NONE
             yield Verdict(lower, f"{_described(check)}, which is more than its covariance allows.", next_step)
         elif trust < Trust.MEASURED:
             yield Verdict(trust, f"{_described(check)}.", next_step)
+
+
+def _trust(share: float) -> Trust:
+    """For an error of that share of the distance."""
+    return Trust.NONE if share > LARGEST_ERROR else Trust.LIMITED if share > SMALL_ERROR else Trust.MEASURED
 
 
 def _worst(verdicts: Iterable[Verdict]) -> Verdict:
