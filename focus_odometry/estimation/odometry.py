@@ -231,7 +231,8 @@ class Odometry:
     def _start_estimator(self, anchor: Anchor | None = None, earlier: Estimator | None = None) -> None:
         self._withheld_frames = 0
         self._estimator = make_estimator(self.parameters.method, self.robot, self._model, self.calibration, earlier)
-        self._output = OutputStage(self.parameters, self.robot, self.events, self._intake.clocks.sensor_time)
+        intake = self._intake
+        self._output = OutputStage(self.parameters, self.robot, self.events, intake.sensor_time, intake.joint_history)
         self._output.anchor = anchor
 
     def _show_present(self) -> None:

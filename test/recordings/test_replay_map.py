@@ -9,6 +9,7 @@ import math
 import numpy as np
 import pytest
 import walker
+import worn_walker
 from click.testing import CliRunner
 from faults import stream_of
 from odometry_runs import odometry_for
@@ -21,7 +22,7 @@ from focus_odometry.errors import FocusError
 from focus_odometry.estimation.output.map_frame.in_map import in_map
 from focus_odometry.estimation.samples import JointSample
 from focus_odometry.lab.outputs.external_pose import Slam, true_positions
-from focus_odometry.lab.outputs.runs import at_true_stamps
+from focus_odometry.lab.outputs.runs import at_true_stamps, is_inside_bound, rms, run_episode
 from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.bags.bag import Bag
 from focus_odometry.recordings.playback import play
@@ -137,7 +138,21 @@ def test_the_pose_may_be_of_a_link_behind_moving_joints(pose_frame, child_frame)
     estimates, notices = run(stream, named, pose_frame=pose_frame)
     estimates, rows = at_true_stamps(estimates[25:], episode().truth)
     assert len(estimates) > 130 and not notices
-    assert [each.position for each in estimates] == pytest.approx(true_positions(episode().truth, rows), abs=0.01)
+    positions = np.array([each.position for each in estimates])
+    assert positions == pytest.approx(true_positions(episode().truth, rows), abs=0.01)
+
+
+@pytest.mark.parametrize("late", [0.1, 0.8])
+def test_late_stamps_are_corrected_on_worn_legs(late):
+    """The second is stamped after its own arrival."""
+    walk = worn_walker.worn_walk(16.0)
+    poses = Slam(stamp_error=late).poses(walk.truth)
+    estimates = filter(None, map(in_map, run_episode(walk, poses)))
+    estimates, rows = at_true_stamps(estimates, walk.truth)
+    errors = np.array([each.position for each in estimates]) - true_positions(walk.truth, rows)
+    is_inside = is_inside_bound(errors, np.array([each.pose_covariance[:3, :3] for each in estimates]))
+    assert np.mean(is_inside | (np.linalg.norm(errors, axis=1) < 0.05)) > 0.97
+    assert rms(errors[-200:]) < 0.02
 
 
 def test_odom_and_the_memory_are_the_same_beside_a_slam_whose_scale_is_off(tmp_path):
@@ -173,12 +188,12 @@ def test_one_pose_is_enough_for_a_standing_robot():
 
 
 @pytest.mark.parametrize("receiver_s", [0, 1000, -1000], ids=["one clock", "receiver ahead", "receiver behind"])
-def test_poses_that_are_stamped_after_their_arrival_are_named(receiver_s):
+def test_poses_that_are_stamped_a_second_after_their_arrival_are_named(receiver_s):
     def received(items):
         return [(each, at + receiver_s * 10**9) for each, at in items]
 
     poses = EXACT.poses(episode().truth)
-    early = [(pose._replace(stamp_ns=pose.stamp_ns + 370_000_000), at) for pose, at in poses]
+    early = [(pose._replace(stamp_ns=pose.stamp_ns + 1_200_000_000), at) for pose, at in poses]
     assert run(received(stream_of(episode())), received(poses))[0]
     estimates, notices = run(received(stream_of(episode())), received(early))
     assert not estimates and "ahead of the IMU's" in notices

@@ -1,12 +1,13 @@
 """Moving the estimator's output to a pose that the user gives."""
 
+import dataclasses
 import math
 
 import numpy as np
 
 from focus_odometry.arrays import Array
 from focus_odometry.errors import FocusError
-from focus_odometry.estimation.estimate import Estimate, MapTransform
+from focus_odometry.estimation.estimate import Estimate
 from focus_odometry.estimation.quaternions import inverse, multiply, normalized, rotate
 from focus_odometry.estimation.rotations import about_z, from_quaternion, yaw_of
 
@@ -51,7 +52,7 @@ class Anchor:
             # The robot stays where it is in the map, so `odom` moves there.
             rotation = normalized(multiply(old.orientation_xyzw.tolist(), inverse(self._quaternion)))
             position = old.position - rotate(rotation, self._shift.tolist())
-            moved.map_from_odom = MapTransform(position, np.array(rotation), old.base_covariance)
+            moved.map_from_odom = dataclasses.replace(old, position=position, orientation_xyzw=np.array(rotation))
         return moved
 
     def _place(self, estimate: Estimate) -> None:

@@ -4,13 +4,16 @@ import copy
 from collections.abc import Callable, Sequence
 
 import numpy as np
+import pinocchio as pin
 
 from focus_odometry.estimation.estimate import Doubt, Estimate
 from focus_odometry.estimation.event_log import EventLog
 from focus_odometry.estimation.frame import FRAME_PERIOD_NS, FRAME_RATE
-from focus_odometry.estimation.intake.clock_pair import SensorTime
-from focus_odometry.estimation.intake.intake import Sample
+from focus_odometry.estimation.intake.intake import ArrivedPose, Sample
+from focus_odometry.estimation.intake.sensor_time import SensorTime
+from focus_odometry.estimation.kinematics.joint_history import JointHistory
 from focus_odometry.estimation.kinematics.robot import Robot
+from focus_odometry.estimation.kinematics.whole_body import WholeBody
 from focus_odometry.estimation.output.anchor import Anchor
 from focus_odometry.estimation.output.map_frame.pose_input import PoseInput
 from focus_odometry.estimation.output.map_frame.tracker import MapTracker
@@ -29,9 +32,12 @@ LONGEST_WITHHOLDING_NS = 2_100_000_000
 class OutputStage:
     """It serves one estimator, from its first frame to its last."""
 
-    def __init__(self, parameters: Parameters, robot: Robot, events: EventLog, sensor_time: SensorTime) -> None:
+    def __init__(
+        self, parameters: Parameters, robot: Robot, events: EventLog, sensor_time: SensorTime, joints: JointHistory
+    ) -> None:
         self._events, self._sensor_time = events, sensor_time
-        self._poses = PoseInput(parameters, robot.description, events)
+        self._body = WholeBody(robot.description, parameters, joints)
+        self._poses = PoseInput(parameters, robot.description, self._link_in_base, events)
         self._map = MapTracker(self._poses, events)
         self.anchor: Anchor | None = None
         self._doubt: Doubt | None = None
@@ -56,9 +62,7 @@ class OutputStage:
         if isinstance(sample, ImuSample):
             if self._fast:
                 return self._outputs(self._fast.add_imu(sample, may_run_ahead=self._events.fault is None))
-        elif isinstance(sample, JointSample):
-            self._poses.add_joints(sample)
-        else:
+        elif isinstance(sample, ArrivedPose):
             self._poses.add(*sample)
         return []
 
@@ -89,6 +93,9 @@ class OutputStage:
             return self.anchor
         unknown = (lost_s + SUSPECT_S) * UNKNOWN_SPEEDS if lost_s else np.zeros(6)
         return Anchor(last.position, last.orientation_xyzw, last.pose_covariance + np.diag(unknown**2))
+
+    def _link_in_base(self, name: str, stamp_ns: int) -> pin.SE3:
+        return self._body.link_in_base(name, self._sensor_time.stamp(stamp_ns))[0]
 
     def _outputs(self, estimates: list[Estimate]) -> list[Estimate]:
         outputs = [output for each in estimates if (output := self._finished(each, self.anchor, self._doubt))]

@@ -23,6 +23,9 @@ class Slam:
 
     period: float = 0.1
     delay: float = 0.2
+    """From the measurement to the arrival."""
+    stamp_error: float = 0.0
+    """By how much the stamps are late."""
     position_noise: float = 0.01
     rotation_noise: float = math.radians(0.5)
     wild_share: float = 0.01
@@ -43,8 +46,9 @@ class Slam:
         positions = true_positions(truth, rows) + shifts
         orientations = Rotation.from_rotvec(turns) * MAP_ROTATION * Rotation.from_quat(truth.orientations_xyzw[rows])
         columns = truth.stamps_ns[rows].tolist(), positions.tolist(), orientations.as_quat().tolist()
+        late_ns = round(self.stamp_error * 1e9)
         return [
-            (PoseSample(stamp_ns, tuple(position), tuple(orientation)), stamp_ns + round(self.delay * 1e9))
+            (PoseSample(stamp_ns + late_ns, tuple(position), tuple(orientation)), stamp_ns + round(self.delay * 1e9))
             for stamp_ns, position, orientation in zip(*columns, strict=True)
         ]
 

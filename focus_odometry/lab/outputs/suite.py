@@ -55,8 +55,11 @@ def map_table(results: dict[str, list[MapScores]]) -> str:
         absent = [f"**{100 * np.sqrt(np.mean(after**2)):.1f}**", f"{100 * after.max():.1f}"] if len(after) else [""] * 2
         with_pose, inside = np.mean([(each.with_pose, each.inside_bound) for each in scores], axis=0)
         rows.append([title, f"**{100 * with_pose:.2f}**", *absent, f"{100 * inside:.0f}"])
+        late, late_inside = np.mean([(each.late, each.late_small_or_inside_bound) for each in scores], axis=0)
+        rows[-1] += f"{100 * late:.1f}", f"{100 * late_inside:.1f}"
     without = f"after {ABSENT:g} s without it, RMS (target: 10)"
-    header = ("", "with the pose, RMS (target: 2)", without, "the worst of those", "inside the 95 % bound, %")
+    header = ["", "with the pose, RMS (target: 2)", without, "the worst of those", "inside the 95 % bound, %"]
+    header += "with stamps 0.1 to 0.8 s late, RMS", "within 5 cm or inside the bound, %"
     return markdown_table("The error of the live position in the map, cm", header, rows)
 
 

@@ -3,6 +3,7 @@
 import functools
 import heapq
 import math
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -12,14 +13,14 @@ from scipy.spatial.transform import Rotation
 
 from focus_odometry.estimation.estimate import Estimate
 from focus_odometry.estimation.event_log import EventLog
-from focus_odometry.estimation.intake.clock_pair import SensorTime
 from focus_odometry.estimation.intake.intake import ArrivedPose
+from focus_odometry.estimation.intake.sensor_time import SensorTime
+from focus_odometry.estimation.kinematics.joint_history import JointHistory
 from focus_odometry.estimation.output.anchor import Anchor
-from focus_odometry.estimation.output.map_frame.alignment import SIZE, Alignment
+from focus_odometry.estimation.output.map_frame.alignment import SIZE, Alignments
 from focus_odometry.estimation.output.map_frame.in_map import in_map
-from focus_odometry.estimation.output.map_frame.trail import Waypoint
 from focus_odometry.estimation.output.stage import OutputStage
-from focus_odometry.lab.outputs.external_pose import MAP_ROTATION, Slam, true_positions
+from focus_odometry.lab.outputs.external_pose import MAP_OFFSET, MAP_ROTATION, Slam, true_positions
 from focus_odometry.lab.outputs.runs import is_inside_bound, rms
 from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.episodes.episode import Truth
@@ -64,7 +65,7 @@ class Run(NamedTuple):
 def track(poses, seconds, faults=(SCALE_ERROR, HEADING_RATE_ERROR), set_pose_at=None):
     truth, notices, outputs = truth_of(seconds), [], []
     events = EventLog(notices.append)
-    stage = OutputStage(Parameters(pose_topic="slam"), robot(), events, SensorTime())
+    stage = OutputStage(Parameters(pose_topic="slam"), robot(), events, SensorTime(), JointHistory("rad"))
     own = zip(truth.stamps_ns.tolist(), *path(seconds, 1.0 + faults[0], faults[1]), strict=True)
     rest = np.zeros(3), np.zeros(3), 1e-6 * np.eye(6), 1e-4 * np.eye(6), np.ones(2), np.zeros((2, 3)), np.zeros(2)
     frames = [(Estimate(stamp_ns, *pose, *rest), stamp_ns) for stamp_ns, *pose in list(own)[::2]]
@@ -235,18 +236,22 @@ def test_a_sensor_that_sits_askew_costs_no_height_when_the_robot_turns_unseen():
 
 
 def test_the_jacobians_match_finite_differences():
-    rotation, base = Rotation.from_rotvec([(0.1, -0.2, 1.0), (0.05, 0.1, -2.0)]).as_matrix()
-    start = Waypoint(0, np.zeros(3), base, np.zeros(6))
-    end = Waypoint(0, np.array((1.0, -0.6, 0.2)), base.T, np.array((2.0, 1.2, 0.0, 0.0, 0.0, 0.0)))
-    nominal = Alignment(start, np.ones(3), rotation, np.full(6, 1e-3), np.zeros((SIZE, SIZE)))
+    rotation, link = Rotation.from_rotvec([(0.1, -0.2, 1.0), (0.05, 0.1, -2.0)])
+    start = np.array([(*np.zeros(9), *link.as_quat())])
+    end = np.array([(0.0, 2.0, 1.2, 0.0, 0.0, 0.0, 1.0, -0.6, 0.2, *link.inv().as_quat())])
+    lasting = np.arange(SIZE) >= 6
+    nominal = Alignments(start, np.ones((1, 3)), rotation.as_matrix()[None], 1e-3 * lasting[None], np.zeros((1, 1, 1)))
     for error in np.eye(SIZE):
         small = 1e-6 * error
-        turned = rotation @ Rotation.from_rotvec(small[3:6]).as_matrix()
-        true = Alignment(start, 1.0 + rotation @ small[:3], turned, nominal.drifts + small[6:], nominal.covariance)
-        change = np.append(nominal.carried(end).innovation(true.carried(end).expected()) / 1e-6, error[6:])
-        carried = nominal._replace(covariance=np.outer(error, error)).carried(end)
-        seen = np.vstack([carried.jacobian(), np.eye(SIZE)[6:]])
-        assert seen @ carried.covariance @ seen.T == pytest.approx(np.outer(change, change), abs=0.03)
+        nominal = nominal._replace(covariance=np.outer(error, error)[None])
+        true = nominal._replace(
+            position=1.0 + rotation.apply(small[:3])[None],
+            rotation=(rotation * Rotation.from_rotvec(small[3:6])).as_matrix()[None],
+            state=nominal.state + small * lasting,
+        )
+        carried = nominal.carried(end).published()
+        change = np.append(carried.difference(carried, true.carried(end).published()) / 1e-6, error[6:])
+        assert carried.covariance[0] == pytest.approx(np.outer(change, change), abs=0.03)
 
 
 @pytest.mark.parametrize(
@@ -279,9 +284,68 @@ def test_a_pose_that_is_half_a_turn_from_its_link_gives_no_map_pose(axis, world)
     assert "half a turn" in result.notices[-1] and "pose_frame" in result.notices[-1]
 
 
-@pytest.mark.parametrize("late", [0.2, 0.37])
-def test_poses_that_are_stamped_when_they_are_published_are_named(late):
-    poses = changed(slam(10, delay=late), lambda pose: pose._replace(stamp_ns=pose.stamp_ns + round(late * 1e9)))
-    result = track(poses, 10)
-    assert np.isnan(result.errors[6 * RATE :]).all()
-    assert f"about {late:.1f} s later" in result.notices[-1]
+def planar(pose):
+    level = MAP_ROTATION.inv()
+    x, y, _ = level.apply(np.subtract(pose.position, MAP_OFFSET))
+    yaw = (level * Rotation.from_quat(pose.orientation_xyzw)).as_euler("ZYX")[0]
+    return pose._replace(position=(x, y, 0.0), orientation_xyzw=(0.0, 0.0, math.sin(yaw / 2), math.cos(yaw / 2)))
+
+
+@pytest.mark.parametrize(
+    ("late", "period", "is_planar"),
+    [(-0.1, 0.1, False), (0.1, 0.1, False), (0.37, 0.1, False), (0.8, 0.1, False), (0.5, 1.0, False), (0.3, 0.1, True)],
+)
+def test_wrong_stamps_are_covered_and_then_corrected_and_named(late, period, is_planar):
+    poses = slam(20, period=period, delay=max(late, 0.2), stamp_error=late)
+    result = track(changed(poses, planar) if is_planar else poses, 20)
+    errors = result.errors
+    if is_planar:
+        errors = errors + true_positions(truth_of(20), slice(0, None, 2)) - truth_of(20).positions[::2]
+    errors, covariances = errors[3 * RATE :], result.covariances[3 * RATE :]
+    assert np.mean((np.linalg.norm(errors, axis=1) < 0.05) | is_inside_bound(errors, covariances)) > 0.97
+    assert rms(errors[-5 * RATE :]) < 0.03
+    (notice,) = result.notices
+    seconds, side = re.search(r"stamped about ([\d.]+) s too (\w+)", notice).groups()
+    assert (float(seconds), side) == (pytest.approx(abs(late), abs=0.03), "late" if late > 0 else "early")
+
+
+@pytest.mark.parametrize("direction", np.eye(3), ids=list("xyz"))
+def test_a_slow_source_that_runs_off_slowly_is_covered_and_named(direction):
+    def lost(pose):
+        seconds = (pose.stamp_ns - walker.START_NS) * 1e-9 - 10.0
+        return moved(MAP_ROTATION.apply(0.1 * seconds * direction))(pose)
+
+    result = track(changed(slam(30, period=0.5), lost, 10.0), 30)
+    assert is_inside_bound(result.errors[13 * RATE :], result.covariances[13 * RATE :]).all()
+    assert "does not move as the legs do" in " ".join(result.events.warnings.values())
+
+
+def test_a_sensor_that_is_not_at_its_link_is_covered_and_named_once_it_has_swayed():
+    def raised(pose):
+        return pose._replace(position=tuple(pose.position + Rotation.from_quat(pose.orientation_xyzw).apply(lever)))
+
+    lever = np.array((0.1, 0.0, 0.5))
+    result = track(changed(slam(20), raised), 20)
+    assert is_inside_bound(result.errors[10 * RATE :], result.covariances[10 * RATE :]).all()
+    (notice,) = result.notices
+    assert re.search(r"of a point 0\.[345] m from 'pelvis_link'. Set pose_frame", notice)
+
+
+def test_a_source_whose_errors_last_for_seconds_is_still_followed():
+    poses, error, rng = slam(30, position_noise=0.0, wild_share=0.0), np.zeros(3), np.random.default_rng(0)
+    for index, (pose, at) in enumerate(poses):
+        error = 0.95 * error + rng.normal(0.0, 0.006, 3)
+        poses[index] = moved(error)(pose), at
+    assert track(poses, 30).error(1, 30) < 0.045
+
+
+def test_the_level_frame_has_the_floor_at_zero_and_holds_still():
+    """The made-up soles are at z = 0, and the map is tilted by 3.3 degrees and 1.5 m too low."""
+    result, truth = track(slam(20), 20), truth_of(20)
+    heights = []
+    for output in result.outputs[5 * RATE :: RATE]:
+        position, orientation = output.map_from_odom.map_in_level
+        floor = true_positions(truth, [0, 500, 1000]) - MAP_ROTATION.apply((0.0, 0.0, 1.0))
+        heights.append(Rotation.from_quat(orientation).apply(floor)[:, 2] + position[2])
+    assert (np.abs(heights) < (0.01, 0.025, 0.04)).all()  # At the start, after 3.5 m and after 7 m.
+    assert np.abs(np.diff(heights, axis=0)).max() < 0.01

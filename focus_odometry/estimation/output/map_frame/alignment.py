@@ -1,119 +1,125 @@
-"""The Kalman filter that lays the odometry onto the map. docs/derivations.md gives its equations."""
+"""The Kalman filters that lay the odometry onto the map. docs/derivations.md gives their equations."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.kalman import symmetric, update
-from focus_odometry.estimation.output.map_frame.trail import Waypoint
-from focus_odometry.estimation.rotations import about_z, from_rotation_vector, skew, to_rotation_vector
+from focus_odometry.estimation.output.map_frame.trail import PLACE, link_rotations
+from focus_odometry.estimation.rotations import from_rotation_vector, to_rotation_vector
 
-# The error state, in the axes of `odom`, which are level whatever the map's are.
-POSITION, ROTATION, YAW = slice(0, 3), slice(3, 6), 5
-# What the odometry gets wrong all the time: the share by which it is too long, the rad/s by which it turns too fast
-# while the robot moves, and the height that it misses in a metre. Then the small rotation, in the base's axes,
-# by which the external orientation differs from the odometry's, since neither sensor sits just as the URDF says.
-DRIFTS, SCALE, HEADING_RATE, CLIMB, MOUNT = slice(6, 12), 6, 7, 8, slice(9, 12)
-SIZE = 12
-START_DRIFTS = np.array((0.02, 1e-3, 0.005, 0.02, 0.02, 0.02))
-# Random walks. The drifts change with the gait and the floor, so theirs are after one metre; the rest after a second.
-DRIFT_WALKS = np.array((2e-3, 1e-5, 3e-4, 5e-4, 5e-4, 1e-3))
+# The error state. The pose is in the axes of `odom`, which are level whatever the map's are.
+POSE, POSITION, ROTATION, YAW = slice(0, 6), slice(0, 3), slice(3, 6), 5
+# The odometry's lasting errors: the share by which it is too long, the rad/s by which it turns too fast while the
+# robot moves, and the height that it misses in a metre.
+SCALE, HEADING_RATE, CLIMB = 6, 7, 8
+# The sensor's rotation and position in the link's axes, and the seconds by which its stamps are late.
+MOUNT, LEVER, DELAY, SIZE = slice(9, 12), slice(12, 15), 15, 16
+# Random walks: after one metre, since most errors change with the gait and the floor, and after one second.
+WALKS_BY_DISTANCE = np.array((0, 0, 0, 0, 0, 0, 2e-3, 1e-5, 3e-4, 5e-4, 5e-4, 5e-4, 0, 0, 0, 0))
+WALKS_BY_TIME = np.array((1e-3, 1e-3, 1e-3, 3e-4, 3e-4, 3e-4, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1e-3))
+MOVING_YAW_WALK = 1e-3
 # A large scale error comes from legs that bend or slip, and so changes with the gait: by this share of it in a metre.
 SCALE_CHANGE = 0.2
-POSITION_WALK, TILT_WALK, RESTING_YAW_WALK, MOVING_YAW_WALK = 1e-3, 3e-4, 3e-4, 5e-4
+_IDENTITY = np.eye(SIZE)
 
 
 class Fix(NamedTuple):
-    """An external pose, and where the odometry had the same link at that time."""
+    """An external pose, as each filter sees it. Every field has a row for each."""
 
-    odometry: Waypoint
     position: Array
     rotation: Array
     """From the axes of `odom` to the map's, as this pose alone has it."""
+    twist: Array
+    """The link's, in the axes of `odom`."""
+    variances: Array
 
 
-class Alignment(NamedTuple):
-    """The point `at.position` of `odom` is `position` in the map, and `rotation` turns the axes into the map's."""
+class Alignments(NamedTuple):
+    """Every field has a row for each filter. The waypoint `at` is at `position` in the map."""
 
-    at: Waypoint
+    at: Array
     position: Array
     rotation: Array
-    drifts: Array
+    """From the axes of `odom` to the map's."""
+    state: Array
+    """Laid out as the error state. Its pose is zero, since that is held above."""
     covariance: Array
 
-    @staticmethod
-    def begin(fix: Fix, variances: Array, earlier: "Alignment | None") -> "Alignment":
-        """On `fix` alone. Only the drifts of `earlier` are kept, so the jump between the two teaches nothing."""
-        covariance = np.diag(np.concatenate((variances, START_DRIFTS**2)))
-        drifts = np.zeros(len(START_DRIFTS))
-        if earlier:
-            drifts, covariance[DRIFTS, DRIFTS] = earlier.drifts, earlier.covariance[DRIFTS, DRIFTS]
-        base = fix.odometry.base_rotation
-        rotation = fix.rotation.dot(from_rotation_vector(*(-base.dot(drifts[-3:])).tolist()))
-        spread = np.eye(SIZE)
-        spread[ROTATION, MOUNT] = -base
-        covariance = spread.dot(covariance).dot(spread.T)
-        return Alignment(fix.odometry, fix.position, rotation, drifts, covariance)
+    def rows(self, chosen: Array | list[int]) -> "Alignments":
+        return Alignments(*(field[chosen] for field in self))
 
-    def carried(self, to: Waypoint) -> "Alignment":
-        """By the odometry, less its drifts."""
-        seconds = abs(to.stamp_ns - self.at.stamp_ns) * 1e-9
-        moving_time, distance, position_noise, yaw_noise, *_ = (to.totals - self.at.totals).tolist()
-        scale, heading_rate, climb, *_ = self.drifts.tolist()
-        x, y, z = (to.position - self.at.position).tolist()
-        turn = -heading_rate * moving_time
-        cos, sin = (1.0 - scale) * math.cos(turn / 2), (1.0 - scale) * math.sin(turn / 2)
-        step = x, y, z = cos * x - sin * y, sin * x + cos * y, z + climb * distance
+    def placed(self, fix: Fix) -> "Alignments":
+        """With the pose of `fix` alone. The other states are kept, so that a jump teaches them nothing."""
+        covariance, to_sensor = self.covariance.copy(), self._to_sensor(fix.twist)
+        covariance[:, POSE], covariance[:, :, POSE] = 0.0, 0.0
+        covariance[:, POSE, POSE] = fix.variances[:, None] * np.eye(6)
+        at_sensor = Alignments(self.at, fix.position, fix.rotation, self.state, covariance)
+        return at_sensor._transformed(2.0 * _IDENTITY - to_sensor)
 
-        transition = np.eye(SIZE)
-        transition[POSITION, ROTATION] = -skew(step)
-        transition[POSITION, SCALE : CLIMB + 1] = (
-            (-x, y * moving_time / 2, 0.0),
-            (-y, -x * moving_time / 2, 0.0),
-            (0.0, 0.0, distance),
+    def carried(self, to: Array) -> "Alignments":
+        """By the odometry, less its lasting errors, to one waypoint or to one for each filter."""
+        change, state, count = to - self.at, self.state, len(self.at)
+        seconds, moving_time, distance, position_noise, yaw_noise, tilt_noise = change[:, : PLACE.start].T
+        (x, y, z), turn = change[:, PLACE].T, -state[:, HEADING_RATE] * moving_time
+        way = (x + 1j * y) * (1.0 - state[:, SCALE]) * np.exp(0.5j * turn)
+        x, y, z, zero = way.real, way.imag, z + state[:, CLIMB] * distance, np.zeros(count)
+
+        transition, half = _IDENTITY[None].repeat(count, axis=0), 0.5 * moving_time
+        by_rotation_and_errors = (
+            (zero, z, -y, -x, y * half, zero),
+            (-z, zero, x, -y, -x * half, zero),
+            (y, -x, zero, zero, zero, distance),
         )
-        transition[YAW, HEADING_RATE] = -moving_time
-        covariance = transition.dot(self.covariance).dot(transition.T)
-        covariance.flat[:: SIZE + 1] += (
-            *[position_noise + POSITION_WALK**2 * seconds] * 3,
-            *[TILT_WALK**2 * seconds] * 2,
-            yaw_noise + RESTING_YAW_WALK**2 * seconds + MOVING_YAW_WALK**2 * moving_time,
-            *(DRIFT_WALKS**2 * distance).tolist(),
-        )
-        covariance[SCALE, SCALE] += (SCALE_CHANGE * scale) ** 2 * distance
-        position = self.position + self.rotation.dot(step)
-        return Alignment(to, position, self.rotation.dot(about_z(turn)), self.drifts, covariance)
+        transition[:, POSITION, ROTATION.start : CLIMB + 1] = np.array(by_rotation_and_errors).transpose(2, 0, 1)
+        transition[:, YAW, HEADING_RATE] = -moving_time
+        noise = seconds[:, None] * WALKS_BY_TIME**2 + distance[:, None] * WALKS_BY_DISTANCE**2
+        noise[:, POSITION] += position_noise[:, None]
+        noise[:, ROTATION.start : YAW] += tilt_noise[:, None]
+        noise[:, YAW] += yaw_noise + MOVING_YAW_WALK**2 * moving_time
+        noise[:, SCALE] += (SCALE_CHANGE * state[:, SCALE]) ** 2 * distance
+        covariance = transition @ self.covariance @ transition.swapaxes(1, 2) + np.abs(noise)[:, None] * _IDENTITY
+        moved = self._moved(np.array((x, y, z, zero, zero, turn)).T)
+        return Alignments(self.at + change, moved.position, moved.rotation, state, covariance)
 
-    def expected(self) -> Fix:
-        """What the external pose would be at `at`."""
-        mount = from_rotation_vector(*self.at.base_rotation.dot(self.drifts[-3:]).tolist())
-        return Fix(self.at, self.position, self.rotation.dot(mount))
+    def corrected(self, fix: Fix) -> tuple["Alignments", Array, Array]:
+        """Also each innovation's squared Mahalanobis distance, and the log of its covariance's determinant."""
+        to_sensor = self._to_sensor(fix.twist)
+        expected, projected = self._transformed(to_sensor), to_sensor[:, POSE] @ self.covariance
+        spread = expected.covariance[:, POSE, POSE] + fix.variances[:, None] * np.eye(6)
+        innovation, inverse = self.difference(expected, fix), np.linalg.inv(spread)
+        error, reduction = update(projected, inverse, innovation)
+        state = self.state + error * (np.arange(SIZE) >= SCALE)
+        after = self._moved(error[:, POSE])._replace(state=state, covariance=symmetric(self.covariance - reduction))
+        return after, (innovation * _times(inverse, innovation)).sum(axis=1), np.linalg.slogdet(spread)[1]
 
-    def jacobian(self) -> Array:
-        """From the error state to the error of `expected`."""
-        jacobian = np.eye(6, SIZE)
-        jacobian[ROTATION, MOUNT] = self.at.base_rotation
-        return jacobian
+    def published(self) -> "Alignments":
+        """With the pose that the sensor would give, were it not late."""
+        return self._transformed(self._to_sensor(np.zeros(6)))
 
-    def innovation(self, fix: Fix) -> Array:
-        """It must have been carried to the fix."""
-        offset = (fix.position - self.position).dot(self.rotation)
-        return np.concatenate((offset, to_rotation_vector(self.expected().rotation.T.dot(fix.rotation))))
+    def difference(self, first: "Alignments | Fix", second: "Alignments | Fix") -> Array:
+        """From the first pose to the second, as an error state's."""
+        turns = [to_rotation_vector(each) for each in first.rotation.swapaxes(1, 2) @ second.rotation]
+        return np.hstack((_times(self.rotation.swapaxes(1, 2), second.position - first.position), turns))
 
-    def corrected(self, fix: Fix, variances: Array) -> tuple["Alignment", float]:
-        """Also the innovation's squared Mahalanobis distance."""
-        before = self.carried(fix.odometry)
-        innovation, jacobian = before.innovation(fix), before.jacobian()
-        observed = jacobian.dot(before.covariance)
-        information = np.linalg.inv(observed.dot(jacobian.T) + np.diag(variances))
-        error, reduction = update(observed, information, innovation)
-        after = Alignment(
-            fix.odometry,
-            before.position + before.rotation.dot(error[POSITION]),
-            before.rotation.dot(from_rotation_vector(*error[ROTATION].tolist())),
-            before.drifts + error[DRIFTS],
-            symmetric(before.covariance - reduction),
-        )
-        return after, float(innovation.dot(information).dot(innovation))
+    def _to_sensor(self, twist: Array) -> Array:
+        """From the error state to one whose pose is the sensor's. The first six rows are the measurement's Jacobian."""
+        matrix = _IDENTITY[None].repeat(len(self.at), axis=0)
+        matrix[:, ROTATION, MOUNT] = matrix[:, POSITION, LEVER] = link_rotations(self.at)
+        matrix[:, POSE, DELAY] = -twist
+        return matrix
+
+    def _transformed(self, matrix: Array) -> "Alignments":
+        # The delay is left out, since `at` has been chosen by it.
+        moved = self._moved(_times(matrix[:, POSE, :DELAY], self.state[:, :DELAY]))
+        return moved._replace(covariance=matrix @ self.covariance @ matrix.swapaxes(1, 2))
+
+    def _moved(self, by: Array) -> "Alignments":
+        turns = np.array([from_rotation_vector(*each) for each in by[:, ROTATION].tolist()])
+        position = self.position + _times(self.rotation, by[:, POSITION])
+        return self._replace(position=position, rotation=self.rotation @ turns)
+
+
+def _times(matrices: Array, vectors: Array) -> Array:
+    return np.asarray((matrices @ vectors[:, :, None])[:, :, 0])

@@ -1,9 +1,12 @@
 """How noisy the external pose is. Its covariance may be missing, zero or a guess, so the scatter is measured."""
 
+from collections import deque
+
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.output.map_frame.alignment import Fix
+from focus_odometry.estimation.output.map_frame.bank import ERROR_TIME
+from focus_odometry.estimation.output.map_frame.pose_input import LinkFix
 from focus_odometry.estimation.rotations import to_rotation_vector
 
 # Standard deviations of the position in metres and of the rotation in radians: until measured, and at the least.
@@ -25,30 +28,37 @@ class PoseNoise:
     """The lesser of the medians of the poses' first and second differences, less the odometry's.
 
     Wild poses and jumps hardly move the first, and a source that runs off does not move the second.
+    The differences span `ERROR_TIME`, so that errors which last for a few poses count too.
     """
 
     def __init__(self) -> None:
         self._rows = np.zeros((WINDOW, 3, 6))
         self._count = 0
-        self._last: Fix | None = None
-        self._last_step = np.zeros(6)
+        self._recent: deque[tuple[float, Array, Array, Array, Array]] = deque()
+        self.lasting_variances = np.zeros(6)
+        """The map's own errors last, so averaging the poses does not shrink them."""
 
-    def variances(self, fix: Fix, stated: Array) -> Array:
-        """Of this fix's own noise, along the axes of `odom`. Call it once for each, with its stated variances."""
-        last, self._last = self._last, fix
-        if last is None:
+    def measured(self, pose: LinkFix, place: Array, position: Array, rotation: Array) -> LinkFix:
+        """The pose with its own noise. It puts `place` of `odom` at `position`, and turns the axes by `rotation`."""
+        time, stated = pose.time, np.ravel(pose.variances.reshape(2, 3).dot(rotation**2))
+        recent, step = self._recent, np.zeros(6)
+        while len(recent) > 1 and time - recent[1][0] >= ERROR_TIME:
+            recent.popleft()
+        if not recent:
             first = np.maximum(FIRST_NOISE**2, np.minimum(stated, LARGEST_USUAL**2))
             self._rows[:PRIOR_COUNT] = first, first, stated
             self._count = PRIOR_COUNT
         else:
-            moved = (fix.position - last.position).dot(last.rotation) - (fix.odometry.position - last.odometry.position)
-            step = np.concatenate((moved, to_rotation_vector(last.rotation.T.dot(fix.rotation))))
-            bend, self._last_step = step - self._last_step, step
+            _, old_place, old_position, old_rotation, old_step = recent[0]
+            moved = (position - old_position).dot(old_rotation) - (place - old_place)
+            step = np.concatenate((moved, to_rotation_vector(old_rotation.T.dot(rotation))))
+            bend = step - old_step
             self._rows[self._count % WINDOW] = step**2 / MEDIAN_SQUARED_STEP, bend**2 / MEDIAN_SQUARED_BEND, stated
             self._count += 1
+        recent.append((time, place, position, rotation, step))
         rows = np.sort(self._rows[: self._count], axis=0)
         by_steps, by_bends, usual = rows[len(rows) // 2]
-        excess = np.maximum(stated - np.minimum(usual, LARGEST_USUAL**2), 0.0)
-        return np.asarray(
-            np.minimum(SHARING.dot(by_steps), SHARING.dot(by_bends)).clip(LEAST_NOISE**2, LARGEST_USUAL**2) + excess
-        )
+        measured = np.minimum(SHARING.dot(by_steps), SHARING.dot(by_bends)).clip(LEAST_NOISE**2, LARGEST_USUAL**2)
+        own = measured + np.maximum(stated - np.minimum(usual, LARGEST_USUAL**2), 0.0)
+        self.lasting_variances = np.maximum(stated, own)
+        return pose._replace(variances=own)

@@ -1,5 +1,6 @@
 """Which external poses to believe, and the transform from `odom` to the map that follows from them."""
 
+import math
 from collections import deque
 
 import numpy as np
@@ -7,187 +8,180 @@ import numpy as np
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.estimate import Estimate, MapTransform
 from focus_odometry.estimation.event_log import EventLog
-from focus_odometry.estimation.frame import FRAME_PERIOD_NS
-from focus_odometry.estimation.output.map_frame.alignment import YAW, Alignment, Fix
+from focus_odometry.estimation.frame import FRAME_RATE
+from focus_odometry.estimation.output.map_frame.alignment import DELAY, LEVER, POSE, Alignments
+from focus_odometry.estimation.output.map_frame.bank import HOPELESS, Bank
+from focus_odometry.estimation.output.map_frame.level import LevelFrame
 from focus_odometry.estimation.output.map_frame.noise import PoseNoise
-from focus_odometry.estimation.output.map_frame.pose_input import PoseInput
-from focus_odometry.estimation.output.map_frame.trail import (
-    DISTANCE,
-    POSITION_SIGMA,
-    TRAIL_NS,
-    YAW_SIGMA,
-    Trail,
-    Waypoint,
-)
+from focus_odometry.estimation.output.map_frame.pose_input import RESTAMP, LinkFix, PoseInput
+from focus_odometry.estimation.output.map_frame.run_off import PROOF, RunOffCheck
+from focus_odometry.estimation.output.map_frame.trail import PLACE, TIME, TRAIL
 from focus_odometry.estimation.rotations import to_quaternion
+from focus_odometry.estimation.status import Level
 
-# The innovation gate: chi-squared with six degrees of freedom, with room for the error of the measured noise.
-GATE = 30.0
-# Poses outside the gate are a jump, as at a loop closure, once so many agree with each other for so long.
-JUMP_POSES, JUMP_NS = 3, 500_000_000
+# Poses outside the gate are a jump, as at a loop closure, once so many agree with each other for so many seconds.
+JUMP_POSES, JUMP_TIME = 3, 0.5
 # The first pose may be wild too, and so may the first after an absence, when the gate is wide. It takes a second one.
 FIRST_POSES = 2
-# Poses that have disagreed with the legs must then agree with them for as long, up to this.
-LONGEST_PROOF_NS = 3_000_000_000
-# The last poses before those may have taught a false drift, of this share of the way.
-FALSE_DRIFT = 0.01
-# After this long without a pose the SLAM may have relocalised, and what it then says is no evidence of a drift.
+# After so many seconds without a pose the SLAM may have relocalised, and what it then says is no evidence of a drift.
 # A slower source is absent once it has missed so many poses.
-ABSENCE_NS, ABSENCE_POSES = 5_000_000_000, 3
-# So many jumps in so short a time are no loop closures.
-MANY_JUMPS, MANY_JUMPS_NS = 5, 20_000_000_000
+ABSENCE, ABSENCE_POSES = 5.0, 3
+# A delay in seconds, a lever in metres and a count of failed probes that are worth a warning.
+NAMED_DELAY, NAMED_LEVER, NAMED_FAILURES = 0.05, 0.15, 4
 NO_POSE = "no pose"
 DISAGREES = "It does not move as the legs do. Its source may have lost track, or pose_frame names another link."
+TURNED = "Set pose_frame to a link with the sensor's axes. If the map is upside down, the first steps will show that."
 
 
 class MapTracker:
-    """The filter stays at the last pose's stamp, and the odometry carries it to the present: late poses need no rewind.
+    """The filters stay at the last pose's time, and the odometry carries the best one on: late poses need no rewind.
 
-    A pose outside the gate starts a second hypothesis, which takes over if the next poses bear it out.
+    A pose outside the gate starts a second bank, the candidate, which takes over if the next poses bear it out.
     """
 
     def __init__(self, poses: PoseInput, events: EventLog) -> None:
-        self._poses, self._events = poses, events
-        self._trail, self._noise = Trail(), PoseNoise()
-        self._alignment: Alignment | None = None
-        self._hypothesis: Alignment | None = None
-        self._hypothesis_stamps_ns: list[int] = []
-        self._jumps_ns: deque[int] = deque(maxlen=MANY_JUMPS)
-        self._last_fix: Waypoint | None = None
-        self._source_variances = np.zeros(6)
-        self._earlier: deque[Estimate] = deque(maxlen=TRAIL_NS // FRAME_PERIOD_NS)
-        self._first_ns = self._now_ns = self._seen_ns = self._period_ns = 0
-        self._doubted_ns: int | None = None
-        """The stamp of the first pose that has not been believed."""
+        self._poses, self._trail, self._events = poses, poses.trail, events
+        self._noise, self._level = PoseNoise(), LevelFrame()
+        self._run_off: RunOffCheck | None = None
+        self._earlier: deque[Estimate] = deque(maxlen=round(TRAIL * FRAME_RATE))
+        self._bank: Bank | None = None
+        self._live: Alignments | None = None
+        self._candidate: Bank | None = None
+        self._named: set[str] = set()
+        self._candidate_times: list[float] = []
+        self._added_variances = self._own_sigmas = np.zeros(6)
+        self._believed_at = self._period = 0.0
+        self._doubted_at = math.inf
+        """The time of the first pose that has not been believed."""
 
     def step(self, estimate: Estimate) -> MapTransform | None:
         """None until a pose is believed."""
+        # The first pose will be late, and may be the only one.
+        self._earlier.append(estimate)
         if not self._poses.is_expected:
-            # The first pose will be late, and may be the only one.
-            self._earlier.append(estimate)
             return None
         while self._earlier:
             self._trail.add(self._earlier.popleft())
-        now = self._trail.add(estimate)
-        self._now_ns, self._first_ns = now.stamp_ns, self._first_ns or now.stamp_ns
-        for fix, stated in self._poses.fixes(self._trail, now.stamp_ns):
-            self._fuse(fix, stated)
-        if self._poses.is_contradicted:
-            self._alignment = None
-            self._give_up_hypothesis()
-        elif self._hypothesis and self._is_alone_and_stands(self._hypothesis, now):
-            self._alignment, self._last_fix = self._hypothesis, self._hypothesis.at
-            self._hypothesis, self._doubted_ns, self._poses.problem = None, None, ""
-            self._hypothesis_stamps_ns.clear()
-        is_awaited = self._poses.problem or not (
-            self._last_fix and self._trail.has_stood_since(self._last_fix.stamp_ns)
-        )
-        self._report(is_absent=self._poses.is_contradicted or bool(self._is_absent and is_awaited))
-        if self._alignment is None:
+        self._estimate, self._now = estimate, self._trail.waypoints[-1].copy()
+        self._now[PLACE] = estimate.position
+        for pose in self._poses.fixes():
+            self._fuse(pose)
+        if self._candidate and self._is_alone_and_stands:
+            self._believe(self._candidate, is_new=True)
+        is_awaited = self._poses.problem or not self._live or self._trail.moved_at >= self._believed_at
+        self._report(is_absent=bool(self._is_absent and is_awaited) or (self._live is None and self._bank is not None))
+        if self._live is None:
             return None
-        # In short steps, since the heading's drift bends the way.
-        if self._is_absent and (oldest := self._trail.oldest).stamp_ns - self._alignment.at.stamp_ns > JUMP_NS:
-            self._alignment = self._alignment.carried(oldest)
-        live = self._alignment.carried(now)
-        _, position, rotation = live.expected()
-        origin = position - rotation.dot(now.position)
-        return MapTransform(origin, np.array(to_quaternion(rotation)), self._covariance(live))
+        self._live = self._live.carried(self._now)
+        live = self._live.published()
+        origin, quaternion = live.position[0] - live.rotation[0].dot(estimate.position), to_quaternion(live.rotation[0])
+        return MapTransform(origin, np.array(quaternion), self._covariance(live), self._level.map_in_level)
 
     def finish(self) -> None:
-        if self._alignment is None:
+        if self._live is None:
             self._report(is_absent=True)
 
     @property
     def _is_absent(self) -> bool:
-        since_ns = self._last_fix.stamp_ns if self._last_fix else self._first_ns
-        return self._now_ns - since_ns > max(ABSENCE_NS, ABSENCE_POSES * self._period_ns)
+        return bool(self._now[TIME] - self._believed_at > max(ABSENCE, ABSENCE_POSES * self._period))
 
-    def _is_alone_and_stands(self, hypothesis: Alignment, now: Waypoint) -> bool:
-        """Whether its one pose follows a silence and has stood uncontradicted, on a robot that has not moved.
+    @property
+    def _is_alone_and_stands(self) -> bool:
+        """Whether the candidate's one pose follows a silence and is uncontradicted, on a robot that has not moved.
 
         A localiser sends nothing while the robot stands.
         """
-        at, last = hypothesis.at, self._last_fix
-        is_alone = self._doubted_ns == at.stamp_ns and (last is None or at.stamp_ns - last.stamp_ns > ABSENCE_NS)
-        return is_alone and now.stamp_ns - at.stamp_ns > JUMP_NS and self._trail.has_stood_since(at.stamp_ns)
+        time = self._pose.time
+        is_alone = self._doubted_at == time and (self._bank is None or time - self._believed_at > ABSENCE)
+        return is_alone and self._trail.moved_at < time < self._now[TIME] - JUMP_TIME
+
+    def _fuse(self, pose: LinkFix) -> None:
+        at, fix = (self._bank or self._candidate or Bank.begin(pose, self._trail, None)).best_view(pose, self._trail)
+        self._pose = pose = self._noise.measured(pose, at[0, PLACE], fix.position[0], fix.rotation[0])
+        self._doubted_at = min(self._doubted_at, pose.time)
+        tracked = None if self._is_absent else self._bank
+        corrected = tracked.corrected(pose, self._trail) if tracked else None
+        if bank := corrected or self._proven_candidate(pose, is_jump=tracked is not None):
+            self._period = pose.step
+            self._believe(bank, is_new=corrected is None)
+        elif tracked:
+            self._poses.drop("wild", DISAGREES)
+        else:
+            self._poses.problem = DISAGREES
+
+    def _proven_candidate(self, pose: LinkFix, is_jump: bool) -> Bank | None:
+        """The candidate rests on its first pose alone, or it would follow a source that runs off."""
+        corrected = self._candidate and self._candidate.corrected(pose, self._trail)
+        if corrected is None:
+            self._candidate, self._candidate_times = Bank.begin(pose, self._trail, self._bank), []
+        times = self._candidate_times
+        times.append(pose.time)
+        count, duration = (JUMP_POSES, JUMP_TIME) if is_jump else (FIRST_POSES, 0.0)
+        # Poses that have disagreed with the legs must then agree with them for as long.
+        duration = max(duration, min(times[0] - self._doubted_at, PROOF))
+        return corrected if len(times) >= count and round(times[-1] - times[0] - duration, 6) >= 0.0 else None
+
+    def _believe(self, bank: Bank, is_new: bool) -> None:
+        self._level = LevelFrame() if is_new else self._level
+        self._bank, self._candidate, self._believed_at, self._doubted_at = bank, None, self._pose.time, math.inf
+        self._poses.problem = ""
+        if (axis := bank.turned_axes[bank.best]) >= 0:
+            self._live, self._run_off, self._level = None, None, LevelFrame()
+            self._poses.drop(
+                "turned link", f"It is half a turn about {'xyz'[axis]} from '{self._poses.link}'. {TURNED}"
+            )
+            return
+        self._live, spread = bank.carried(self._now)
+        self._added_variances = spread + self._noise.lasting_variances
+        # The legs' own errors can look like a lever, so one is covered and not taken out.
+        self._added_variances[:3] += np.square(self._live.state[0, LEVER]).sum()
+        self._own_sigmas = np.sqrt(self._estimate.pose_covariance.diagonal())
+        self._level.add(self._live, self._estimate)
+        self._run_off = self._run_off or RunOffCheck(self._live)
+        self._run_off.add(self._live)
+        if not self._run_off.failures:
+            self._name_mistakes(bank.filters.state[bank.log_weights > -HOPELESS / 2], self._live.state[0])
+
+    def _name_mistakes(self, states: Array, best: Array) -> None:
+        """Each is named once, when all likely filters have it."""
+        texts, delay, lever = {}, best[DELAY], math.hypot(*best[LEVER])
+        if abs(delay) > max(NAMED_DELAY, 2.0 * np.ptp(states[:, DELAY])):
+            side = "late" if delay > 0.0 else "early"
+            texts["delay"] = f"is stamped about {abs(delay):.2f} s too {side}, which is corrected. {RESTAMP}"
+        if np.linalg.norm(states[:, LEVER], axis=1).min() > NAMED_LEVER:
+            texts["lever"] = f"is of a point {lever:.1f} m from '{self._poses.link}'. Set pose_frame to its link."
+        for mistake in texts.keys() - self._named:
+            self._named.add(mistake)
+            self._events.notify(Level.WARN, f"The external pose {texts[mistake]}")
 
     def _report(self, is_absent: bool) -> None:
         """Each warning stands for as long as its cause."""
         events = self._events
         if is_absent:
-            result = "the pose in the map rests on the odometry" if self._alignment else "there is no pose in the map"
+            result = "the pose in the map rests on the odometry" if self._live else "there is no pose in the map"
             cause = self._poses.problem or "Nothing comes on pose_topic."
             events.warn_once(NO_POSE, f"There is no usable external pose, so {result}. {cause}")
         else:
             events.warnings.pop(NO_POSE, None)
-        if len(self._jumps_ns) == MANY_JUMPS and self._now_ns - self._jumps_ns[0] < MANY_JUMPS_NS:
-            events.warn_once(
-                "pose jumps",
-                "The external pose keeps jumping away from the odometry. Check that pose_frame names the link that "
-                "it is of, and that its stamps are on the IMU's clock.",
-            )
+        if self._run_off and self._run_off.failures >= NAMED_FAILURES:
+            events.warn_once("pose runs off", f"The external pose is in doubt, and its covariance grows. {DISAGREES}")
         else:
-            events.warnings.pop("pose jumps", None)
+            events.warnings.pop("pose runs off", None)
 
-    def _fuse(self, fix: Fix, stated_in_map: Array) -> None:
-        stated = np.ravel(stated_in_map.reshape(2, 3).dot(fix.rotation**2))
-        variances = self._noise.variances(fix, stated)
-        step_ns, self._seen_ns = fix.odometry.stamp_ns - self._seen_ns, fix.odometry.stamp_ns
-        if self._doubted_ns is None:
-            self._doubted_ns = self._seen_ns
-        self._source_variances = self._source_variances if self._alignment else np.maximum(stated, variances)
-        tracked = None if self._is_absent else self._alignment
-        alignment, distance = tracked.corrected(fix, variances) if tracked else (None, GATE)
-        if distance >= GATE:
-            alignment = self._test_hypothesis(fix, variances, is_jump=tracked is not None)
-        if alignment is None:
-            self._poses.problem = DISAGREES
-            return
-        self._last_fix, self._period_ns, self._doubted_ns = fix.odometry, step_ns, None
-        self._source_variances = np.maximum(stated, variances)
-        self._give_up_hypothesis()
-        self._alignment = alignment
-
-    def _test_hypothesis(self, fix: Fix, variances: Array, is_jump: bool) -> Alignment | None:
-        """The alignment to change to, once it is borne out."""
-        corrected, distance = self._hypothesis.corrected(fix, variances) if self._hypothesis else (None, GATE)
-        if distance >= GATE:
-            self._give_up_hypothesis()
-            corrected = Alignment.begin(fix, variances, self._alignment)
-        self._hypothesis, stamps_ns = corrected, self._hypothesis_stamps_ns
-        stamps_ns.append(fix.odometry.stamp_ns)
-        count, duration_ns = (JUMP_POSES, JUMP_NS) if is_jump else (FIRST_POSES, 0)
-        duration_ns = max(duration_ns, min(stamps_ns[0] - (self._doubted_ns or stamps_ns[0]), LONGEST_PROOF_NS))
-        if len(stamps_ns) < count or stamps_ns[-1] - stamps_ns[0] < duration_ns:
-            return None
-        if is_jump:
-            self._jumps_ns.append(self._now_ns)
-        stamps_ns.clear()
-        return corrected
-
-    def _give_up_hypothesis(self) -> None:
-        for _ in self._hypothesis_stamps_ns:
-            self._events.dropped["pose: wild"] += 1
-        self._hypothesis = None
-        self._hypothesis_stamps_ns.clear()
-
-    def _covariance(self, live: Alignment) -> Array:
+    def _covariance(self, live: Alignments) -> Array:
         """Of the base's pose, about the map's axes."""
-        jacobian = live.jacobian()
-        covariance = jacobian.dot(live.covariance).dot(jacobian.T)
-        # The map's own errors last, so averaging the poses does not shrink them.
-        variances = covariance.diagonal() + self._source_variances
-        if self._last_fix:
-            # The odometry knows of trouble that this filter does not model, such as a robot that is carried.
-            grown = np.maximum(live.at.totals - self._last_fix.totals, 0.0) ** 2
-            variances[:3] = np.maximum(variances[:3], grown[POSITION_SIGMA])
-            variances[YAW] = max(variances[YAW], grown[YAW_SIGMA])
-            variances[:3] += (self._doubted_ns is not None) * FALSE_DRIFT**2 * grown[DISTANCE]
-        stamps_ns = self._hypothesis_stamps_ns
+        covariance = live.covariance[0, POSE, POSE]
+        # The odometry knows of trouble that these filters do not model, such as a robot that is carried.
+        grown = np.maximum(np.sqrt(self._estimate.pose_covariance.diagonal()) - self._own_sigmas, 0.0) ** 2
+        variances = np.maximum(covariance.diagonal() + self._added_variances, grown)
+        others, times = [], self._candidate_times
+        if self._run_off and (self._run_off.failures or self._doubted_at < math.inf):
+            others.append(self._run_off.trusted)
         # The poses of a source that runs off agree by chance, but not for long.
-        if self._hypothesis and stamps_ns[-1] - stamps_ns[0] > (0 if stamps_ns[0] == self._doubted_ns else 2 * JUMP_NS):
-            variances += live.innovation(self._hypothesis.carried(live.at).expected()) ** 2
-        covariance.flat[::7] = variances
-        axes = np.zeros((6, 6))
-        axes[:3, :3] = axes[3:, 3:] = live.rotation
+        if self._candidate and times[-1] - times[0] > (0.0 if times[0] == self._doubted_at else 2 * JUMP_TIME):
+            others.append(self._candidate.filters.rows([self._candidate.best]))
+        for other in others:
+            variances += live.difference(live, other.carried(self._now).published())[0] ** 2
+        covariance.flat[::7], axes = variances, np.zeros((6, 6))
+        axes[:3, :3] = axes[3:, 3:] = live.rotation[0]
         return np.asarray(axes.dot(covariance).dot(axes.T))
