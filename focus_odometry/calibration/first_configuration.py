@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 
 from focus_odometry.calibration.diagnosis import LEGS_HARDLY_MOVE, diagnose
 from focus_odometry.errors import FocusError
-from focus_odometry.estimation.adapters.adapter import Unusable
 from focus_odometry.estimation.adapters.cdr import DECODING_ERRORS, Cursor
+from focus_odometry.estimation.adapters.reader import TopicReader
 from focus_odometry.estimation.adapters.registry import ADAPTERS, IMU_TYPES, JOINT_TYPES, describe_types
 from focus_odometry.estimation.kinematics.discovery import IMU_WORDS, find_base, find_feet, find_imus, leg_ends, words
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.kinematics.urdf import Link, Urdf
+from focus_odometry.estimation.samples import JointSample
 from focus_odometry.parameters import NO_JOINT, OPTIONAL_JOINT, OTHER_JOINTS, Parameters, Value
 from focus_odometry.parameters_file import read_parameter_file, shipped_configs
 from focus_odometry.recordings.bags.bag import Bag
@@ -182,9 +183,7 @@ def _frame_id(bag: Bag, topic: str) -> str:
 
 def _joint_names(bag: Bag, topic: str) -> set[str]:
     """Those in the first messages. A robot's parts may take turns on one topic."""
-    names: set[str] = set()
-    for _, _, data in itertools.islice(bag.raw_messages([topic]), FIRST_MESSAGES):
-        with contextlib.suppress(*DECODING_ERRORS, Unusable):
-            joints = ADAPTERS[bag.topics[topic]].decode(data).joints
-            names.update(filter(None, joints.names if joints else ()))
-    return names
+    reader = TopicReader(topic, ADAPTERS[bag.topics[topic]], (), imu=False, joints=True)
+    messages = itertools.islice(bag.raw_messages([topic]), FIRST_MESSAGES)
+    samples = [sample for _, _, data in messages for sample, _ in reader.read(data, 0)]
+    return {name for sample in samples if isinstance(sample, JointSample) for name in sample.names if name}

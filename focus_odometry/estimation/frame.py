@@ -56,6 +56,8 @@ class Frame:
     """How long before `stamp_ns` those samples were taken, on average."""
     joints_moved: float = 0.0
     """The part of `Calibration.joint_lag` by which the joints' stamps have been moved back already."""
+    skipped_rotation: Array | None = None
+    """The gyro's sum over the `skipped` seconds, 3 x 3. It is None unless only the joints were missing."""
 
     @property
     def imu_is_whole(self) -> bool:

@@ -88,7 +88,7 @@ class Health:
             support=SUPPORT[left, right] if last else "unknown",
             step_time_s=self._step_time_s,
             joint_lag_s=agreement.joint_lag,
-            joint_clock_drift_s=self._intake.clocks.shift.total_ns / SECOND_NS,
+            joint_clock_drift_s=self._intake.joints_moved_ns / SECOND_NS,
             calibration=self._described(learnt) if learnt else {},
             calibration_has_settled=learnt is not None and _has_settled(learnt),
             memory=memory.describe() if memory else "",
@@ -116,10 +116,10 @@ class Health:
             sensor = "accelerometer" if frame.clipped[0] else "gyro"
             text = f"The {sensor} clips at the end of its range, so some motion is unknown. Set a wider range."
             events.warn_once(f"{sensor} clips", text)
-        if imu.clock.period_ns > SLOW_IMU * SECOND_NS and estimate.legs_move:
+        if imu.period_ns > SLOW_IMU * SECOND_NS and estimate.legs_move:
             events.warn_once(
                 "slow IMU",
-                f"'{imu.topic}' comes at only {SECOND_NS / imu.clock.period_ns:.0f} Hz, which misses the footfalls "
+                f"'{imu.topic}' comes at only {SECOND_NS / imu.period_ns:.0f} Hz, which misses the footfalls "
                 "and makes the velocity worse. Feed every message of the IMU, not one for each control step.",
             )
 
@@ -144,7 +144,7 @@ class Health:
         return [*warnings, *self._events.warnings.values()]
 
     def _described(self, learnt: Calibration) -> dict[str, str]:
-        drift = self._intake.clocks.shift.for_drift_ns / SECOND_NS
+        drift = self._intake.joint_drift_ns / SECOND_NS
         whole = dataclasses.replace(learnt, joint_lag=learnt.joint_lag + drift)
         return describe_calibration(whole, self._robot.joint_names)
 

@@ -16,4 +16,5 @@ def imu_sample(message: Any) -> ImuSample:
 
 def joint_sample(message: Any) -> JointSample:
     """From a sensor_msgs/JointState, or from AgiBot's arrays of joints."""
-    return agibot.joints_of(message) if hasattr(message, "joints") else standard.joints_of(message)
+    sample = agibot.joints_of(message) if hasattr(message, "joints") else standard.joints_of(message)
+    return JointSample(sample.stamp_ns, list(sample.names), *(list(values) for values in sample[2:]))

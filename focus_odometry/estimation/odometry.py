@@ -241,7 +241,7 @@ class Odometry:
         self._present = self._output.present(self._intake.imu.recent, self._is_read) if is_current else lambda: None
 
     def _step(self, frame: Frame) -> Estimate | None:
-        self.events.now_ns = self._intake.clocks.sensor_time.stamp(frame.stamp_ns)
+        self.events.now_ns = self._intake.sensor_time.stamp(frame.stamp_ns)
         try:
             estimate = self._guarded(lambda: self._estimator.step(frame))
         except FocusError as error:
@@ -281,7 +281,7 @@ class Odometry:
         learnt = estimate.calibration
         # The first steps are checked on the stamps as they come.
         if learnt and self._agreement.is_checked and _ends_a_run(estimate.stamp_ns):
-            self._intake.clocks.shift.lag = learnt.joint_lag
+            self._intake.follow_lag(learnt.joint_lag)
         if learnt and self.memory and estimate.legs_move:
             self.memory.note(learnt)
         self.calibration = learnt

@@ -50,6 +50,7 @@ def extended(sums: Sums, dt: float, ax: float, ay: float, az: float, wx: float, 
 class FrameSum(NamedTuple):
     """See `Frame` for the fields."""
 
+    stamp_ns: int
     rotation_delta: Array
     velocity_delta: Array
     position_delta: Array
@@ -109,6 +110,7 @@ class FrameIntegrator:
         self._follow_acceleration(vx / FRAME_PERIOD, vy / FRAME_PERIOD, vz / FRAME_PERIOD)
         back = (after_ns - end_ns) / span_ns
         return FrameSum(
+            end_ns,
             from_rotation_vector(rx, ry, rz),
             np.array((vx, vy, vz)),
             np.array((px, py, pz)),

@@ -4,62 +4,42 @@ The layout is that of booster_interface in github.com/BoosterRobotics/booster_ro
 """
 
 import math
-import struct
 from typing import Any
 
-from focus_odometry.estimation.adapters.adapter import Adapter, Contents, motors_of
+from focus_odometry.estimation.adapters.adapter import IMU, JOINTS, Adapter, motors_of
 from focus_odometry.estimation.adapters.cdr import Cursor
-from focus_odometry.estimation.samples import ImuSample, JointSample, Quaternion
+from focus_odometry.estimation.quaternions import multiply
+from focus_odometry.estimation.samples import ImuSample, JointSample, Unstamped
 
+PROVIDER = "the workspace built from github.com/BoosterRobotics/booster_robotics_sdk_ros2"
 # Of each motor: q, dq and tau_est.
-MOTOR = "4x2f4xf16x"
-MOTOR_BYTES = struct.calcsize("<" + MOTOR)
+MOTOR, MOTOR_BYTES = "4x2f4xf16x", 36
 
 
-def decode(data: bytes) -> Contents:
+def decode(data: bytes) -> Unstamped:
     cursor = Cursor(data)
-    roll, pitch, yaw, rate_x, rate_y, rate_z, force_x, force_y, force_z, parallel_count = cursor.read("9fI")
+    *imu, parallel_count = cursor.read("9fI")
     # The parallel array has the motors of the ankles' linkages. The serial one has the URDF's joints.
-    cursor.offset += int(parallel_count) * MOTOR_BYTES
-    count = cursor.uint32()
-    motors = cursor.read(MOTOR * min(count, len(data) // MOTOR_BYTES), 4)
+    cursor.skip(parallel_count * MOTOR_BYTES, 4)
+    motors = cursor.read(MOTOR * min(cursor.uint32(), len(data)), 4)
     cursor.end()
-    return Contents(
-        ImuSample(0, (force_x, force_y, force_z), (rate_x, rate_y, rate_z), _quaternion(roll, pitch, yaw)),
-        JointSample(0, (), motors[::3], motors[1::3], motors[2::3]),
-    )
+    return Unstamped(_imu(*imu), JointSample(0, (), motors[::3], motors[1::3], motors[2::3]), None)
 
 
-def convert(message: Any) -> Contents:
+def convert(message: Any) -> Unstamped:
     imu = message.imu_state
-    sample = ImuSample(0, tuple(imu.acc), tuple(imu.gyro), _quaternion(*imu.rpy))
-    return Contents(sample, motors_of(message.motor_state_serial))
+    return Unstamped(_imu(*imu.rpy, *imu.gyro, *imu.acc), motors_of(message.motor_state_serial), None)
 
 
-def _quaternion(roll: float, pitch: float, yaw: float) -> Quaternion | None:
-    """Of the rotation Rz(yaw) Ry(pitch) Rx(roll)."""
+def _imu(roll: float, pitch: float, yaw: float, *vectors: Any) -> ImuSample:
+    """The orientation is Rz(yaw) Ry(pitch) Rx(roll)."""
     if not math.isfinite(roll + pitch + yaw):
-        return None
-    cr, cp, cy = math.cos(roll / 2), math.cos(pitch / 2), math.cos(yaw / 2)
-    sr, sp, sy = math.sin(roll / 2), math.sin(pitch / 2), math.sin(yaw / 2)
-    return (
-        sr * cp * cy - cr * sp * sy,
-        cr * sp * cy + sr * cp * sy,
-        cr * cp * sy - sr * sp * cy,
-        cr * cp * cy + sr * sp * sy,
-    )
+        return ImuSample(0, vectors[3:], vectors[:3])
+    (sr, cr), (sp, cp), (sy, cy) = ((math.sin(angle / 2), math.cos(angle / 2)) for angle in (roll, pitch, yaw))
+    return ImuSample(0, vectors[3:], vectors[:3], multiply((0, 0, sy, cy), multiply((0, sp, 0, cp), (sr, 0, 0, cr))))
 
 
+MARKS = ("imu_state", "motor_state_serial")
 ADAPTERS = (
-    Adapter(
-        "booster_interface/msg/LowState",
-        decode,
-        convert,
-        ("imu_state", "motor_state_serial"),
-        gives_imu=True,
-        gives_joints=True,
-        has_stamps=False,
-        has_names=False,
-        provider="the workspace built from github.com/BoosterRobotics/booster_robotics_sdk_ros2",
-    ),
+    Adapter("booster_interface/msg/LowState", IMU + JOINTS, decode, convert, MARKS, PROVIDER, has_stamps=False),
 )

@@ -18,7 +18,7 @@ class ObjectReader:
 
     def read(self, message: Any, received_ns: int) -> list[Received]:
         reader = self._reader(message)
-        samples = reader.read_object(message, received_ns)
+        samples = reader.read(message, received_ns, is_object=True)
         if reader.dropped:
             self._events.dropped.update({f"{reader.topic}: {cause}": count for cause, count in reader.dropped.items()})
             reader.dropped.clear()
@@ -33,7 +33,7 @@ class ObjectReader:
         for adapter in ADAPTERS.values():
             if all(hasattr(message, name) for name in adapter.marks):
                 parameters = self._parameters
-                topic = parameters.joint_states_topic if adapter.gives_joints else parameters.imu_topic
+                topic = parameters.joint_states_topic if "joints" in adapter.gives else parameters.imu_topic
                 reader = TopicReader(topic, adapter, parameters.joint_names, True, True)
                 return self._readers.setdefault(adapter.type_name, reader)
         raise FocusError(f"A {type(message).__name__} is none of the known messages: {', '.join(ADAPTERS)}.")

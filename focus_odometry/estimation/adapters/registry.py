@@ -4,8 +4,8 @@ from focus_odometry.estimation.adapters import agibot, booster, engineai, standa
 
 FAMILIES = (standard.ADAPTERS, agibot.ADAPTERS, unitree.ADAPTERS, booster.ADAPTERS, engineai.ADAPTERS)
 ADAPTERS = {adapter.type_name: adapter for family in FAMILIES for adapter in family}
-IMU_TYPES = tuple(name for name, adapter in ADAPTERS.items() if adapter.gives_imu)
-JOINT_TYPES = tuple(name for name, adapter in ADAPTERS.items() if adapter.gives_joints)
+IMU_TYPES = tuple(name for name, adapter in ADAPTERS.items() if "imu" in adapter.gives)
+JOINT_TYPES = tuple(name for name, adapter in ADAPTERS.items() if "joints" in adapter.gives)
 
 
 def describe_types(types: tuple[str, ...]) -> str:

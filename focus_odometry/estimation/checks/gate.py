@@ -11,8 +11,6 @@ from focus_odometry.estimation.checks.gyro import GyroCheck
 from focus_odometry.estimation.checks.joints import JointLimitCheck, JointVelocityCheck
 from focus_odometry.estimation.checks.orientation import OrientationCheck
 from focus_odometry.estimation.checks.rates import RateCheck
-from focus_odometry.estimation.checks.search import fits_better_than_with_lag
-from focus_odometry.estimation.checks.stance_fit import StanceFit
 from focus_odometry.estimation.checks.window import SPAN_FRAMES, WINDOW_FRAMES, Seen, Window
 from focus_odometry.estimation.event_log import EventLog
 from focus_odometry.estimation.frame import FRAME_PERIOD_NS, Frame
@@ -152,7 +150,7 @@ class Gate:
 
     @property
     def _is_refused(self) -> bool:
-        return bool(self._fault or self._intake.clocks.offset.fault)
+        return bool(self._fault or self._intake.offset.fault)
 
     def _set_fault(self, fault: Fault | None) -> None:
         self._fault = fault
@@ -164,7 +162,7 @@ class Gate:
 
     def _reviewing(self, final: bool) -> Iterator[None]:
         """It pauses after each check that takes long."""
-        window, offset = Window(self._seen, self._robot, final and not self._has_passed), self._intake.clocks.offset
+        window = Window(self._seen, self._robot, final and not self._has_passed)
         verdict: Verdict | Fault = Verdict.PASS
         for check in self._checks:
             verdict = check.review(window)
@@ -174,15 +172,6 @@ class Gate:
                 break
             if check.takes_long:
                 yield None
-        if (
-            offset.fault
-            and not offset.fault.lasting
-            and window.is_full
-            and fits_better_than_with_lag(StanceFit.of(window.frames, self._robot), offset.joints_ahead_s)
-        ):
-            offset.conclude(agree=True)
-        if verdict is Verdict.PASS and not (offset.agree or final) and self._allowance > 0:
-            verdict = Verdict.DOUBT
         # Doubt does not end a refusal.
         if verdict is not Verdict.DOUBT:
             self._set_fault(verdict if isinstance(verdict, Fault) else None)

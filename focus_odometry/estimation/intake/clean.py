@@ -4,9 +4,9 @@ from collections.abc import Callable
 from itertools import pairwise, starmap
 from math import dist, hypot
 from operator import ne
-from typing import Generic
+from typing import Any
 
-from focus_odometry.estimation.intake.readings import LONGEST_GAP_NS, MOST_WAITING, Drop, Reading, Row, Tally
+from focus_odometry.estimation.intake.readings import LONGEST_GAP_NS, Drop, Reading, Tally
 from focus_odometry.estimation.samples import ImuSample, JointReading, Vector3
 
 # A coarse sensor at rest changes a value now and then. One that moves, or shows its noise, changes over this share.
@@ -25,11 +25,13 @@ ORIENTATION_RATE = 4.0
 JOINT_LEAP = 0.1
 JOINT_RATE = 20.0
 JOINT_VELOCITY_LEAP = 50.0
-# In seconds. A gap does not make a leap look smaller.
-LONGEST_STEP = 0.02
-# Two robots differ in so many joints by more radians than this. Less may be vibration or an encoder's flicker.
+# A gap does not make a leap look smaller.
+LONGEST_STEP_NS = 20_000_000
+# Two robots differ in so many joints by more radians than an encoder flickers, and than a joint that chatters at this
+# many rad/s^2 goes there and back.
 RIVAL_JOINTS = 3
 RIVAL_ANGLE = 0.015
+CHATTER = 3000.0
 RIVAL = "second publisher"
 # A signal meets the end of its range with a corner: by at least this share of it in one sample.
 CORNER = 0.01
@@ -37,27 +39,25 @@ CORNER = 0.01
 FLAT_SAMPLES = 2.0
 SMOOTH_SHARE = 0.1
 
-Leap = Callable[[Reading, Reading, float], float]
+Leap = Callable[[Any, Any, float], float]
 """Above 1, the change between two readings is more than a robot makes in the seconds given."""
 
 
-class Repeats(Generic[Reading]):
+class Repeats:
     """A lively signal does not stand exactly still at once, so a reading that repeats it was only sent again.
 
     If it stands for longer than a gap is bridged, it may be an ideal simulation at rest. That is left to the checks.
     """
 
     def __init__(self, drop: Drop) -> None:
-        self._drop = drop
+        self._drop, self._stands_still = drop, False
         self._last: tuple[float, ...] = ()
         self._earlier: tuple[float, ...] = ()
-        self._held: list[Row[Reading]] = []
-        self._stands_still = False
+        self._held: list[Any] = []
 
-    def add(self, rows: list[Row[Reading]]) -> list[Row[Reading]]:
+    def add(self, readings: list[Reading]) -> list[Reading]:
         fresh, held = [], self._held
-        for row in rows:
-            reading = row[0]
+        for reading in readings:
             # Joints count by their positions alone: a driver may difference those anew for each message.
             measured = reading[1] + reading[2] if isinstance(reading, ImuSample) else reading[1]
             if measured != self._last:
@@ -66,21 +66,16 @@ class Repeats(Generic[Reading]):
                     held.clear()
                 self._earlier, self._last, self._stands_still = self._last, measured, False
             elif not self._stands_still:
-                held_ns = abs(reading[0] - held[0][0][0]) if held else 0
-                has_lasted = held_ns > LONGEST_GAP_NS or len(held) > MOST_WAITING
+                has_lasted = bool(held) and reading[0] - held[0][0] > LONGEST_GAP_NS
                 self._stands_still = has_lasted or not _is_lively(measured, self._earlier)
                 if not self._stands_still:
-                    held.append(row)
+                    held.append(reading)
                     continue
             if held:
                 fresh += held
                 held.clear()
-            fresh.append(row)
+            fresh.append(reading)
         return fresh
-
-    def finish(self) -> list[Row[Reading]]:
-        """If it never changed, nothing says that it is not at rest."""
-        return [] if self._earlier else self._held
 
 
 def _is_lively(now: tuple[float, ...], before: tuple[float, ...]) -> bool:
@@ -104,20 +99,21 @@ def joint_leap(before: JointReading, after: JointReading, seconds: float) -> flo
     return max(leap, dist(before[2], after[2]) / JOINT_VELOCITY_LEAP) if before[2] and after[2] else leap
 
 
-class Spikes(Generic[Reading]):
+class Spikes:
     """Drops readings that leap away from their neighbours and straight back. One that stays is left to the checks."""
 
-    def __init__(self, drop: Drop, leap: Leap[Reading]) -> None:
-        self._drop = drop
-        self._leap: Leap[Reading] = leap
-        self._last: Reading | None = None
-        self._held: list[Reading] = []
+    def __init__(self, drop: Drop, leap: Leap) -> None:
+        self._drop, self._leap, self.longest_gap_ns = drop, leap, 0
+        self._last: Any = None
+        self._held: list[Any] = []
 
     def add(self, readings: list[Reading]) -> list[Reading]:
         good, held, leap, last = [], self._held, self._leap, self._last
         for reading in readings:
-            step = (reading[0] - (held[-1] if held else last or reading)[0]) * 1e-9
-            seconds = step if step < LONGEST_STEP else LONGEST_STEP
+            step_ns = reading[0] - (held[-1] if held else last or reading)[0]
+            if step_ns > self.longest_gap_ns:
+                self.longest_gap_ns = step_ns
+            seconds = (step_ns if step_ns < LONGEST_STEP_NS else LONGEST_STEP_NS) * 1e-9
             if last and not held and leap(last, reading, seconds) <= 1.0:
                 good.append(last := reading)
                 continue
@@ -142,30 +138,23 @@ class Rival:
     """Two robots, or a robot and a simulator, take turns on a topic. So the joints keep leaping to and fro."""
 
     def __init__(self, drop: Drop) -> None:
-        self._drop, self._returns, self._count = drop, Tally(), 0
-        self._last: tuple[float, ...] = ()
+        self._drop, self._returns = drop, Tally()
+        self._last: Any = None
         self._before_leap: tuple[float, ...] = ()
 
-    def add(self, readings: list[JointReading]) -> list[JointReading]:
+    def add(self, readings: list[Reading]) -> list[Reading]:
         """Gives none for as long as there are two."""
-        alone = []
-        for reading in readings:
-            self._count += 1
-            if self._returns.is_frequent(self._count, self._has_returned(reading.positions)):
-                self._drop(RIVAL, 1)
-            else:
-                alone.append(reading)
+        alone = [each for each in readings if not self._returns.is_frequent(self._has_returned(each))]
+        self._drop(RIVAL, len(readings) - len(alone))
         return alone
 
-    def _has_returned(self, now: tuple[float, ...]) -> bool:
-        last, self._last = self._last or now, now
-        if (leap := dist(now, last)) < 2.0 * RIVAL_ANGLE:
+    def _has_returned(self, reading: Reading) -> bool:
+        (last_ns, last, *_), now, self._last = self._last or reading, reading[1], reading
+        if dist(now, last) < (angle := RIVAL_ANGLE + CHATTER / 2 * ((reading[0] - last_ns) * 1e-9) ** 2):
             return False
         before, self._before_leap = self._before_leap or last, last
-        if dist(now, before) >= RETURN_SHARE * leap:
-            return False
         moves = ((abs(new - old), abs(new - older)) for new, old, older in zip(now, last, before, strict=True))
-        return sum(step > RIVAL_ANGLE and rest < RETURN_SHARE * step for step, rest in moves) >= RIVAL_JOINTS
+        return sum(step > angle and rest < RETURN_SHARE * step for step, rest in moves) >= RIVAL_JOINTS
 
 
 class Clipping:

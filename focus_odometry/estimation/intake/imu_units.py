@@ -6,7 +6,7 @@ import numpy as np
 
 from focus_odometry.estimation.conventions import DEGREES_PER_RADIAN, STANDARD_GRAVITY, orientation_map
 from focus_odometry.estimation.frame import GRAVITY
-from focus_odometry.estimation.intake.readings import LAPSES, LARGEST_VALUE, Drop
+from focus_odometry.estimation.intake.readings import LAPSES, LARGEST_VALUE, Drop, Row
 from focus_odometry.estimation.quaternions import inverse, rotate
 from focus_odometry.estimation.samples import ImuSample, Quaternion
 from focus_odometry.parameters import Parameters
@@ -32,7 +32,7 @@ class ImuUnits:
         to_enu = orientation_map(parameters.orientation_order, parameters.orientation_convention, parameters.imu_axes)
         self._to_enu = None if np.array_equal(to_enu, np.eye(4)) else to_enu
 
-    def readings(self, sample: ImuSample, stamp_ns: int) -> list[ImuSample]:
+    def rows(self, sample: ImuSample, x: int, received_ns: int) -> list[Row]:
         """None or one."""
         _, force, rate, reported = sample
         if not (type(force) is type(rate) is tuple and type(rate[0]) is float):
@@ -59,8 +59,8 @@ class ImuUnits:
                 ay, az = ay * sign, az * sign
             force = ax * scale + up[0], ay * scale * sign + up[1], az * scale * sign + up[2]
             rate = wx * rate_scale, wy * rate_scale * sign, wz * rate_scale * sign
-        is_same = stamp_ns is sample[0] and force is sample[1] and orientation is reported
-        return [sample if is_same else ImuSample(stamp_ns, force, rate, orientation)]
+        is_same = type(sample[0]) is int and force is sample[1] and orientation is reported
+        return [(x, received_ns, sample if is_same else ImuSample(x, force, rate, orientation))]
 
     def why_unusable(self, cause: str) -> tuple[str, dict[str, str]] | None:
         if cause == NO_ORIENTATION:
@@ -75,7 +75,7 @@ class ImuUnits:
             return f"{text} Set imu_topic to the IMU's raw data, or have its driver publish that field.", {}
         return None
 
-    def _dropped(self, cause: str) -> list[ImuSample]:
+    def _dropped(self, cause: str) -> list[Row]:
         self._drop(cause, 1)
         return []
 

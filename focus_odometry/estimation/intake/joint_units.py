@@ -2,13 +2,13 @@
 
 import difflib
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from operator import itemgetter
 
 from focus_odometry.estimation.conventions import DEGREES_PER_RADIAN
 from focus_odometry.estimation.event_log import EventLog
 from focus_odometry.estimation.intake.joint_parts import JointParts
-from focus_odometry.estimation.intake.readings import LAPSES, LARGEST_VALUE, Drop
+from focus_odometry.estimation.intake.readings import LAPSES, LARGEST_VALUE, Drop, Row
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.samples import JointReading, JointSample
 from focus_odometry.parameters import Parameters
@@ -19,6 +19,9 @@ IDLE = "all zero, from a second publisher"
 # A simulated robot can really stand at zero. Then nothing else comes for this long, or it came from this near, in rad.
 IDLE_ALONE_NS = 300_000_000
 NEAR_IDLE = 0.02
+
+Keep = Callable[[JointSample, int], None]
+"""Takes each whole message, unless it is a second publisher's, with its x."""
 
 
 class _Layout:
@@ -46,25 +49,26 @@ class _Layout:
 
     def wrapped(self, angles: tuple[float, ...]) -> tuple[float, ...]:
         """Angles from 0 to 2 pi are moved into the joints' ranges. Larger ones stay, since they may be degrees."""
-        if not math.pi < max(map(abs, angles)) <= math.tau:
+        if math.hypot(*angles) <= math.pi or not math.pi < max(map(abs, angles)) <= math.tau:
             return angles
         pairs = zip(angles, self._middles, strict=True)
         return tuple(middle + math.remainder(angle - middle, math.tau) for angle, middle in pairs)
 
 
 class JointUnits:
-    def __init__(self, parameters: Parameters, robot: Robot, events: EventLog, drop: Drop) -> None:
+    def __init__(self, parameters: Parameters, robot: Robot, events: EventLog, keep: Keep, drop: Drop) -> None:
         self.topic, self._robot, self._events, self._drop = parameters.joint_states_topic, robot, events, drop
-        self._in_degrees = parameters.joint_unit == "deg"
+        self._keep, self._in_degrees = keep, parameters.joint_unit == "deg"
         self._layouts: dict[tuple[str, ...], _Layout] = {}
         self._parts = JointParts(len(robot.joint_names), int(robot.leg_joints[0].argmax()))
         self._real: dict[_Layout, tuple[float, ...]] = {}
         self._idle_since_ns: int | None = None
 
-    def readings(self, sample: JointSample, stamp_ns: int) -> list[JointReading]:
+    def rows(self, sample: JointSample, stamp_ns: int, received_ns: int) -> list[Row]:
         names = tuple(sample.names)
         layout = self._layouts.get(names) or self._new_layout(names)
         if not layout.joints:
+            self._keep(sample, stamp_ns)
             return []
         positions, velocities, efforts = map(layout.picked, sample[2:])
         # A few messages with spoilt velocities or efforts are faults. After that the driver has stopped giving them.
@@ -81,9 +85,12 @@ class JointUnits:
             self._real[layout] = positions
         elif not any(efforts or ()) and self._is_intruder(stamp_ns):
             return []
+        self._keep(sample, stamp_ns)
         # A driver that has no velocities often sends zeros. If they are true, differences give zeros too.
         reading = JointReading(stamp_ns, positions, velocities if velocities and any(velocities) else None, efforts)
-        return [reading] if len(positions) == len(self._robot.joint_names) else self._parts.add(layout.joints, reading)
+        if len(positions) == len(self._robot.joint_names):
+            return [(stamp_ns, received_ns, reading)]
+        return [(state.stamp_ns, received_ns, state) for state in self._parts.add(layout.joints, reading)]
 
     def why_unusable(self, cause: str) -> tuple[str, dict[str, str]] | None:
         ours, seen = self._robot.joint_names, {name for names in self._layouts for name in names}

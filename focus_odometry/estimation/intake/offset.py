@@ -1,32 +1,24 @@
-"""The offset between the two streams' clocks: the coarse check, and what moves the joints' stamps."""
+"""The offset between the two streams' clocks: the coarse check, and what keeps the lag within the estimator's reach."""
 
 import math
-import statistics
-from collections import deque
 
 from focus_odometry.estimation.event_log import EventLog
-from focus_odometry.estimation.intake.clock import BLOCK_NS, TOLERANCE_NS
+from focus_odometry.estimation.intake.clock import TOLERANCE_NS, Clock
 from focus_odometry.estimation.intake.readings import SECOND_NS
 from focus_odometry.estimation.status import Fault
 
-# In seconds. Up to the first, one topic may only be slower to arrive. Up to the second, the legs can show that.
-LARGEST_DELAY = 0.2
-LARGEST_EXCUSABLE_DELAY = 0.5
-# A backlog comes and goes, but an offset stays within so many seconds for so many blocks.
-STEADY = 0.05
-STEADY_BLOCKS = 7
-# In seconds. No backlog is this long.
-CERTAIN_OFFSET = 30.0
-# The estimator bridges this much of its lag, in seconds, and the stamps are moved by the rest.
-KEPT_LAG = 0.03
-# Drift is taken over so many blocks, in which any backlog has passed. A smaller sum may be the arrivals' own pattern.
-DRIFT_BLOCKS = 100
-UNHEEDED_DRIFT_NS = 5_000_000
-# How far the stamps may be moved in a block, for each of the two reasons.
-LARGEST_SLEW_NS = 1.5e-3 * BLOCK_NS
+# Up to this, one topic may only be slower to arrive. If its stamps are off too, the first steps show it.
+LARGEST_DELAY_NS = 500_000_000
+# A backlog has passed after this long, and arrivals that still do not keep time never will.
+LONGEST_WATCH_NS = 5 * SECOND_NS
+# The estimator bridges this much. The joints are moved by the rest, and by up to the second in one frame.
+KEPT_NS = 30_000_000
+LARGEST_MOVE_NS = 40_000
+# Drift is taken over so many frames, in which any backlog has passed.
+DRIFT_FRAMES = 500
 
 
-def offset_fault(joints_ahead_s: float, current_offset_s: float, lasting: bool) -> Fault:
+def offset_fault(joints_ahead_s: float, current_offset_s: float, lasting: bool = True) -> Fault:
     side = "ahead of" if joints_ahead_s > 0 else "behind"
     text = f"The joints' stamps are {abs(joints_ahead_s):.3f} s {side} the IMU's. Use one clock, or"
     advice = {"joint_clock_offset": f"{current_offset_s - joints_ahead_s:.3f}"}
@@ -34,71 +26,59 @@ def offset_fault(joints_ahead_s: float, current_offset_s: float, lasting: bool) 
 
 
 class OffsetCheck:
-    """Tells two clocks from the earliest arrivals. Clocks that have agreed are not compared until a stream breaks."""
+    """Compares the earliest arrivals, until the clocks agree."""
 
     def __init__(self, current_offset_s: float, events: EventLog) -> None:
         self._current_offset_s, self._events = current_offset_s, events
-        self.joints_ahead_s = 0.0
-        self.conclude(agree=False)
+        self.agree = self._have_ever_agreed = False
+        self.fault: Fault | None = None
 
     def conclude(self, agree: bool) -> None:
         """Clocks that do not agree yet are compared afresh."""
-        self.agree = agree
-        self.fault: Fault | None = None
-        self._offsets_s: deque[float] = deque(maxlen=STEADY_BLOCKS)
+        self.agree, self.fault, self._have_ever_agreed = agree, None, self._have_ever_agreed or agree
         self._events.report("clocks", None)
 
-    def refuse(self, joints_ahead_s: float, lasting: bool) -> None:
-        self.agree, self.fault = False, offset_fault(joints_ahead_s, self._current_offset_s, lasting)
-        self._events.report("clocks", self.fault)
-
-    def compare(self, joints_ahead_s: float) -> None:
-        """Call once a block."""
-        offsets = self._offsets_s
-        offsets.append(joints_ahead_s)
-        self.joints_ahead_s = offset = statistics.median(offsets)
-        if abs(joints_ahead_s) < LARGEST_DELAY:
+    def compare(self, imu: Clock, joints: Clock, known_ns: int, is_final: bool) -> None:
+        """`known_ns` is how far the joints are already taken to be ahead."""
+        keeps_time = imu.keeps_time and joints.keeps_time
+        ahead_ns = (imu.delay_ns - joints.delay_ns if keeps_time else joints.last_ns - imu.last_ns) - known_ns
+        watched_ns = min(imu.last_ns - imu.first_ns, joints.last_ns - joints.first_ns)
+        # Nanoseconds that never carry into the seconds look like a delay until they wrap, so a delay is watched.
+        is_watched = watched_ns > (0 if is_final else SECOND_NS)
+        if abs(ahead_ns) < (LARGEST_DELAY_NS if is_watched or self._have_ever_agreed else TOLERANCE_NS):
             self.conclude(agree=True)
-        elif len(offsets) == STEADY_BLOCKS and (max(offsets) - min(offsets) < STEADY or abs(offset) > CERTAIN_OFFSET):
-            self.refuse(offset, lasting=abs(offset) > LARGEST_EXCUSABLE_DELAY)
+        elif is_watched and (keeps_time or is_final or watched_ns > LONGEST_WATCH_NS):
+            self.refuse(ahead_ns)
+
+    def refuse(self, ahead_ns: float) -> None:
+        self.fault = self.fault or offset_fault(ahead_ns / SECOND_NS, self._current_offset_s)
+        self._events.report("clocks", self.fault)
 
 
 class JointShift:
-    """Keeps the lag within the estimator's reach. Legs at rest show no lag, so a drift counts by the arrivals."""
+    """How far the joints' stamps are moved back. Legs at rest show no lag, so a drift counts by the arrivals."""
 
     def __init__(self) -> None:
-        self.lag = 0.0
-        """In seconds, as the estimator has learnt it."""
-        self.for_lag_ns = self.for_drift_ns = 0
-        self._drift_ns, self._blocks = 0.0, 0
-        self._delays_ns, self._apart_ns = (math.inf, math.inf), math.nan
+        self.lag_ns = self.for_lag_ns = self.for_drift_ns = self._frames = 0
+        self._drift_ns, self._apart_ns, self._delays_ns = 0.0, math.nan, (math.inf, math.inf)
 
-    @property
-    def total_ns(self) -> int:
-        """How far the joints' stamps are being moved back."""
-        return self.for_lag_ns + self.for_drift_ns
-
-    @property
-    def lag_left_ns(self) -> int:
-        """What the moved stamps are still late by."""
-        return round(self.lag * SECOND_NS) - self.for_lag_ns
-
-    def step(self, imu_delay_ns: float, joint_delay_ns: float) -> int:
-        """Call once a block, with the least delays of the moved stamps. It gives the change of `total_ns`."""
-        before_ns, self._blocks = self.total_ns, self._blocks + 1
-        self._delays_ns = min(self._delays_ns[0], imu_delay_ns), min(self._delays_ns[1], joint_delay_ns - before_ns)
-        if self._blocks % DRIFT_BLOCKS == 0:
+    def step(self, imu: Clock, joints: Clock) -> None:
+        """Call once a frame."""
+        self._frames += 1
+        if self._frames % 20 == 0 and imu.keeps_time and joints.keeps_time:
+            self._delays_ns = min(self._delays_ns[0], imu.delay_ns), min(self._delays_ns[1], joints.delay_ns)
+        if self._frames % DRIFT_FRAMES == 0:
             apart_ns = self._delays_ns[0] - self._delays_ns[1]
             # What changes faster is the transport, not a clock.
             if abs(apart_ns - self._apart_ns) < TOLERANCE_NS:
                 self._drift_ns += apart_ns - self._apart_ns
-            self._delays_ns, self._apart_ns = (math.inf, math.inf), apart_ns
-        self.for_drift_ns += _slew(self._drift_ns, UNHEEDED_DRIFT_NS, self.for_drift_ns)
-        self.for_lag_ns += _slew(self.lag * SECOND_NS, KEPT_LAG * SECOND_NS, self.for_lag_ns)
-        return self.total_ns - before_ns
+            self._apart_ns, self._delays_ns = apart_ns, (math.inf, math.inf)
+        self.for_lag_ns, self.for_drift_ns = (
+            _moved(self.for_lag_ns, self.lag_ns),
+            _moved(self.for_drift_ns, self._drift_ns),
+        )
 
 
-def _slew(value_ns: float, margin_ns: float, done_ns: int) -> int:
-    """One block's step from `done_ns` towards the part of the value that is beyond the margin."""
-    owed_ns = math.copysign(max(abs(value_ns) - margin_ns, 0.0), value_ns) - done_ns
-    return round(min(max(owed_ns, -LARGEST_SLEW_NS), LARGEST_SLEW_NS))
+def _moved(done_ns: int, whole_ns: float) -> int:
+    wanted_ns = whole_ns - min(max(whole_ns, -KEPT_NS), KEPT_NS)
+    return round(min(max(wanted_ns, done_ns - LARGEST_MOVE_NS), done_ns + LARGEST_MOVE_NS))

@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from focus_odometry.estimation.samples import ImuSample, JointReading
 
@@ -18,50 +18,27 @@ LARGEST_VALUE = 1e6
 LAPSES = 3
 
 Reading = TypeVar("Reading", ImuSample, JointReading)
-Row = tuple[Reading, int]
-"""A reading and its time of arrival."""
+Row = tuple[int, int, Any]
+"""The clock's x and the time of arrival, both in nanoseconds, and a reading or None."""
 Drop = Callable[[str, int], None]
 """Takes the cause and the number of samples."""
 
 
-class Restart(NamedTuple):
-    """What follows has nothing to do with the times before it. It begins with these rows."""
+class Restart:
+    """Another run begins, as in a looped bag or after a simulator's reset."""
 
-    is_another_run: bool
-    """As of a looped bag. Otherwise only a clock was put right."""
-    imu_rows: list[Any]
-    joint_rows: list[Any]
+    is_another_run = True
 
 
 class Tally:
-    """Whether something has happened `count` times within the last `span`, which is in samples or in time."""
+    """Whether something has happened to 8 of the last 200 samples."""
 
-    def __init__(self, count: int = 8, span: float = 200) -> None:
-        self._span = span
-        self._times = deque([-math.inf] * count, maxlen=count)
+    def __init__(self) -> None:
+        self._count, self._counts = 0, deque([-math.inf] * 8, maxlen=8)
 
-    def is_frequent(self, now: float, has_happened: bool = True) -> bool:
+    def is_frequent(self, has_happened: bool) -> bool:
+        """Call once for each sample."""
+        self._count += 1
         if has_happened:
-            self._times.append(now)
-        return now - self._times[0] < self._span
-
-
-class EarliestArrivals:
-    """The least delay in each block of time. A message can be late but never early, so jitter stays out of it."""
-
-    def __init__(self, block_ns: int, blocks: int) -> None:
-        self.floors_ns: deque[float] = deque(maxlen=blocks)
-        self.least_ns = math.inf
-        """Of the block that is not over yet."""
-        self._block_ns, self._start_ns = block_ns, 0
-
-    def add(self, time_ns: int, delay_ns: int) -> bool:
-        """Whether a block has ended before this message."""
-        has_ended = abs(time_ns - self._start_ns) >= self._block_ns and self.least_ns < math.inf
-        if has_ended:
-            self.floors_ns.append(self.least_ns)
-        if has_ended or self.least_ns == math.inf:
-            self._start_ns, self.least_ns = time_ns, delay_ns
-        elif delay_ns < self.least_ns:
-            self.least_ns = delay_ns
-        return has_ended
+            self._counts.append(self._count)
+        return self._count - self._counts[0] < 200

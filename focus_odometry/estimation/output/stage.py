@@ -19,7 +19,7 @@ from focus_odometry.estimation.output.map_frame.pose_input import PoseInput
 from focus_odometry.estimation.output.map_frame.tracker import MapTracker
 from focus_odometry.estimation.output.propagate import FastOutput, Propagator
 from focus_odometry.estimation.output.schedule import Schedule
-from focus_odometry.estimation.samples import ImuSample, JointSample
+from focus_odometry.estimation.samples import ImuSample
 from focus_odometry.parameters import Parameters
 
 # A fault takes about this long to show. Meanwhile the robot may go this fast, in m/s and rad/s.

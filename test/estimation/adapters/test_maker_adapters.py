@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from maker_messages import DECLARATIONS, Encoder, declared_types, header
 
-from focus_odometry.estimation.adapters.reader import UNDECODABLE, TopicReader
+from focus_odometry.estimation.adapters.reader import UNDECODABLE, UNUSABLE, TopicReader
 from focus_odometry.estimation.adapters.registry import ADAPTERS
 from focus_odometry.estimation.samples import ImuSample, JointSample
 
 STAMP_NS = 1_700_000_000_123_456_789
 IMU = ImuSample(STAMP_NS, (0.5, -1.5, 9.75), (0.125, 0.25, -0.375), (0.1, -0.3, 0.3, 0.9))
-NAMES = ["hip", "knee_pitch", "ankle", "toe_1"]
-JOINTS = JointSample(STAMP_NS, NAMES, *np.arange(1.0, 13.0).reshape(3, 4).tolist())
+NAMES = ("hip", "knee_pitch", "ankle", "toe_1")
+JOINTS = JointSample(STAMP_NS, NAMES, *map(tuple, np.arange(1.0, 13.0).reshape(3, 4).tolist()))
 LOW_STATES = ["unitree_hg/msg/LowState", "unitree_go/msg/LowState", "booster_interface/msg/LowState"]
 X2, NAMELESS = "aimdk_msgs/msg/JointStateArray", "interface_protocol/msg/JointState"
 
@@ -41,14 +41,14 @@ def test_a_low_state_gives_the_imu_and_the_motors(encoder, type_name):
     imu, joints, counter = ADAPTERS[type_name].decode(encoder.low_state(type_name, IMU, JOINTS, tick=2**32 - 5))
     assert imu[1:3] == IMU[1:3]
     assert imu.orientation_xyzw == pytest.approx(IMU.orientation_xyzw, abs=1e-6)
-    assert [list(values[:4]) for values in joints[2:]] == list(JOINTS[2:])
+    assert [values[:4] for values in joints[2:]] == list(JOINTS[2:])
     assert counter == (None if "booster" in type_name else 2**32 - 5)
 
 
 def test_ankles_in_the_linkage_s_mode_are_refused_by_name(encoder):
     reader = reader_of(LOW_STATES[0], NAMES)
     assert reader.read(encoder.low_state(LOW_STATES[0], IMU, JOINTS, mode_pr=1), 0) == []
-    assert "mode_pr 1" in reader.refusals[reader.last_cause] and "ankle" in reader.refusals[reader.last_cause]
+    assert "mode_pr 1" in reader.refusals[UNUSABLE] and "ankle" in reader.refusals[UNUSABLE]
 
 
 def test_engineai_s_imu(encoder):
@@ -62,7 +62,7 @@ def test_engineai_s_imu(encoder):
 
 @pytest.mark.parametrize("type_name", ["joint_msgs/msg/JointState", X2])
 def test_agibot_s_arrays_follow_their_names(encoder, type_name):
-    for names in (NAMES, NAMES[::-1], [name.upper() for name in NAMES], NAMES):
+    for names in (NAMES, NAMES[::-1], tuple(name.upper() for name in NAMES), NAMES):
         for length in range(9):
             data = joint_array(encoder, type_name, names, "x" * length)
             assert reader_of(type_name).read(data, 5) == [(JOINTS._replace(names=names), 5)]
@@ -78,7 +78,7 @@ def test_each_release_of_the_x2_s_message(state, ending, names):
     }
     data = joint_array(Encoder(declared_types("aimdk_msgs", changed)), X2, names)
     ((sample, _),) = reader_of(X2, NAMES).read(data, 5)
-    assert sample._replace(names=list(sample.names)) == JOINTS
+    assert sample == JOINTS
 
 
 @pytest.mark.parametrize(
@@ -100,14 +100,14 @@ def test_a_definition_overrules_the_layout_that_is_assumed(change):
 def test_joint_names_go_by_index(encoder, joint_names, positions):
     ((sample, _),) = reader_of(NAMELESS, joint_names).read(nameless(encoder), 5)
     assert list(sample.names) == [name for name in joint_names if name != "..."]
-    assert sample.positions == positions and sample.efforts == [value + 8 for value in positions]
+    assert list(sample.positions) == positions and list(sample.efforts) == [value + 8 for value in positions]
 
 
 @pytest.mark.parametrize(("joint_names", "cause"), [((), "without names"), (tuple("abcde"), "has 4 joints")])
 def test_joint_names_that_do_not_fit_are_named(encoder, joint_names, cause):
     reader = reader_of(NAMELESS, joint_names)
     assert reader.read(nameless(encoder), 5) == []
-    assert cause in reader.refusals[reader.last_cause] and "joint_names" in reader.refusals[reader.last_cause]
+    assert cause in reader.refusals[UNUSABLE] and "joint_names" in reader.refusals[UNUSABLE]
 
 
 def test_a_cut_or_longer_message_is_dropped_and_counted(encoder):

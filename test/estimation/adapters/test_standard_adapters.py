@@ -7,6 +7,7 @@ import pytest
 
 from focus_odometry.estimation.adapters.registry import ADAPTERS
 from focus_odometry.estimation.messages import imu_sample, joint_sample
+from focus_odometry.estimation.samples import JointSample
 from focus_odometry.recordings.bags.writing import STORE, geometry, header
 
 STAMP_NS = 1_700_000_000_123_456_789
@@ -15,11 +16,12 @@ FRAME_IDS = ["x" * length for length in range(9)]
 
 
 def imu_from_cdr(data):
-    return ADAPTERS["sensor_msgs/msg/Imu"].decode(data).imu
+    return ADAPTERS["sensor_msgs/msg/Imu"].decode(data)
 
 
 def joints_from_cdr(data):
-    return ADAPTERS["sensor_msgs/msg/JointState"].decode(data).joints
+    stamp_ns, *arrays = ADAPTERS["sensor_msgs/msg/JointState"].decode(data)
+    return JointSample(stamp_ns, *map(list, arrays))
 
 
 def serialized(message, little_endian):

@@ -22,7 +22,7 @@ MENDED_BY = {
     "orientation_order:=wxyz": faults.w_first,
     "imu_axes:=frd": faults.remounted(faults.FRD),
     "joint_clock_offset:=-1000.000": faults.shifted(JointSample, 1000.0),
-    "joint_clock_offset:=0.300": faults.shifted(JointSample, -0.3),
+    "joint_clock_offset:=0.600": faults.shifted(JointSample, -0.6),
 }
 
 

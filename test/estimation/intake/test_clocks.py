@@ -11,9 +11,10 @@ import walker
 from faults import BOTH, MILLISECOND, SECOND
 from odometry_runs import SAME, assert_sound, feed, largest_distance, odometry_for, run, walk_stream
 
-from focus_odometry.estimation.intake.clock import BLOCK_NS
-from focus_odometry.estimation.intake.offset import JointShift
+from focus_odometry.estimation.event_log import EventLog
+from focus_odometry.estimation.intake.intake import Intake
 from focus_odometry.estimation.samples import ImuSample, JointSample
+from focus_odometry.estimation.status import Level
 from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.playback import Refusal, frames_of
 
@@ -99,7 +100,6 @@ STEPS = {
     "only the joints": faults.stepped(JointSample, 0.3, 2.5),
     "only the IMU, to before its start": faults.stepped(ImuSample, -100.0, 2.5),
     "one after the other": faults.together(faults.stepped(JointSample, 0.3, 1.5), faults.stepped(ImuSample, 0.3, 2.5)),
-    "a counter of milliseconds wraps": faults.stepped(BOTH, -(2**32) / 1000, 2.5),
     "joints in two messages": faults.together(faults.split(2), faults.stepped(BOTH, -0.3, 2.5)),
     "old messages come again": lambda stream: [
         *stream[:750],
@@ -157,27 +157,39 @@ def test_stamps_that_leap_give_way_to_receive_times(name):
     assert estimates[-1].stamp_ns == pytest.approx(clean()[-1].stamp_ns, abs=20 * MILLISECOND)
 
 
-def lags_left(drift, latency=lambda time: 0.0, is_converted=False, seconds=3600):
-    """How far the joints' moved stamps are off, in each block of the clocks."""
-    shift, chance, lags = JointShift(), random.Random(0), []
-    for true_ns in range(0, seconds * SECOND, BLOCK_NS):
-        lag_ns = true_ns * drift - shift.total_ns
-        # The least of a block's ten delays.
-        late_ns = (latency(true_ns / SECOND) + chance.expovariate(5000)) * SECOND
-        shift.lag = true_ns * drift / SECOND * is_converted
-        shift.step(MILLISECOND, shift.total_ns if is_converted else late_ns - lag_ns)
-        lags.append(lag_ns / SECOND)
-    return np.abs(lags)
+def moved_at_rest(ppm, latency=lambda time: 0.0):
+    """How far the joints' stamps are moved after 80 s in which the legs show no lag."""
+
+    def delayed(sample, at):
+        return sample, at + round(latency((at - walker.START_NS) / SECOND) * SECOND) * isinstance(sample, JointSample)
+
+    standing = walk_stream(80.0, imu_rate=50, joint_rate=50, start_at=80.0)
+    stream = [delayed(*item) for item in faults.restamped(JointSample, lambda time: time * ppm * 1e-6)(standing)]
+    intake = Intake(Parameters(), ROBOT, EventLog(lambda notice: None))
+    list(intake.add(sorted(stream, key=lambda item: item[1])))
+    return intake.joints_moved_ns / SECOND
 
 
-@pytest.mark.parametrize("drift", [1e-4, -3e-4])
-def test_the_joints_drift_is_taken_out_for_an_hour_by_the_arrivals(drift):
-    assert lags_left(drift).max() < 0.015
+@pytest.mark.parametrize("ppm", [1000, -1000])
+def test_a_drift_at_rest_stays_within_the_estimators_reach(ppm):
+    assert moved_at_rest(ppm) == pytest.approx(80 * ppm * 1e-6, abs=0.051)
 
 
-@pytest.mark.parametrize("drift", [1e-4, -3e-4])
-def test_or_by_the_lag_that_the_filter_learns(drift):
-    assert lags_left(drift, is_converted=True).max() < 0.031
+def test_a_slower_transport_is_no_drift():
+    assert moved_at_rest(0, lambda time: 0.1 * (time > 20.0) + max(0.0, 2.0 - abs(time - 50.0)) / 10) == 0.0
+
+
+def test_a_clock_that_is_set_right_ends_the_refusal():
+    notices, odometry = [], odometry_for(on_notice=lambda notice: notices.append(notice.level))
+    estimates = feed(odometry, faults.restamped(JointSample, lambda time: -40.0 * (time < 2.0))(STREAM))
+    assert notices == [Level.ERROR, Level.OK] and len(estimates) > 90 and not odometry.is_timed_by_arrival
+
+
+@pytest.mark.parametrize("pace", [0.02, 50.0])
+def test_the_pace_of_a_playback_changes_no_frame(pace):
+    assert np.array_equal(
+        frames([(sample, round((at - STREAM[0][1]) / pace)) for sample, at in STREAM]), clean_frames()
+    )
 
 
 def test_a_long_lag_goes_into_the_clock_and_outlasts_a_reset():
@@ -189,13 +201,6 @@ def test_a_long_lag_goes_into_the_clock_and_outlasts_a_reset():
     odometry.reset()
     assert odometry.status().joint_clock_drift_s == moved
     assert feed(odometry, stream[2000:])[0].calibration.joint_lag == pytest.approx(0.06, abs=0.002)
-
-
-def test_a_slower_transport_is_no_drift():
-    def latency(time):
-        return 0.1 * (time > 100.0) + max(0.0, 2.0 - abs(time - 200.0)) / 10
-
-    assert lags_left(0.0, latency, seconds=400).max() == 0.0
 
 
 def test_a_paused_simulator_with_stamps_changes_nothing():
@@ -222,6 +227,17 @@ def test_encoders_that_flicker_are_no_second_publisher(flicker):
     assert len(frames(faults.changed(JointSample, flickering)(STREAM))) == len(clean_frames())
 
 
+@pytest.mark.parametrize("rate", [50, 100, 500])
+def test_nor_is_a_policy_that_chatters_on_a_gantry(rate):
+    def chattering(sample):
+        swing = 0.05 * math.cos(2 * math.pi * 25 * (sample.stamp_ns - walker.START_NS) / SECOND)
+        return sample._replace(positions=np.add(sample.positions, swing))
+
+    odometry = odometry_for()
+    odometry.add(faults.changed(JointSample, chattering)(walk_stream(1.0, joint_rate=rate)))
+    assert not odometry.events.dropped
+
+
 def test_arrays_and_lists_that_are_filled_again_give_the_same():
     odometry, estimates = odometry_for(), []
     vectors, joints = [[], np.zeros(3), np.zeros(4)], np.zeros((3, 12))
@@ -238,6 +254,7 @@ WRAPS = {
     "no seconds": lambda stamp_ns: (stamp_ns + 300 * MILLISECOND) % SECOND + 1,
     "seconds that stand still": lambda stamp_ns: walker.START_NS + stamp_ns % SECOND,
     "the same, 0.85 s ahead": lambda stamp_ns: walker.START_NS + (stamp_ns + 850 * MILLISECOND) % SECOND,
+    "the same, 0.15 s ahead": lambda stamp_ns: walker.START_NS + (stamp_ns + 150 * MILLISECOND) % SECOND,
     "32 bits of nanoseconds": lambda stamp_ns: (stamp_ns - walker.START_NS) % 2**32 + 1,
 }
 
@@ -256,14 +273,13 @@ def test_stamps_that_wrap_from_the_first_message_on_lose_nothing(kind, name):
     assert largest_distance(estimates, whole) < SAME
 
 
-@pytest.mark.parametrize(("kind", "ahead"), [(JointSample, 0.15), (BOTH, 0.3)])
-def test_nor_do_ones_that_seem_right_until_they_wrap(kind, ahead):
+def test_if_both_topics_wrap_the_pose_goes_on():
     def wrapped(sample):
-        return sample._replace(stamp_ns=walker.START_NS + (sample.stamp_ns + round(ahead * SECOND)) % SECOND)
+        return sample._replace(stamp_ns=walker.START_NS + (sample.stamp_ns + 300 * MILLISECOND) % SECOND)
 
-    estimates, whole = run(faults.changed(kind, wrapped)(STREAM)).estimates, clean()
+    estimates, whole = run(faults.changed(BOTH, wrapped)(STREAM)).estimates, clean()
     # Stamps that were ahead step back to the arrivals, which withholds the poses of that time.
-    assert len(estimates) >= len(whole) - 2 - 50 * ahead
+    assert len(estimates) >= len(whole) - 2 - 15
     error = (estimates[-1].position - whole[-1].position)[:2]
     assert error @ np.linalg.solve(estimates[-1].pose_covariance[:2, :2], error) < 6.0
 

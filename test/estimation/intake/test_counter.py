@@ -2,10 +2,14 @@
 
 import numpy as np
 import pytest
+from odometry_runs import odometry_for
 
-from focus_odometry.estimation.intake.counter import CounterClock
-from focus_odometry.estimation.samples import JointSample, Unstamped
+from focus_odometry.estimation.event_log import EventLog
+from focus_odometry.estimation.intake.intake import Intake
+from focus_odometry.estimation.samples import ImuSample, JointSample, Unstamped
+from focus_odometry.parameters import Parameters
 
+ROBOT = odometry_for().robot
 START_NS = 1_700_000_000_000_000_000
 CLOCKS = pytest.mark.parametrize("unit", [1e-3, None], ids=["counter", "rate"])
 
@@ -22,15 +26,27 @@ def counting(sent, unit, first=123_456):
     return [None] * len(sent) if unit is None else ((first + np.round(sent / unit).astype(int)) % 2**32).tolist()
 
 
-def placed(sent, arrivals, counters, moves=False):
+def placed(sent, arrivals, counters, moves=False, noise=(0.0, 0.0)):
     """For each message that came out: when it was sent, its pose's stamp, and how long it was held, in seconds."""
-    clock, rows = CounterClock(), []
-    for time, at, counter in zip(sent.tolist(), arrivals.tolist(), counters, strict=True):
-        joints, now_ns = JointSample(0, (), [time], [1.0 * moves]), START_NS + round(at * 1e9)
-        for message, stamp_ns, came_ns in clock.add(Unstamped(None, joints, counter), now_ns):
-            rows.append((*message.joints.positions, stamp_ns + clock.late_ns - START_NS, now_ns - came_ns))
-    rows += [(*message.joints.positions, stamp_ns - START_NS, 0) for message, stamp_ns, _ in clock.finish()]
-    return (np.array(rows) * (1.0, 1e-9, 1e-9)).T
+    intake, rows = Intake(Parameters(), ROBOT, EventLog(lambda notice: None)), []
+
+    def note(sample):
+        if isinstance(sample, ImuSample):
+            time, at, _ = sample.acceleration
+            rows.append((time, (sample.stamp_ns - START_NS) * 1e-9, (intake.newest_arrival_ns - START_NS) * 1e-9 - at))
+
+    intake.on_sample = note
+    joints = np.random.default_rng(0).normal(size=(len(sent), 2, 12)) * np.reshape(noise, (2, 1))
+    joints += np.array([0.1 + sent / 20, np.full_like(sent, moves / 20)]).T[:, :, None]
+    for time, at, counter, motion in zip(sent.tolist(), arrivals.tolist(), counters, joints.tolist(), strict=True):
+        imu = ImuSample(0, (time, at, 9.8), (time / 20,) * 3)
+        list(
+            intake.add(
+                [(Unstamped(imu, JointSample(0, ROBOT.joint_names, *motion), counter), START_NS + round(at * 1e9))]
+            )
+        )
+    list(intake.finish())
+    return np.array(rows).T
 
 
 def assert_true_to_time(sent, stamps, within=0.002):
@@ -46,7 +62,7 @@ def test_jitter_stays_out_whatever_the_counter_s_unit(unit, seed):
     assert len(times) == len(sent)
     assert_true_to_time(times, stamps)
     assert np.abs(np.diff(stamps[1000:]) / 0.002 - 1.0).max() < 0.01
-    assert np.mean(held[300:] > 0.0) < 0.1
+    assert np.mean(held[300:] > 0.03) < 0.01
 
 
 def test_a_counter_may_wrap():
@@ -131,12 +147,11 @@ def test_a_new_rate_is_measured(rate):
     assert_true_to_time(times[times > 7.0], stamps[times > 7.0])
 
 
-def test_a_pause_leaves_no_gap_in_the_ticks_even_if_the_rate_is_measured_again():
-    sent, clock = sending(10.0, 100.0), CounterClock()
+def test_after_a_pause_the_stamps_return_to_arrivals_that_never_settle():
+    sent = sending(10.0, 100.0)
     arrivals = arriving(sent) + np.where(sent > 2.0, 5.0 + 0.02 * np.sin(5.0 * sent), 0.0)
-    messages = ((Unstamped(None, None, 1 + tick), START_NS + round(at * 1e9)) for tick, at in enumerate(arrivals))
-    stamps_ns = [stamp_ns for message in messages for _, stamp_ns, _ in clock.add(*message)]
-    assert len(stamps_ns) > 900 and np.abs(np.diff(stamps_ns)).max() < 0.1e9
+    times, stamps, _ = placed(sent, arrivals, counting(sent, 1e-2))
+    assert len(times) == len(sent) and np.abs(stamps - arrivals)[times > 5.0].max() < 0.15
 
 
 @CLOCKS
@@ -152,14 +167,6 @@ def test_a_rate_that_drifts_is_followed_for_minutes(unit):
     counted = sending(120.0, 200.0)
     sent = counted + 2e-6 * counted**2
     assert_true_to_time(*placed(sent, arriving(sent), counting(counted, unit))[:2])
-
-
-@pytest.mark.parametrize("step", [-5.0, -0.3, 0.3])
-def test_without_a_counter_the_stamps_step_once_with_the_clock_of_the_arrivals(step):
-    sent = sending()
-    times, stamps, _ = placed(sent, arriving(sent) + step * (sent >= 4.0), counting(sent, None))
-    assert len(times) == len(sent)
-    assert_true_to_time(times, stamps - step * (times >= 4.0))
 
 
 def test_a_receiver_that_lags_for_seconds_hardly_moves_a_counter_s_stamps():
@@ -191,12 +198,9 @@ def test_a_simulators_ticks_are_its_time(rate, pace):
     assert_true_to_time(times, stamps - stamps[0])
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_the_noise_of_joints_at_rest_does_not_choose_a_ticks_unit(seed):
-    clock, random = CounterClock(), np.random.default_rng(seed)
-    for tick, values in enumerate(random.normal(size=(3000, 2, 12)) * ((5e-4,), (0.1,))):
-        stamped = clock.add(Unstamped(None, JointSample(0, (), *values.tolist()), 1 + tick), tick * 4_000_000)
-    assert stamped[-1][1] == pytest.approx(stamped[-1][2], abs=1e6)
+def test_the_noise_of_joints_at_rest_does_not_choose_a_ticks_unit():
+    sent = sending(12.0, 250.0)
+    assert_true_to_time(*placed(sent, sent, counting(sent, 4e-3), noise=(5e-4, 0.1))[:2])
 
 
 @pytest.mark.parametrize("pace", [0.8, 0.95])
@@ -204,14 +208,16 @@ def test_a_simulator_that_slows_down_is_neither_held_nor_lost(pace):
     sent = sending()
     arrivals = arriving(np.where(sent < 3.0, sent, 3.0 + (sent - 3.0) / pace))
     times, stamps, held = placed(sent, arrivals, counting(sent, 1e-3))
-    assert len(times) == len(sent) and not held[500:].any()
+    assert len(times) == len(sent) and held[500:].max() < 0.04
     assert_true_to_time(times, stamps, within=0.005)
 
 
+@CLOCKS
 @pytest.mark.parametrize("step", [-5.0, -0.3, 0.3])
-def test_ticks_meet_the_arrivals_again_after_a_step_of_their_clock(step):
+def test_the_stamps_meet_the_arrivals_again_after_a_step_of_their_clock(step, unit):
     sent = sending()
-    times, stamps, _ = placed(sent, arriving(sent) + step * (sent >= 4.0), counting(sent, 1e-3))
+    times, stamps, _ = placed(sent, arriving(sent) + step * (sent >= 4.0), counting(sent, unit))
+    assert len(times) == len(sent)
     assert_true_to_time(times[times > 4.5], stamps[times > 4.5] - step)
 
 

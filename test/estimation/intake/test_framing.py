@@ -94,8 +94,21 @@ def test_a_stream_that_waits_for_ever_is_bounded_and_resumes():
     framer = Framer()
     for stamp in imu:
         assert not framer.add([ImuSample(stamp, (0.0, 0.0, 9.81), (0.0, 0.0, 0.0))], [])
-    assert len(framer._imu) == MOST_WAITING
+    assert imu[-1] - framer.due_ns < 11 * 10**9
     assert len(framer.add([], [JointReading(stamp, (0.0,), None, None) for stamp in imu[-105::10]])) == 5
+
+
+@pytest.mark.parametrize(("gap", "is_imu_missing"), [(2.0, False), (15.0, False), (2.0, True)])
+def test_the_gyro_is_summed_while_only_the_joints_are_missing(gap, is_imu_missing):
+    def outside(all_stamps):
+        return [stamp for stamp in all_stamps if not 1.0 < seconds_of(stamp) < 1.0 + gap]
+
+    imu, rate = stamps(100, gap + 2), (0.0, 0.0, 0.1)
+    frames = cut(outside(imu) if is_imu_missing else imu, outside(imu), imu=lambda t: ((0.0, 0.0, 9.81), rate))
+    (frame,) = [each for each in frames if each.skipped]
+    assert all(each.skipped_rotation is None for each in frames if is_imu_missing or each is not frame)
+    if not is_imu_missing:
+        assert rotations.yaw_of(frame.skipped_rotation) == pytest.approx(0.1 * frame.skipped)
 
 
 def test_rotations_agree_with_scipy():

@@ -15,7 +15,9 @@ from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.bags.bag import Bag
 from focus_odometry.recordings.bags.sensor_topics import BagInput
 
-STREAM = faults.changed(JointSample, lambda sample: sample._replace(names=list(sample.names)))(walk_stream()[:1500])
+STREAM = faults.changed(JointSample, lambda sample: JointSample(sample[0], *map(tuple, sample[1:])))(
+    walk_stream()[:1500]
+)
 SHORT = STREAM[:150]
 
 
