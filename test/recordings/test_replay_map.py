@@ -20,8 +20,8 @@ from scipy.spatial.transform import Rotation
 from focus_odometry.cli.main import cli
 from focus_odometry.errors import FocusError
 from focus_odometry.estimation.output.map_frame.in_map import in_map
-from focus_odometry.estimation.samples import JointSample
-from focus_odometry.lab.outputs.external_pose import Slam, true_positions
+from focus_odometry.estimation.samples import JointSample, PoseSample
+from focus_odometry.lab.outputs.external_pose import MAP_ROTATION, Slam, true_positions
 from focus_odometry.lab.outputs.runs import at_true_stamps, is_inside_bound, rms, run_episode
 from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.bags.bag import Bag
@@ -140,6 +140,33 @@ def test_the_pose_may_be_of_a_link_behind_moving_joints(pose_frame, child_frame)
     assert len(estimates) > 130 and not notices
     positions = np.array([each.position for each in estimates])
     assert positions == pytest.approx(true_positions(episode().truth, rows), abs=0.01)
+
+
+def test_worn_legs_meet_the_targets_with_a_sound_slam_and_after_15_s_without():
+    walk = worn_walker.worn_walk(40.0)
+    estimates = run_episode(walk, Slam(absences=((25.0, 40.0),)).poses(walk.truth))
+    estimates, rows = at_true_stamps(filter(None, map(in_map, estimates)), walk.truth)
+    errors = np.array([each.position for each in estimates]) - true_positions(walk.truth, rows)
+    assert rms(errors[:1200]) < 0.02 and rms(errors[-1:]) < 0.1
+
+
+def test_a_map_that_starts_at_a_tilted_sensor_gets_a_level_parent():
+    stream, poses = with_waist()
+    first = poses[3][0]
+    to_map = Rotation.from_quat(first.orientation_xyzw).inv()
+
+    def from_first(pose):
+        orientation = (to_map * Rotation.from_quat(pose.orientation_xyzw)).as_quat()
+        return PoseSample(pose.stamp_ns, to_map.apply(np.subtract(pose.position, first.position)), orientation)
+
+    odometry = odometry_for(method="lowest_foot", pose_frame=TORSO)
+    own = [(from_first(pose), at) for pose, at in poses[3:]]
+    *_, last = play(heapq.merge(stream, own, key=lambda received: received[1]), odometry)
+    (position, orientation), soles = last.map_from_odom.map_in_level, in_map(last).foot_positions
+    level = Rotation.from_quat(orientation)
+    assert level.magnitude() > 0.2 and soles[:, 2].max() < -0.5
+    assert (level.apply(soles) + position)[:, 2].min() == pytest.approx(0.0, abs=0.02)
+    assert (level * to_map * MAP_ROTATION).apply((0.0, 0.0, 1.0)) == pytest.approx((0.0, 0.0, 1.0), abs=0.01)
 
 
 @pytest.mark.parametrize("late", [0.1, 0.8])
