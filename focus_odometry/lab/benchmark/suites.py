@@ -1,6 +1,6 @@
 """What the benchmark runs, and on what."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from focus_odometry.lab.simulation import suites as simulated
@@ -57,7 +57,7 @@ ON_THE_SPOT = ("marching", "shoved", "turning", "lift", "moving_floor")
 
 def _situation(name: str, robot: str) -> Suite:
     # A walk with a long rest has two minutes of corridors after it. The A3's controllers soon fall on foam.
-    walk = simulated.SITUATIONS[name].walks_of or name
+    walk = (simulated.SITUATIONS | simulated.HANDLED)[name].walks_of or name
     seconds = {"corridors": 140.0, "worn_corridors": 120.0, "marching": 120.0, "foam": 40.0}.get(walk, 60.0)
     title, travels = f"{robot.upper()}, {name.replace('_', ' ')}", name not in ON_THE_SPOT
     return Suite(title, "a3" if robot == "a3" else "holosoma", seconds, 2, "situation", travels=travels)
@@ -67,6 +67,11 @@ SUITES |= {f"{name}_{robot}": _situation(name, robot) for name in simulated.SITU
 SUITES |= {
     name: Suite(f"A3, {name.replace('_', ' ')}", "a3", 25.0, 6, "unsupported", travels=False)
     for name in simulated.UNSUPPORTED
+}
+SUITES |= {
+    f"{name}_{robot}": replace(_situation(name, robot), seconds=40.0, episodes=4, group="unsupported", travels=False)
+    for name in simulated.HANDLED
+    for robot in simulated.ROBOTS
 }
 TUNING_SUITES = ("walking", "slipping", "dynamic", "dynamic_in_place", "terrain", "standing")
 

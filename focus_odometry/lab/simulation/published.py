@@ -98,11 +98,11 @@ def _run(
     for step in range(step_count):
         # Before the step's first half, which already uses gravity.
         if step % STEPS_A_TICK == 0:
+            data.qfrc_applied[:6] = [*pushes[step // STEPS_A_TICK], 0, 0, 0, 0]
             influences.apply()
-            data.qfrc_applied[:2] = pushes[step // STEPS_A_TICK]
         mujoco.mj_step1(model, data)
         if step % STEPS_A_TICK == 0:
-            if data.qpos[2] < fallen_height:
+            if data.qpos[2] < fallen_height and not influences.is_handled:
                 return None
             data.ctrl[:] = policy.joint_targets(data)[model.actuator_trnid[:, 0] - 1]
         log["qpos"][step], log["qvel"][step] = data.qpos, data.qvel

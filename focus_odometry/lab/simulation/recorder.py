@@ -78,6 +78,8 @@ def perform(take: Take, policy: Policy, seconds: float, labels: dict[str, str], 
     physics = replace(take.physics, floor_tilt=tuple(dance.floor_tilt()))
     spec, rig = build_spec(body, take.gains, physics, dance.slabs, instrumented=True), take.rig(body, reference, rng)
     rig.build(spec)
+    if take.surroundings.handling:
+        rig.add_body_shapes(spec)
     model = spec.compile()
     data, tracker = mujoco.MjData(model), Tracker(1)
     place(model, data, reference, 0, body.scale)
@@ -100,8 +102,12 @@ def perform(take: Take, policy: Policy, seconds: float, labels: dict[str, str], 
     for tick in range(count):
         cue, grip = cues[tick : tick + 1], rig.grip[tick]
         angles, rates = motor_angles.reshape(1, 2, 6), motor_rates.reshape(1, 2, 6) * body.time_scale
+        if influences.is_handled:
+            # The plan goes on from wherever the robot is put.
+            tracker.home[0, :2] = data.qpos[:2] / body.scale
+            tracker.heading[0] = 2 * math.atan2(data.qpos[6], data.qpos[3])
         observations = tracker.observe(cue, sensors[None, :MEASUREMENT_SIZE] * to_a3, angles, rates)
-        if grip < 1 and has_fallen(tracker.errors)[0]:
+        if grip < 1 and not influences.is_handled and has_fallen(tracker.errors)[0]:
             if (tick * substeps - first) * timestep < take.shortest:
                 return None
             kept = slice(first, None)

@@ -102,10 +102,17 @@ SITUATIONS = {
     "no_heading": _sound("no_heading"),
     "large_gyro_bias": _sound("large_gyro_bias"),
 }
+# So are these, in which an operator takes the robot off its feet while its policy runs.
+_STANDS_OR_WALKS = Suite(("corridors_rested", "corridors"), shove=0.0)
+HANDLED = {
+    "knocked_over": replace(_STANDS_OR_WALKS, surroundings=Surroundings(handling="fall")),
+    "gantry_start": replace(_STANDS_OR_WALKS, surroundings=Surroundings(handling="gantry")),
+    "lifted_in_mid_walk": Suite(("corridors",), shove=0.0, surroundings=Surroundings(handling="hoist")),
+}
 SUITES |= {
     f"{name}_{robot}": replace(suite, robot=robot, walks_of=suite.walks_of and f"{suite.walks_of}_{robot}")  # type: ignore[arg-type]
     for robot in ROBOTS
-    for name, suite in SITUATIONS.items()
+    for name, suite in (SITUATIONS | HANDLED).items()
 }
 # The situations in which a robot is off its feet, each with the motions that its legs are sent through meanwhile.
 UNSUPPORTED = {

@@ -5,6 +5,8 @@ from typing import Literal
 
 from numpy.random import Generator
 
+Handling = Literal["fall", "gantry", "hoist"]
+
 
 @dataclass(frozen=True)
 class Surroundings:
@@ -17,6 +19,8 @@ class Surroundings:
     payload: float = 0.0
     """Carried at the shoulders, as a share of the robot's mass."""
     ride: Literal["lift", "walkway"] | None = None
+    handling: Handling | None = None
+    """With the policy on: knocked over and set upright, started in the air, or lifted for 6 s."""
 
 
 def random_surroundings(rng: Generator) -> Surroundings:

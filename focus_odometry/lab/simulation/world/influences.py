@@ -12,6 +12,7 @@ from focus_odometry.estimation.frame import GRAVITY
 from focus_odometry.lab.simulation.motions.choreography import ease
 from focus_odometry.lab.simulation.surroundings import Surroundings
 from focus_odometry.lab.simulation.trace import Trace
+from focus_odometry.lab.simulation.world.handling import Harness
 
 BASE = 1
 # MuJoCo's friction is soft, so a planted sole creeps unless its no-slip solver runs too.
@@ -51,10 +52,18 @@ class Influences:
             lift, walkway = (0, 0, rng.choice([-1, 1])), (math.cos(angle), math.sin(angle), 0)
             self._direction = np.array(lift if surroundings.ride == "lift" else walkway)
             self._start = rng.uniform(*RIDE_STARTS)
+        self._harness = Harness(model, data, surroundings.handling, rng) if surroundings.handling else None
+
+    @property
+    def is_handled(self) -> bool:
+        """Whether an operator has the robot off its feet, so that this counts as no fall."""
+        return self._harness is not None and self._harness.is_busy
 
     def apply(self) -> None:
-        """Once for each tick of the controller."""
+        """Once for each tick of the controller, after the other forces on the base have been set."""
         data, surroundings = self._data, self._surroundings
+        if self._harness:
+            data.qfrc_applied[:6] += self._harness.wrench()
         if surroundings.tether:
             tension = surroundings.tether * self._mass * GRAVITY * min(data.time / TAKE_UP_TIME, 1.0)
             force = tension * np.array([*(-TROLLEY_TIME / TETHER_LENGTH * data.qvel[:2]), 1.0])

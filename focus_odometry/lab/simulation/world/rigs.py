@@ -13,12 +13,9 @@ from focus_odometry.lab.simulation.motions.moves import GRAVITY
 from focus_odometry.lab.simulation.motions.reference import MASS, Reference
 from focus_odometry.lab.simulation.world.body import BASE_FRAME, LEG_JOINTS, SIDES, Body
 from focus_odometry.lab.simulation.world.disturbances import smooth_noise
+from focus_odometry.lab.simulation.world.handling import HARNESS_RATE, INERTIAS
 
 HIP_PITCH, KNEE, ANKLE_PITCH = map(LEG_JOINTS.index, ("hip_pitch", "knee", "ankle_pitch"))
-# In rad/s: how stiffly the crane's harness holds the pelvis.
-HARNESS_RATE = 6.0
-INERTIAS = np.array([0.1, 0.1, 0.015])
-"""The robot's moments of inertia over its mass, roughly, in square metres."""
 SHOULDER = np.array([0.02, 0.15, 0.4])
 """In the base frame."""
 ROPE_SLACK = 0.06
@@ -52,6 +49,14 @@ class Rig:
 
     def move(self, data: mujoco.MjData) -> None:
         """Move its parts, before each physics step."""
+
+    def add_body_shapes(self, spec: mujoco.MjSpec) -> None:
+        """Lets the trunk and the legs touch the floor too."""
+        self._add_shape(spec.body(BASE_FRAME), "BOX", size=[0.11, 0.19, 0.38], pos=[0.01, 0, 0.1], conaffinity=0)
+        for side in SIDES:
+            for link, length in (("hip_yaw", self._body.thigh), ("knee", self._body.shank - 0.12)):
+                limb = spec.body(f"{side}_{link}_Link")
+                self._add_shape(limb, "CAPSULE", size=[0.055, length / 2, 0], pos=[0, 0, -length / 2], conaffinity=0)
 
     def _after(self, start: float, seconds: float) -> Array:
         """From 0 to 1."""
@@ -235,11 +240,7 @@ class Fall(Rig):
         self.targets = bent + stirring[:, None, None] * legs
 
     def build(self, spec: mujoco.MjSpec) -> None:
-        self._add_shape(spec.body(BASE_FRAME), "BOX", size=[0.11, 0.19, 0.38], pos=[0.01, 0, 0.1], conaffinity=0)
-        for side in SIDES:
-            for link, length in (("hip_yaw", self._body.thigh), ("knee", self._body.shank - 0.12)):
-                limb = spec.body(f"{side}_{link}_Link")
-                self._add_shape(limb, "CAPSULE", size=[0.055, length / 2, 0], pos=[0, 0, -length / 2], conaffinity=0)
+        self.add_body_shapes(spec)
 
     def apply(self, data: mujoco.MjData, tick: int) -> None:
         data.qfrc_applied[:2] += data.model.body_mass.sum() * self._pushes[tick]
