@@ -7,22 +7,21 @@ import numpy as np
 
 from focus_odometry.calibration.walks import Walk
 from focus_odometry.errors import FocusError
+from focus_odometry.evaluation.field.tape import LARGEST_ERROR, LEAST_TRAVEL, TAPE_SIGMA, Span
 from focus_odometry.evaluation.metrics.alignment import horizontal
 from focus_odometry.evaluation.metrics.association import Pairs, associate
 from focus_odometry.recordings.trajectories.trajectory import Trajectory
 
 # In seconds: long beside a step, so that sway and noise drop out, and too short for the heading to drift.
 CHORD_SECONDS = 4.0
-# In metres. Shorter chords are mostly sway, and fewer metres than this in all show nothing.
-SHORTEST_CHORD, LEAST_TRAVEL = 0.4, 2.0
+# In metres. Shorter chords are mostly sway.
+SHORTEST_CHORD = 0.4
 # A chord that is this many times the median misfit off has a jump of the reference in it, or a slip.
 OUTLIER = 5.0
 # What the scale differs by from one gait to another, as a share.
 GAIT_SIGMA = 0.0015
-# In metres: how well the base's place is marked on a floor. As a share of the path: what else the odometry errs by.
-TAPE_SIGMA, PATH_SIGMA = 0.02, 0.002
-# No URDF is further off.
-LARGEST_ERROR = 0.1
+# As a share of the path that is not straight: what else the odometry errs by.
+PATH_SIGMA = 0.002
 
 
 class Scale(NamedTuple):
@@ -76,9 +75,9 @@ def _by_reference(pairs: Pairs) -> Scale | None:
 def _by_tape(walk: Walk, distance: float, path: Trajectory) -> Scale:
     if any(frame.skipped for frame in walk.frames[1:]):
         raise FocusError(f"'{walk.name}' has a gap in which the motion is unknown, so a distance is of no use with it.")
-    track = horizontal(path)
-    chord, length = abs(track[-1] - track[0]), float(np.abs(np.diff(track[::50])).sum())
-    if chord < max(LEAST_TRAVEL, 0.25 * length):
+    span = Span.of(path)
+    chord, length = span.distance, span.length
+    if not span.shows_scale(chord):
         raise FocusError(
             f"'{walk.name}' ends {chord:.1f} m from its start after {length:.0f} m, so that distance cannot show the "
             "legs' length. Measure a straight walk of 10 m or more."

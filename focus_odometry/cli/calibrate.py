@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from focus_odometry.cli.distance import DISTANCE_HELP, checked_distance
 from focus_odometry.cli.reference import ReferenceOptions, reference_options
 from focus_odometry.cli.settings import assignments_option, config_option
 from focus_odometry.errors import FocusError
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
     from focus_odometry.calibration.fit import Fit
 
 PATH = click.Path(path_type=Path, readable=False)
-# In metres.
-LONGEST_DISTANCE = 10_000.0
 
 
 @click.command()
@@ -31,7 +30,7 @@ LONGEST_DISTANCE = 10_000.0
     "distances",
     multiple=True,
     metavar="METRES",
-    help="By tape, from where the robot began to where it ended; once for each bag, with - for one that has none.",
+    help=f"{DISTANCE_HELP} Give one for each bag, or - for none.",
 )
 @reference_options
 @config_option
@@ -59,7 +58,6 @@ def command(
     from focus_odometry.calibration.walks import Runner, Walk
     from focus_odometry.estimation.calibration_text import describe_calibration, faulty_parts
     from focus_odometry.estimation.kinematics.configured_calibration import configured_calibration, with_calibration
-    from focus_odometry.parameters import checked_number
     from focus_odometry.parameters_file import find_config, load_parameters, parameter_file_text
     from focus_odometry.recordings.bags.files import bag_paths
 
@@ -67,7 +65,7 @@ def command(
     _require_one_each(bags, references, distances)
     if reading.are_given and not references:
         raise FocusError("The --reference-... options are for a reference. Add --reference PATH.")
-    metres = [None if each == "-" else checked_number("--distance", each, 0.0, LONGEST_DISTANCE) for each in distances]
+    metres = [None if each == "-" else checked_distance(each) for each in distances]
     offsets = replace(reading, clock_offset=reading.clock_offset or "auto", offset=reading.offset or "auto").offsets()
     parameters = load_parameters(config, assignments)
     if parameters.method != "focus":
@@ -106,6 +104,8 @@ def command(
         heading = [f"Written by `focus-odometry calibrate` from {', '.join(walk.name for walk in walks)}.", *found]
         file.write_text(parameter_file_text(calibrated, output.parent, heading), encoding="utf-8")
     click.echo(f"Wrote {output}. Next:")
+    if distances:
+        click.echo(f"  focus-odometry replay ANOTHER_WALK --config {shlex.quote(str(output))} --distance METRES")
     click.echo(f"  ros2 launch focus_odometry focus.launch.py config:={shlex.quote(str(output))}")
     if faulty := faulty_parts(fit.found):
         click.echo(f"Worth using: it corrects {', '.join(faulty)}.")
