@@ -314,6 +314,42 @@ def rewired(swaps=(), reversals=()):
     return changed(JointSample, change)
 
 
+def with_angles(change, start=0.0, end=math.inf):
+    """`change` takes and gives the joints' angles by name. The velocities are left out."""
+
+    def replace(sample):
+        angles = change(dict(zip(sample.names, sample.positions, strict=True)))
+        return sample._replace(positions=[angles[name] for name in sample.names], velocities=())
+
+    return changed(JointSample, replace, start, end)
+
+
+def frozen_leg(side, start, seconds=math.inf):
+    def fault(stream):
+        last = [sample for sample, _ in cut(stream, 0.0, start) if isinstance(sample, JointSample)][-1]
+        held = {name: angle for name, angle in zip(last.names, last.positions, strict=True) if side in name}
+        return with_angles(lambda angles: angles | held, start, start + seconds)(stream)
+
+    return fault
+
+
+def parallel_ankles(ratio=0.6, sign=1):
+    """The linkage's two motors under the serial joints' names."""
+
+    def change(angles):
+        for side in ("left", "right"):
+            pitch, roll = f"{side}_ankle_pitch_joint", f"{side}_ankle_roll_joint"
+            lift = ratio * angles[roll]
+            angles[pitch], angles[roll] = angles[pitch] + lift, sign * (angles[pitch] - lift)
+        return angles
+
+    return with_angles(change)
+
+
+def in_world_axes(sample):
+    return sample._replace(acceleration=tuple(Rotation.from_quat(sample.orientation_xyzw).apply(sample.acceleration)))
+
+
 def clipped(field, limit):
     def change(sample):
         return sample._replace(**{field: tuple(np.clip(getattr(sample, field), -limit, limit).tolist())})

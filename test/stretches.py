@@ -18,6 +18,7 @@ STILL = Stretch(
     planted=0.0,
     sole_turn_rate=0.0,
     rotation=np.eye(3),
+    uprightness=1.0,
     turn_rate=0.0,
     rests=False,
     reported_yaw=None,

@@ -4,9 +4,9 @@ from collections import deque
 from pathlib import Path
 
 from focus_odometry.errors import FocusError
+from focus_odometry.estimation.event_log import log_notice
 from focus_odometry.estimation.frame import Frame
 from focus_odometry.estimation.kinematics.robot import Robot
-from focus_odometry.estimation.odometry import log_notice
 from focus_odometry.estimation.status import Level, Notice
 from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.bags.frames import bag_frames

@@ -1,13 +1,20 @@
 """Where each stage says what it dropped, what the user should know, and why it refuses."""
 
+import logging
 from collections import Counter
 from collections.abc import Callable
 
+from focus_odometry.errors import printable
 from focus_odometry.estimation.status import Fault, Level, Notice
 
 REFUSED_FRAMES = "frames: refused"
 # Of several faults, that of the first stage here is shown: it may be the cause of the others.
-STAGES = ("messages", "clocks", "checks", "imu", "joints", "estimator", "agreement")
+STAGES = ("messages", "clocks", "checks", "imu", "joints", "estimator")
+LOG_LEVELS = {Level.OK: logging.INFO, Level.WARN: logging.WARNING, Level.ERROR: logging.ERROR}
+
+
+def log_notice(notice: Notice) -> None:
+    logging.getLogger("focus_odometry").log(LOG_LEVELS[notice.level], printable(notice.text))
 
 
 class EventLog:

@@ -1,10 +1,11 @@
 """Summing up the input and the estimates as one level with a reason."""
 
 import dataclasses
+import math
 from collections import deque
 
 from focus_odometry.estimation.calibration_text import describe_calibration
-from focus_odometry.estimation.checks.monitor import AgreementMonitor
+from focus_odometry.estimation.checks.gate import Gate, State
 from focus_odometry.estimation.estimate import Estimate, Support
 from focus_odometry.estimation.event_log import EventLog
 from focus_odometry.estimation.frame import FRAME_PERIOD, SLOW_IMU, Frame
@@ -31,12 +32,22 @@ SETTLED_LAG = 0.005
 # In rad/s: a heading that may drift this fast, 17° a minute, is of no use to a planner.
 UNKNOWN_BIAS = 0.005
 NEEDS_REST = "the gyro's bias is not known yet, so the heading may drift fast", "Let the robot stand still for 5 s."
-UNCHECKED = "The first steps are still being checked against the IMU. Until then, the covariance is large."
+UNCHECKED = "The {} are still being checked against the IMU. Until then, the covariance is large."
+DISAGREEMENT = (
+    "the legs and the IMU disagree about the robot's motion, and no common wiring error explains it",
+    "If the robot walks on a firm floor, check that the URDF is this robot's, and the joints' order, signs and zeros.",
+)
+LEANING = (
+    "Gravity is {:.0f} degrees from the robot's up. Unless the robot is lying down, set imu_frame to a link with the "
+    "sensor's axes."
+)
 
 
 class Health:
-    def __init__(self, parameters: Parameters, robot: Robot, events: EventLog, intake: Intake) -> None:
-        self._robot, self._events, self._intake = robot, events, intake
+    def __init__(self, parameters: Parameters, robot: Robot, events: EventLog, intake: Intake, gate: Gate) -> None:
+        self._robot, self._events, self._intake, self._gate = robot, events, intake, gate
+        for warning in robot.warnings:
+            events.warn_once(warning, warning)
         self._largest_error = parameters.max_expected_error
         self._listening_since_ns: int | None = None
         self._estimates = 0
@@ -45,14 +56,17 @@ class Health:
         self._lapses: deque[Lapse] = deque(maxlen=MOST_LAPSES)
         self._step_time_s = 0.0
         self._gap_text = ""
-        self._gap_shown_until = 0
+        self._gap_shown_until = self._stepping_until = 0
 
     def record(self, frame: Frame, estimate: Estimate, step_time_s: float) -> None:
         self._estimates += 1
         self._step_time_s += (step_time_s - self._step_time_s) / min(self._estimates, STEP_TIME_FRAMES)
         self._last = estimate
         self._unsupported_frames = 0 if estimate.support is Support.FEET else self._unsupported_frames + 1
-        if lapse := lapse_of(estimate, self._largest_error):
+        if estimate.legs_move:
+            self._stepping_until = self._estimates + GAP_SHOWN_FRAMES
+        disagrees = self._gate.disagrees and estimate.legs_move and not estimate.support.is_lacking
+        if lapse := DISAGREEMENT if disagrees else lapse_of(estimate, self._largest_error):
             self._note(*lapse)
         self._warn_of_the_imu(frame, estimate)
         if frame.skipped:
@@ -64,9 +78,7 @@ class Health:
                 self._events.notify(Level.WARN, self._gap_text)
             self._gap_shown_until = self._estimates + GAP_SHOWN_FRAMES
 
-    def status(
-        self, now_ns: int, agreement: AgreementMonitor, learnt: Calibration | None, memory: Memory | None
-    ) -> Status:
+    def status(self, now_ns: int, learnt: Calibration | None, memory: Memory | None) -> Status:
         if self._listening_since_ns is None or now_ns < self._listening_since_ns:
             self._listening_since_ns = now_ns
         streams, last = (self._intake.imu, self._intake.joints), self._last
@@ -76,7 +88,7 @@ class Health:
         if fault := self._events.fault:
             errors.append(fault.text)
         warnings = [f"'{topic}' is late." for topic, stream in topics.items() if (stream.age_s or 0.0) > STALE_S]
-        warnings += self._warnings(agreement)
+        warnings += self._warnings()
         left, right = (weight > TRUSTED_WEIGHT for weight in (last.foot_weights.tolist() if last else (0.0, 0.0)))
         return Status(
             level=Level.ERROR if errors else Level.WARN if warnings else Level.OK,
@@ -87,12 +99,12 @@ class Health:
             estimates=self._estimates,
             support=SUPPORT[left, right] if last else "unknown",
             step_time_s=self._step_time_s,
-            joint_lag_s=agreement.joint_lag,
+            joint_lag_s=self._gate.joint_lag,
             joint_clock_drift_s=self._intake.joints_moved_ns / SECOND_NS,
             calibration=self._described(learnt) if learnt else {},
             calibration_has_settled=learnt is not None and _has_settled(learnt),
             memory=memory.describe() if memory else "",
-            steps_are_checked=agreement.is_checked,
+            steps_are_checked=self._gate.steps_are_checked,
             support_state=last.support if last else None,
             expected_error=last.expected_error if last else None,
             lapses=tuple(self._lapses),
@@ -123,7 +135,7 @@ class Health:
                 "and makes the velocity worse. Feed every message of the IMU, not one for each control step.",
             )
 
-    def _warnings(self, agreement: AgreementMonitor) -> list[str]:
+    def _warnings(self) -> list[str]:
         last, warnings = self._last, []
         if last is None:
             warnings.append("Waiting for the first half second of both topics.")
@@ -136,16 +148,22 @@ class Health:
                 f"{expected.cause.cure}"
             )
         elif expected and expected.turn_rate > UNKNOWN_BIAS:
-            warnings.append(f"{NEEDS_REST[0].capitalize()}. {NEEDS_REST[1]}")
-        if agreement.is_checking:
-            warnings.append(UNCHECKED)
+            warnings.append(_sentence(*NEEDS_REST))
+        gate = self._gate
+        if gate.named:
+            warnings.append(f"Poses go on until the next steps show whether this still holds: {gate.named.text}")
+        elif gate.disagrees:
+            warnings.append(_sentence(*DISAGREEMENT))
+        elif gate.state is State.UNCHECKED and self._estimates < self._stepping_until:
+            warnings.append(UNCHECKED.format("steps" if gate.steps_are_checked else "first steps"))
+        if gate.lean:
+            warnings.append(LEANING.format(math.degrees(gate.lean)))
         if self._estimates < self._gap_shown_until:
             warnings.append(self._gap_text)
         return [*warnings, *self._events.warnings.values()]
 
     def _described(self, learnt: Calibration) -> dict[str, str]:
-        drift = self._intake.joint_drift_ns / SECOND_NS
-        whole = dataclasses.replace(learnt, joint_lag=learnt.joint_lag + drift)
+        whole = dataclasses.replace(learnt, joint_lag=learnt.joint_lag + self._intake.joint_drift_ns / SECOND_NS)
         return describe_calibration(whole, self._robot.joint_names)
 
 
@@ -156,6 +174,10 @@ def lapse_of(estimate: Estimate, largest_error: float) -> tuple[str, str] | None
     if (expected := estimate.expected_error) and expected.next_metre > largest_error:
         return f"the expected error is high, because {expected.cause.reason}", expected.cause.cure
     return NEEDS_REST if expected and expected.turn_rate > UNKNOWN_BIAS else None
+
+
+def _sentence(what: str, cure: str) -> str:
+    return f"{what[0].upper()}{what[1:]}. {cure}"
 
 
 def _has_settled(learnt: Calibration) -> bool:

@@ -13,12 +13,17 @@ import numpy as np
 
 from focus_odometry.atomic import atomic_file
 from focus_odometry.errors import FocusError
+from focus_odometry.estimation.event_log import EventLog
 from focus_odometry.estimation.kinematics.calibration import LASTING, Calibration
-from focus_odometry.estimation.kinematics.configured_calibration import memory_basis, stride_basis
+from focus_odometry.estimation.kinematics.configured_calibration import (
+    configured_calibration,
+    memory_basis,
+    stride_basis,
+)
 from focus_odometry.estimation.kinematics.joint_give import TERMS
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.status import Level, Notice
-from focus_odometry.parameters import LARGEST_ANGLE, Parameters, read_text
+from focus_odometry.parameters import LARGEST_ANGLE, Method, Parameters, read_text
 
 FORMAT = "focus_odometry memory"
 VERSION = 2
@@ -174,6 +179,23 @@ class Memory:
             raise FocusError(
                 f"The memory '{self.path}' is of '{other['name']}' with another URDF or other frames. {cure}"
             )
+
+
+def starting_calibration(
+    parameters: Parameters, robot: Robot, events: EventLog, given: Calibration | None
+) -> tuple[Calibration | None, Memory | None]:
+    """The given or the configured one, with what the memory adds to it."""
+    given = given or configured_calibration(parameters, robot)
+    if parameters.method != Method.FOCUS.value:
+        if given or parameters.memory_file:
+            events.warn_once("calibration", f"The method {parameters.method} ignores the calibration.")
+        return None, None
+    if memory := Memory(parameters, robot, given) if parameters.memory_file else None:
+        events.notify(memory.loaded.level, memory.loaded.text)
+    if given and parameters.stride_errors and "stride_prior" not in given.sigmas:
+        text = "stride_errors belong to another network or to other kinematics, so they are only a first guess."
+        events.notify(Level.OK, f"{text} Run `focus-odometry calibrate` again.")
+    return memory.calibration if memory else given, memory
 
 
 def _when(moment: datetime) -> str:

@@ -77,3 +77,17 @@ def levelling(up: Array) -> Array:
     x, y, z = up.tolist()
     w = math.sqrt(x * x + y * y + z * z) + z
     return from_quaternion(y, -x, 0.0, w) if w > 1e-9 else from_quaternion(1.0, 0.0, 0.0, 0.0)
+
+
+def turns_between(rotations: Array) -> Array:
+    return sine_vectors(rotations[:-1].swapaxes(-1, -2) @ rotations[1:])
+
+
+def sine_vectors(rotations: Array) -> Array:
+    """The axis times the sine of the angle."""
+    return np.asarray((rotations[..., (2, 0, 1), (1, 2, 0)] - rotations[..., (1, 2, 0), (2, 0, 1)]) / 2)
+
+
+def turned(rotations: Array, vectors: Array) -> Array:
+    """Each vector by its own rotation."""
+    return np.asarray((rotations @ vectors[..., None])[..., 0])

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from focus_odometry.estimation.estimate import Support
 from focus_odometry.estimation.expected_error import ExpectedError
 
+JOINT_CAUSES = ("joint rate", "joint range", "joint wiring", "frozen joints", "clock offset")
+
 
 class Level(IntEnum):
     """The values are those of `diagnostic_msgs/DiagnosticStatus`."""
@@ -46,6 +48,11 @@ class Fault:
     """False if later input may yet show the settings to be right, as when a lying robot gets up."""
     advice: Mapping[str, str] = field(default_factory=dict)
     """The parameters that `text` proposes first, with their values."""
+
+    @property
+    def is_of_the_joints(self) -> bool:
+        """Whether the IMU is sound all the same, so that the attitude can run on."""
+        return self.cause in JOINT_CAUSES
 
     @classmethod
     def advising(cls, cause: str, text: str, *choices: Mapping[str, str], lasting: bool = True) -> "Fault":

@@ -7,12 +7,11 @@ from typing import Protocol, TypeVar
 
 from focus_odometry.errors import FocusError
 from focus_odometry.estimation.checks.gate import Gate
-from focus_odometry.estimation.event_log import REFUSED_FRAMES, EventLog
+from focus_odometry.estimation.event_log import REFUSED_FRAMES, EventLog, log_notice
 from focus_odometry.estimation.frame import Frame
 from focus_odometry.estimation.intake.intake import Intake, Item
 from focus_odometry.estimation.intake.readings import SECOND_NS, Restart
 from focus_odometry.estimation.kinematics.robot import Robot
-from focus_odometry.estimation.odometry import log_notice
 from focus_odometry.estimation.samples import Received, ReceivedOrPose
 from focus_odometry.estimation.status import Fault
 from focus_odometry.parameters import Parameters
@@ -76,13 +75,16 @@ class _CheckedIntake:
     def __init__(self, parameters: Parameters, robot: Robot) -> None:
         self.events = EventLog(log_notice)
         self._intake = Intake(parameters, robot, self.events)
-        self._gate = Gate(parameters, robot, self.events, self._intake)
+        self._gate = Gate(parameters, robot, self.events)
 
     def add(self, samples: Iterable[ReceivedOrPose]) -> list[Item]:
-        return [item for item in self._gate.admit(self._intake.add(samples)) if isinstance(item, Frame | Restart)]
+        return [item for item in self._gate.admit(self._intake.add(samples)) if self._is_kept(item)]
 
     def finish(self) -> list[Item]:
-        return [*self._gate.admit(self._intake.finish()), *self._gate.finish()]
+        return [*filter(self._is_kept, itertools.chain(self._gate.admit(self._intake.finish()), self._gate.finish()))]
+
+    def _is_kept(self, item: Item) -> bool:
+        return isinstance(item, Restart) or (isinstance(item, Frame) and not self._gate.refuses)
 
 
 def frames_of(samples: Iterable[Received], parameters: Parameters, robot: Robot) -> list[Frame]:

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from focus_odometry.errors import FocusError
 from focus_odometry.estimation.estimate import Estimate
-from focus_odometry.estimation.odometry import Odometry, log_notice
+from focus_odometry.estimation.event_log import log_notice
+from focus_odometry.estimation.odometry import Odometry
 from focus_odometry.estimation.output.schedule import Schedule
 from focus_odometry.estimation.status import Level, Notice, Status
 from focus_odometry.parameters import Parameters

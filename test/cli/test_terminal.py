@@ -6,7 +6,7 @@ import pytest
 from focus_odometry.cli.main import main
 from focus_odometry.cli.terminal import text_only
 from focus_odometry.errors import FocusError
-from focus_odometry.estimation.odometry import log_notice
+from focus_odometry.estimation.event_log import log_notice
 from focus_odometry.estimation.status import Level, Notice
 from focus_odometry.recordings.bags.writing import STORE, new_bag
 

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import threading
+import time
 from types import SimpleNamespace
 
 import faults
@@ -16,6 +17,7 @@ from scipy.spatial.transform import Rotation
 
 import focus_odometry
 from focus_odometry import FocusError, ImuSample, JointSample, load_parameters
+from focus_odometry.estimation.status import Level
 
 RATES = {"imu_rate": 200, "joint_rate": 200}
 
@@ -60,8 +62,8 @@ def test_the_first_call_gives_what_a_steady_reader_gets():
         odometry.set_pose((3.0, 4.0, 1.0), (0.0, 0.0, 1.0, 0.0))
         feed(odometry, stream()[805:807])
     for name in ("position", "linear_velocity_base", "pose_covariance", "twist_covariance"):
-        assert getattr(late.latest(), name) == pytest.approx(getattr(steady.latest(), name), abs=1e-9)
-    assert late.latest().position == pytest.approx((3.0, 4.0, 1.0))
+        assert getattr(late.latest(60), name) == pytest.approx(getattr(steady.latest(60), name), abs=1e-9)
+    assert late.latest(60).position == pytest.approx((3.0, 4.0, 1.0))
 
 
 @pytest.mark.parametrize("fault", [faults.gap(JointSample, 2.0, 9.0), faults.frozen(ImuSample, 2.0)])
@@ -69,6 +71,17 @@ def test_latest_is_none_when_the_input_fails(fault):
     odometry = odometry_for()
     seen = list(latests(odometry, fault(stream()[:1400])).values())
     assert seen[390] is not None and seen[-1] is None
+
+
+def test_latest_is_none_once_the_input_has_stopped(monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: 100.0, perf_counter=time.perf_counter)
+    monkeypatch.setattr("focus_odometry.estimation.odometry.time", clock)
+    odometry = odometry_for()
+    feed(odometry, stream()[:1600])
+    assert odometry.latest() and odometry.status().level == Level.OK
+    clock.monotonic = lambda: 103.0
+    assert odometry.latest() is None and odometry.latest(max_age_s=5.0)
+    assert "is silent" in odometry.status().reason
 
 
 def test_the_estimates_do_not_depend_on_when_the_slow_work_is_done():

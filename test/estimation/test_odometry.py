@@ -10,8 +10,8 @@ from pathlib import Path
 import faults
 import numpy as np
 import pytest
-import walker
 from faults import BOTH, SECOND
+from mishaps import standing
 from odometry_runs import assert_sound, feed, largest_distance, noisy, odometry_for, run, walk_stream
 from scipy.spatial.transform import Rotation
 
@@ -29,16 +29,6 @@ def yaw_of(estimate):
 
 def spread(estimate):
     return math.sqrt(estimate.pose_covariance[0, 0] + estimate.pose_covariance[1, 1])
-
-
-def standing(seconds, rate=50):
-    """An episode of the walker's first pose."""
-    still = walker.walk(8.0, start_at=3.0, yaw=math.pi, imu_rate=200)
-    count = round(seconds * rate)
-    arrays = {name: values for name, values in vars(still).items() if isinstance(values, np.ndarray)}
-    arrays = {name: np.repeat(values[:1], count, axis=0) for name, values in arrays.items()}
-    stamps_ns = walker.START_NS + np.arange(count) * (SECOND // rate)
-    return dataclasses.replace(still, **arrays | {"imu_stamps_ns": stamps_ns, "joint_stamps_ns": stamps_ns})
 
 
 def test_the_twist_is_in_the_base_frame_after_a_quarter_turn():

@@ -28,7 +28,8 @@ def test_a_miswired_robots_poses_are_covered_until_it_is_refused(fault):
     for estimate in estimates[5:]:
         way = truth.positions[np.searchsorted(truth.stamps_ns, estimate.stamp_ns)] - truth.positions[2]
         error = (estimate.position - estimates[0].position - way)[:2]
-        assert estimate.is_unchecked and error @ np.linalg.solve(estimate.pose_covariance[:2, :2], error) < 6.0
+        assert estimate.is_unchecked or estimate.support.is_lacking
+        assert error @ np.linalg.solve(estimate.pose_covariance[:2, :2], error) < 6.0
 
 
 def test_a_sound_robot_is_sure_of_itself_at_rest_and_after_its_first_steps():
@@ -68,7 +69,7 @@ def test_a_mistake_in_the_code_shows_as_what_it_is(monkeypatch, error):
 def test_divergence_restarts_the_filter_at_its_last_pose():
     odometry = odometry_for()
     before = feed(odometry, walk_stream()[:600])[-1]
-    odometry._estimator._legs.velocity[:] = np.nan
+    odometry._tracking._estimator._legs.velocity[:] = np.nan
     after = feed(odometry, walk_stream()[600:900])
     assert after[0].position == pytest.approx(before.position)
     assert odometry.status().dropped == {"frames: filter diverged": 1}

@@ -1,10 +1,9 @@
-"""Trying hypotheses on a stretch of frames.
+"""Trying the hypotheses on a stretch of frames.
 
-The functions here are generators that pause after each fit, so that the node can spread a search over many frames.
-`completed` runs one to its end.
+The functions are generators that pause after each fit, so that the node can spread a search over many frames.
 """
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, TypeVar
@@ -12,27 +11,28 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.checks.hypotheses import TOLERATED_LAG, Candidate, Family, Wiring
+from focus_odometry.estimation.checks.hypotheses import JOINT_WIRING, TOLERATED_LAG, Candidate, Family
 from focus_odometry.estimation.checks.stance_fit import StanceFit
-from focus_odometry.estimation.frame import FRAME_PERIOD
+from focus_odometry.estimation.frame import SLOW_IMU, Frame
+from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.status import Fault
 
 # What sound hardware may have: a lag in seconds, and a compliance in rad/m.
 SOUND_LAGS = np.linspace(-TOLERATED_LAG, TOLERATED_LAG, 7)
 SOUND_COMPLIANCES = np.array((0.0, 0.15, 0.3, 0.6))
-BISECTIONS = 4
+BISECTIONS, SHORTLIST = 4, 3
 # All of these are differences of `StanceFit.cost`. Legs that carry the body beat rigid ones by 3 to 9, and by
 # less than 2 in the air.
 EXPLAINED = 2.5
+# No gait leaves more unexplained than the first. Legs that bend unseen leave more than the second.
+WORST_FIT, BENDING_COST = 12.0, 4.5
 # A hypothesis that fits worse than the settings by this is refuted.
 REFUTED = 0.2
 # To count, one must fit better by the first, and by the second times the square of what it leaves unexplained:
 # wear and slip let a wrong hypothesis win by up to 0.1 at a cost of 4, and 0.9 at 11.
 LEAST_GAIN, GAIN_PER_COST_SQUARED = 0.3, 0.01
-# No gait leaves more unexplained than this, once the right hypothesis has been found.
-WORST_FIT = 12.0
-SHORTLIST = 3
-MOST_SLIPS = 4
+# Of `Finding.certainty`. No sound robot has reached it.
+BEYOND_DOUBT = 3.0
 # The cost of the three linear axes at which a sole plainly slides.
 SLIDING = 2.0
 # In radians. A joint whose twin in the other leg moves this far in a step does not stand exactly still.
@@ -41,22 +41,18 @@ TWIN_RANGE = 0.15
 GRAVITY_ALONE = 0.06
 
 Result = TypeVar("Result")
-Steps = Generator[float | None, None, Result]
+Steps = Generator[None, None, Result]
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Finding:
     lag: float | None
-    """If the legs explain the body's motion as set: by how many seconds the joints' stamps are then ahead."""
+    """If the legs as set explain the body's motion: by how many seconds the joints' stamps are then ahead."""
     unrefuted: list[Candidate]
-    as_set: StanceFit
-    """With the lag and the compliance that fit best."""
     fault: Fault | None = None
     certainty: float = 0.0
-    """The fault's gain, over what is needed to count."""
+    """The best hypothesis's gain, over what is needed to count."""
     culprit: Candidate | None = None
-    cost: float = 0.0
-    """What the culprit still leaves unexplained."""
 
 
 class _Trial(NamedTuple):
@@ -66,89 +62,60 @@ class _Trial(NamedTuple):
     """A family's number."""
 
 
-def completed(steps: Steps[Result]) -> Result:
-    while True:
-        try:
-            next(steps)
-        except StopIteration as end:
-            return end.value  # type: ignore[no-any-return]
-
-
-def search(given: StanceFit, candidates: Sequence[Candidate]) -> Steps[Verdict]:
+def search(frames: list[Frame], robot: Robot, candidates: list[Candidate]) -> Steps[Finding]:
     """Which of the candidates, if any, lets the legs explain the body's motion plainly better than the settings do."""
-    robot, rigid = given.legs.robot, given.rigid()
-    yield rigid.cost
-    as_set = yield from settled(given)
-    is_explained = rigid.cost - as_set.cost > EXPLAINED
-    lag = as_set.legs.lag if is_explained else None
-    if is_explained and as_set.cost < LEAST_GAIN:
-        return Verdict(lag, [], as_set)
+    given = StanceFit.of(frames, robot)
+    yield
+    rigid, as_set = given.rigid(), (yield from _settled(given))
+    lag = as_set.legs.lag if _explains(as_set, rigid) else None
     if fault := _dead_sensor(as_set, rigid):
-        return Verdict(None, list(candidates), as_set, fault, 1.0)
+        return Finding(None, candidates, fault, 1.5)
     if rigid.cost < EXPLAINED:
-        return Verdict(None, list(candidates), as_set)
+        return Finding(None, candidates)
     # A lag and a compliance that were fitted to nonsense would only handicap the right hypothesis.
-    start = as_set if is_explained else given
+    start = given if lag is None else as_set
     trials = yield from _ranked(start, candidates)
     unrefuted = [trial.candidate for trial in trials if trial.fit.cost < start.cost + REFUTED]
     if not unrefuted:
-        return Verdict(lag, [], as_set)
-
-    best, slips = (yield from _best_settled(trials)), 1
-    while isinstance(best.candidate, Wiring) and slips < MOST_SLIPS and best.fit.cost < as_set.cost - LEAST_GAIN:
-        start = given.with_legs(lag=best.fit.legs.lag, compliance=best.fit.legs.compliance)
-        further = yield from _ranked(
-            start if rigid.cost - best.fit.cost > EXPLAINED else given, list(best.candidate.neighbours(robot))
-        )
-        better = yield from _best_settled(further)
-        if better.fit.cost > best.fit.cost - LEAST_GAIN:
-            break
-        best, slips = better, slips + 1
-
+        return Finding(lag, [])
+    shortlist = []
+    for trial in trials[:SHORTLIST]:
+        shortlist.append(trial._replace(fit=(yield from _settled(trial.fit))))
+    candidate, best, value = min(shortlist, key=lambda trial: trial.fit.cost)
     # The settings get the same second chance.
-    if abs(best.fit.legs.lag) <= TOLERATED_LAG:
-        again = yield from settled(given.with_legs(lag=best.fit.legs.lag, compliance=best.fit.legs.compliance))
+    if abs(best.legs.lag) <= TOLERATED_LAG:
+        again = yield from _settled(given.with_legs(lag=best.legs.lag, compliance=best.legs.compliance))
         as_set = min(as_set, again, key=lambda fit: fit.cost)
     # A number that was fitted too is one more freedom.
-    freedoms = slips + 0.5 * isinstance(best.candidate, Family)
-    certainty = (as_set.cost - best.fit.cost) / (freedoms * (LEAST_GAIN + GAIN_PER_COST_SQUARED * best.fit.cost**2))
-    if certainty < 1.0 or best.fit.cost > WORST_FIT or best.fit.rigid().cost - best.fit.cost < EXPLAINED:
-        return Verdict(lag, unrefuted, as_set)
-    if isinstance(best.candidate, Family):
-        fault = best.candidate.fault(best.value)
-    else:
-        fault = best.candidate.fault(robot) if isinstance(best.candidate, Wiring) else best.candidate.fault
-    return Verdict(lag, unrefuted, as_set, fault, certainty, best.candidate, best.fit.cost)
+    fault, freedoms = (candidate.fault(value), 1.5) if isinstance(candidate, Family) else (candidate.fault, 1.0)
+    certainty = (as_set.cost - best.cost) / (freedoms * (LEAST_GAIN + GAIN_PER_COST_SQUARED * best.cost**2))
+    # A slow IMU misses the footfalls, and legs without efforts their deflection. A false cause can make up for that.
+    is_slow = isinstance(candidate, Family) and min(frame.longest_imu_gap for frame in frames) > SLOW_IMU
+    is_coarse = is_slow or (best.cost > BENDING_COST and not given.legs.joint_loads.any())
+    counts = certainty > (BEYOND_DOUBT if is_coarse else 1.0) and _explains(best, best.rigid())
+    return Finding(lag, unrefuted, fault if counts else None, certainty, candidate)
 
 
-def fits_better_than_with_lag(given: StanceFit, lag: float) -> bool:
-    """Whether the motion shows the stamps to be right, and not `lag` seconds apart."""
-    as_set = completed(settled(given))
-    return as_set.cost < min(given.rigid().cost - EXPLAINED, as_set.with_legs(lag=lag).cost - LEAST_GAIN)
+def _explains(fit: StanceFit, rigid: StanceFit) -> bool:
+    return fit.cost < min(rigid.cost - EXPLAINED, WORST_FIT)
 
 
-def settled(fit: StanceFit) -> Steps[StanceFit]:
+def _settled(fit: StanceFit) -> Steps[StanceFit]:
     """With the lag and the compliance that fit best, of those that sound hardware may have."""
-    fits_lag, fits_compliance = abs(fit.legs.lag) <= TOLERATED_LAG, fit.legs.joint_loads.any()
+    grids = {"compliance": SOUND_COMPLIANCES} if fit.legs.joint_loads.any() else {}
+    grids |= {"lag": SOUND_LAGS} if abs(fit.legs.lag) <= TOLERATED_LAG else {}
     # Each can stand in for the other in part, so they take turns.
-    for _ in range(2 if fits_lag and fits_compliance else 1):
-        if fits_compliance:
-            fit, _ = yield from _minimised(partial(_with_compliance, fit), SOUND_COMPLIANCES)
-        if fits_lag:
-            fit, _ = yield from _minimised(partial(_with_lag, fit), SOUND_LAGS)
+    for name in [*grids] * len(grids):
+        fit, _ = yield from _minimised(partial(_with, fit, name), grids[name])
     return fit
 
 
-def _with_lag(fit: StanceFit, lag: float) -> StanceFit:
-    return fit.with_legs(lag=lag)
+def _with(fit: StanceFit, name: str, value: float) -> StanceFit:
+    return fit.with_legs(**{name: value})
 
 
-def _with_compliance(fit: StanceFit, compliance: float) -> StanceFit:
-    return fit.with_legs(compliance=compliance)
-
-
-def _ranked(start: StanceFit, candidates: Sequence[Candidate]) -> Steps[list[_Trial]]:
-    costs, trials = [], []
+def _ranked(start: StanceFit, candidates: list[Candidate]) -> Steps[list[_Trial]]:
+    costed = []
     for candidate in candidates:
         if isinstance(candidate, Family):
             fit, value = yield from _minimised(partial(candidate.undo, start), candidate.grid, candidate.tolerated)
@@ -156,17 +123,9 @@ def _ranked(start: StanceFit, candidates: Sequence[Candidate]) -> Steps[list[_Tr
                 continue
         else:
             fit, value = candidate.undo(start), 0.0
-        costs.append(fit.cost)
-        trials.append(_Trial(candidate, fit, value))
-        yield None
-    return [trials[index] for index in np.argsort(costs, kind="stable")]
-
-
-def _best_settled(trials: list[_Trial]) -> Steps[_Trial]:
-    shortlist = []
-    for trial in trials[:SHORTLIST]:
-        shortlist.append(trial._replace(fit=(yield from settled(trial.fit))))
-    return min(shortlist, key=lambda trial: trial.fit.cost)
+        costed.append((fit.cost, _Trial(candidate, fit, value)))
+        yield
+    return [trial for _, trial in sorted(costed, key=lambda each: each[0])]
 
 
 def _minimised(
@@ -179,7 +138,7 @@ def _minimised(
         for value in values:
             fits[value] = fit_at(value)
             best = min(fits, key=lambda each: fits[each].cost)
-            yield None
+            yield
         known = sorted(fits)
         index = known.index(best)
         values = [(best + other) / 2 for other in known[max(index - 1, 0) : index + 2] if other != best]
@@ -191,18 +150,16 @@ def _minimised(
 def _dead_sensor(as_set: StanceFit, rigid: StanceFit) -> Fault | None:
     """Readings that lack the motion, which no change to them brings back."""
     legs, gains = as_set.legs, rigid.axis_costs - as_set.axis_costs
-    slide_cost = as_set.axis_costs[:3].sum()
-    forces = np.linalg.norm(as_set.imu.velocity_deltas, axis=1) / FRAME_PERIOD
-    if forces.std() < GRAVITY_ALONE and gains[3:].sum() > EXPLAINED / 2 and slide_cost > SLIDING:
+    if as_set.axis_costs[:3].sum() < SLIDING:
+        return None
+    if np.linalg.norm(as_set.imu.forces[:, 0], axis=1).std() < GRAVITY_ALONE and gains[3:].sum() > EXPLAINED / 2:
         text = "The accelerometer carries gravity alone, and none of the motion that the legs show."
         return Fault("gravity alone", f"{text} Publish the raw acceleration, not the IMU's estimate of gravity.")
-    ranges = np.ptp(legs.joint_positions, axis=0)
+    ranges, names = np.ptp(legs.joint_positions, axis=0), legs.robot.joint_names
     left, right = (np.flatnonzero(leg).tolist() for leg in legs.robot.leg_joints)
     twins = sorted(zip(left + right, right + left, strict=True)) if len(left) == len(right) else []
-    stuck = [
-        legs.robot.joint_names[joint] for joint, twin in twins if ranges[joint] < 1e-9 and ranges[twin] > TWIN_RANGE
-    ]
-    if stuck and slide_cost > SLIDING and rigid.cost > 2 * SLIDING:
+    stuck = [names[joint] for joint, twin in twins if ranges[joint] < 1e-9 and ranges[twin] > TWIN_RANGE]
+    if stuck and rigid.cost > 2 * SLIDING:
         text = f"The joint(s) {', '.join(stuck)} repeat one reading while the robot walks. Check their driver."
-        return Fault("stuck joints", text)
+        return Fault(JOINT_WIRING, text)
     return None

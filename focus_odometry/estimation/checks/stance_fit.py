@@ -14,7 +14,7 @@ from focus_odometry.arrays import Array
 from focus_odometry.estimation.frame import FRAME_PERIOD, GRAVITY, Frame
 from focus_odometry.estimation.kinematics.foot_forces import upward_forces
 from focus_odometry.estimation.kinematics.robot import Robot
-from focus_odometry.estimation.rotations import from_rotation_vectors, to_rotation_vector
+from focus_odometry.estimation.rotations import from_rotation_vectors, sine_vectors, to_rotation_vector, turned
 
 # Motion is compared over spans of 80 ms: long beside encoder noise, short beside a runner's stance.
 SPAN_FRAMES = 4
@@ -31,38 +31,39 @@ SIGN_FRAMES = 23
 
 @dataclass(frozen=True)
 class ImuTrack:
-    """One row for each frame. See `Frame` for the deltas; a turn is a rotation vector."""
+    """The readings as the sensors gave them, with one row for each frame."""
 
-    turns: Array
-    velocity_deltas: Array
-    position_deltas: Array
+    rates: Array
+    forces: Array
+    """Frames x 2 x 3: the means that give the frame's change of velocity, and its change of position."""
+    orientations: Array | None
     period: float = FRAME_PERIOD
 
     @classmethod
     def of(cls, frames: Sequence[Frame]) -> "ImuTrack":
-        rows = [(to_rotation_vector(each.rotation_delta), each.velocity_delta, each.position_delta) for each in frames]
-        return cls(*np.array(rows).swapaxes(0, 1))
+        turns = np.array([to_rotation_vector(each.rotation_delta) for each in frames])
+        deltas = np.array([(each.velocity_delta, each.position_delta) for each in frames])
+        forces = _turned_in_frame(-turns, deltas / ((FRAME_PERIOD,), (FRAME_PERIOD**2 / 2,)))
+        reported = [each.orientation for each in frames if each.orientation is not None]
+        return cls(turns / FRAME_PERIOD, forces, np.array(reported) if len(reported) == len(frames) else None)
 
     @cached_property
-    def attitudes(self) -> Array:
-        """At each frame's end, in the first frame's axes."""
-        attitudes = from_rotation_vectors(np.vstack((np.zeros(3), self.turns[1:])))
-        # A prefix product by doubling: seven products of stacks in place of 125 single ones.
-        for shift in 2 ** np.arange(len(attitudes).bit_length()):
-            attitudes[shift:] = attitudes[:-shift] @ attitudes[shift:]
-        return attitudes
-
-    @property
-    def mean_force(self) -> Array:
-        """In the first frame's axes."""
-        return np.asarray(_turned(self.attitudes[:-1], self.velocity_deltas[1:]).mean(axis=0) / self.period)
+    def is_loaded(self) -> Array:
+        """For each span, whether the robot was out of free fall, where no foot is at rest."""
+        sizes = np.linalg.norm(self.forces[1:, 0], axis=1)
+        least = sizes[: len(sizes) // SPAN_FRAMES * SPAN_FRAMES].reshape(-1, SPAN_FRAMES).min(axis=1)
+        return np.asarray(least >= 0.3 * least.mean())
 
     @cached_property
     def reckoned(self) -> tuple[Array, Array, Array]:
         """In the first frame's axes, with gravity left in: attitudes at the spans' ends, their mean velocities, up."""
-        attitudes = self.attitudes
-        gains, steps = (_turned(attitudes[:-1], each[1:]) for each in (self.velocity_deltas, self.position_deltas))
-        velocities = np.cumsum(gains, axis=0) - gains + steps / self.period
+        turns = self.rates[1:] * self.period
+        attitudes = from_rotation_vectors(np.vstack((np.zeros(3), turns)))
+        # A prefix product by doubling: seven products of stacks in place of 125 single ones.
+        for shift in 2 ** np.arange(len(attitudes).bit_length()):
+            attitudes[shift:] = attitudes[:-shift] @ attitudes[shift:]
+        gains = _turned_in_frame(turns, self.forces[1:]) @ attitudes[:-1].swapaxes(1, 2) * self.period
+        velocities = np.cumsum(gains[:, 0], axis=0) - gains[:, 0] + gains[:, 1] / 2
         count = len(velocities) // SPAN_FRAMES
         means = velocities[: count * SPAN_FRAMES].reshape(count, SPAN_FRAMES, 3).mean(axis=1)
         return attitudes[::SPAN_FRAMES], means, velocities[-1] / (np.linalg.norm(velocities[-1]) + 1e-12)
@@ -132,10 +133,9 @@ class StanceFit:
         """
         (attitudes, velocities, up), (positions, rotations, is_known) = self.imu.reckoned, self.legs.soles
         seconds = SPAN_FRAMES * self.imu.period
-        offsets, axes = _turned(attitudes[:, None], positions), attitudes[:, None] @ rotations
+        offsets, axes = turned(attitudes[:, None], positions), attitudes[:, None] @ rotations
         to_sole = axes[:-1].swapaxes(-1, -2)
-        steps = to_sole @ axes[1:]
-        spins = (steps[..., (2, 0, 1), (1, 2, 0)] - steps[..., (1, 2, 0), (2, 0, 1)]) / (2 * seconds)
+        spins = sine_vectors(to_sole @ axes[1:]) / seconds
         slides = (offsets[1:] - offsets[:-1]) / seconds + velocities[:, None]
 
         heights = (offsets[1:] + offsets[:-1]) @ up / 2
@@ -148,7 +148,7 @@ class StanceFit:
             parabola = basis @ np.linalg.solve(normal, basis.T @ (weights[..., None] * slides).sum(axis=1))
             left = slides - parabola[:, None]
             weights = 1.0 / (spin_squares * ((left * left).sum(axis=-1) + TWIST_NOISE[0] ** 2) ** 2)
-        return np.concatenate([_turned(to_sole, left), spins], axis=-1)
+        return np.concatenate([turned(to_sole, left), spins], axis=-1)
 
     @cached_property
     def axis_costs(self) -> Array:
@@ -157,7 +157,7 @@ class StanceFit:
         It is a heavy-tailed negative log-likelihood, so flight, slip and a rolling foot do not swamp the rest.
         """
         # In the frames' own time, or a slower clock would always seem to fit better.
-        twists = self.twists[self.legs.soles[2]] * (self.imu.period / FRAME_PERIOD)
+        twists = self.twists[self.legs.soles[2] & self.imu.is_loaded] * (self.imu.period / FRAME_PERIOD)
         costs = np.log1p((twists / TWIST_NOISE) ** 2) * (AXIS_WEIGHTS / 2)
         return np.asarray(costs[np.arange(len(costs)), costs.sum(axis=-1).argmin(axis=-1)].mean(axis=0))
 
@@ -166,18 +166,7 @@ class StanceFit:
         """0 for exact sensors; simulated walks give 2 to 5, and 7 to 13 on worn robots or in dances."""
         return float(self.axis_costs.sum())
 
-    @property
-    def sole_speed(self) -> float:
-        """The stiller sole's median speed in the world, in m/s."""
-        return float(np.median(np.linalg.norm(self.twists[..., :3], axis=-1).min(axis=1)))
 
-    @property
-    def leg_load(self) -> float:
-        """The efforts that the legs keep up three quarters of the time, over the robot's weight times their reach."""
-        loads = np.linalg.norm(self.legs.joint_loads[:, self.legs.robot.leg_joints.any(axis=0)], axis=1)
-        soles = self.legs.robot.poses(0 * self.legs.joint_positions[0]).foot_positions
-        return float(np.percentile(loads, 25) / np.linalg.norm(soles[0]))
-
-
-def _turned(rotations: Array, vectors: Array) -> Array:
-    return np.asarray((rotations @ vectors[..., None])[..., 0])
+def _turned_in_frame(turns: Array, forces: Array) -> Array:
+    """Into the axes at the frame's start. The two means are centred on a half and on a third of the frame."""
+    return turned(from_rotation_vectors((turns[:, None] / ((2,), (3,))).reshape(-1, 3)).reshape(-1, 2, 3, 3), forces)

@@ -1,41 +1,32 @@
-"""The last two seconds of frames as arrays, computed only when a check asks for them."""
+"""The most recent frames as arrays, each computed only when a check asks for it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from focus_odometry.arrays import Array
+from focus_odometry.arrays import Array, lengths
 from focus_odometry.estimation.frame import FRAME_PERIOD, Frame
 from focus_odometry.estimation.kinematics.robot import Robot
+from focus_odometry.estimation.rotations import sine_vectors
+from focus_odometry.parameters import Parameters
 
 WINDOW_FRAMES = 100
 # Turns are compared over a tenth of a second: long beside encoder noise and lag, short beside a step.
 SPAN_FRAMES = 5
-SPAN_SECONDS = SPAN_FRAMES * FRAME_PERIOD
 # In radians a frame. Beyond it a rotation matrix no longer tells how far the gyro turned.
 LARGEST_PLAIN_TURN = 0.5
 
 
-@dataclass(slots=True)
-class Seen:
-    frame: Frame
-    sole_rotations: Array | None = None
-
-
+@dataclass
 class Window:
     """Vectors are in the IMU's axes. A turn is a rotation vector over one frame, in radians."""
 
-    def __init__(self, seen: Sequence[Seen], robot: Robot, is_last: bool) -> None:
-        """`is_last` says that a short recording must be judged on these frames."""
-        self._seen = seen
-        self._robot = robot
-        self.frames = [each.frame for each in seen]
-        self.is_full = len(seen) >= (WINDOW_FRAMES // 2 if is_last else WINDOW_FRAMES)
-
-    def __len__(self) -> int:
-        return len(self.frames)
+    frames: list[Frame]
+    parameters: Parameters
+    robot: Robot
+    is_conclusive: bool
+    """If so, a fault refuses the input. Otherwise it only holds frames back, and a check may be stricter."""
 
     @cached_property
     def accelerations(self) -> Array:
@@ -50,41 +41,29 @@ class Window:
         return np.array([frame.joint_positions for frame in self.frames])
 
     @cached_property
+    def joint_velocities(self) -> Array:
+        return np.array([frame.joint_velocities for frame in self.frames])
+
+    @cached_property
+    def angular_velocities(self) -> Array:
+        return np.array([frame.angular_velocity for frame in self.frames])
+
+    @cached_property
     def gyro_turns(self) -> Array:
-        """One for each frame but the first, as are the other turns."""
-        plain = _sine_vectors(np.array([frame.rotation_delta for frame in self.frames[1:]]))
-        sampled = np.array([frame.angular_velocity for frame in self.frames[1:]]) * FRAME_PERIOD
-        return np.where(lengths(sampled)[:, None] < LARGEST_PLAIN_TURN, plain, sampled)
+        """One for each frame but the first."""
+        summed = sine_vectors(np.array([frame.rotation_delta for frame in self.frames]))
+        sampled = self.angular_velocities * FRAME_PERIOD
+        return np.where(lengths(sampled)[:, None] < LARGEST_PLAIN_TURN, summed, sampled)[1:]
 
     @cached_property
     def orientations(self) -> Array:
-        """Those of the last frames, back to the first one that has none."""
-        reported = []
-        for frame in reversed(self.frames):
-            if frame.orientation is None:
-                break
-            reported.append(frame.orientation)
-        return np.array(reported[::-1]).reshape(-1, 3, 3)
+        """Empty unless every frame has one."""
+        reported = [frame.orientation for frame in self.frames if frame.orientation is not None]
+        return np.array(reported if len(reported) == len(self.frames) else []).reshape(-1, 3, 3)
 
-    @cached_property
-    def orientation_turns(self) -> Array:
-        return turns_between(self.orientations)
-
-    @cached_property
-    def sole_rotations(self) -> Array:
-        for each in self._seen:
-            if each.sole_rotations is None:
-                each.sole_rotations = self._robot.poses(each.frame.joint_positions).foot_rotations
-        return np.array([each.sole_rotations for each in self._seen])
-
-    @cached_property
-    def leg_turns(self) -> Array:
-        """Frames x feet x 3: how the IMU turned if that foot stood still."""
-        return turns_between(self.sole_rotations.swapaxes(-1, -2))
-
-
-def turns_between(rotations: Array) -> Array:
-    return _sine_vectors(rotations[:-1].swapaxes(-1, -2) @ rotations[1:])
+    def sole_normals(self, rows: slice) -> Array:
+        """Frames x feet x 3."""
+        return np.array([self.robot.poses(angles).foot_rotations[:, :, 2] for angles in self.joint_positions[rows]])
 
 
 def spans(turns: Array) -> Array:
@@ -93,19 +72,7 @@ def spans(turns: Array) -> Array:
     return np.asarray(total[SPAN_FRAMES:] - total[:-SPAN_FRAMES])
 
 
-def lengths(vectors: Array) -> Array:
-    return np.asarray(np.sqrt((vectors * vectors).sum(axis=-1)))
-
-
-def rms(vectors: Array) -> float:
-    return float(np.sqrt((vectors * vectors).sum() / max(len(vectors), 1)))
-
-
-def angle_between(first: Array, second: Array) -> float:
-    cosine = first @ second / (lengths(first) * lengths(second) + 1e-12)
-    return float(np.arccos(np.clip(cosine, -1.0, 1.0)))
-
-
-def _sine_vectors(rotations: Array) -> Array:
-    """The axis times the sine of the angle."""
-    return np.asarray((rotations[..., (2, 0, 1), (1, 2, 0)] - rotations[..., (1, 2, 0), (2, 0, 1)]) / 2)
+def repeats(rows: Array) -> int:
+    """How many rows at the end repeat the one before them, but for rounding."""
+    changed = np.flatnonzero(np.abs(rows - rows[-1]).reshape(len(rows), -1).max(axis=1) > 1e-9)
+    return int(len(rows) - 2 - (changed[-1] if len(changed) else -1))

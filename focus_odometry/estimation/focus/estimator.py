@@ -40,8 +40,10 @@ from focus_odometry.estimation.kinematics.calibrated_legs import CalibratedLegs
 from focus_odometry.estimation.kinematics.calibration import Calibration
 from focus_odometry.estimation.kinematics.joint_give import Give, give_change
 from focus_odometry.estimation.kinematics.robot import Robot
-from focus_odometry.estimation.rotations import about_z, levelling
+from focus_odometry.estimation.rotations import about_z, from_rotation_vector, levelling
 
+UNSEEN_TURN_RATE = 0.5
+"""In rad/s, over a long gap in the IMU."""
 CONCLUSION_FRAMES = 40
 """What has been learnt reaches the strides and `Estimate.calibration` once in so many frames."""
 
@@ -143,7 +145,7 @@ class FocusEstimator:
         legs.predict(imu, (speed_noise * judgement.imu_gain, turn_noise), sole_steps, sole_noises)
         if footing.lost_support:
             legs.distrust(footing.lost_support)
-        legs.observe(seen.motion.foot_offsets, footing.speed_bound)
+        legs.observe(seen.motion.foot_offsets, footing.speed_bound, footing.fallen)
         self._track.add_imu_noise(speed_noise * judgement.imu_gain)
         self._foot_offsets, self._drift = seen.motion.foot_offsets, judgement.drifts[0]
 
@@ -236,7 +238,14 @@ class FocusEstimator:
         poses = self._inputs.poses
         up, tilt_deviation = guess_up(frame, poses, robot)
         if self._frames:
-            position, rotation = legs.position, levelling(legs.rotation.dot(up)).dot(legs.rotation)
+            rotation = legs.rotation
+            if frame.skipped_rotation is not None:
+                for each in self._late_joints.waiting:
+                    rotation = rotation.dot(each.rotation_delta)
+                rotation = rotation.dot(frame.skipped_rotation).dot(frame.rotation_delta)
+                rotation = rotation.dot(from_rotation_vector(*(-frame.skipped * legs.gyro_bias).tolist()))
+                up = rotation[2] if frame.orientation is None else up
+            position, rotation = legs.position, levelling(rotation.dot(up)).dot(rotation)
             self._track.add_gap(frame.skipped + FRAME_PERIOD * len(self._late_joints.waiting))
             self._network.forget()
         else:
@@ -249,7 +258,8 @@ class FocusEstimator:
         self._pending.clear()
         self.joint_fit.interrupt()
         self._late_joints, self._footing = LateJoints(frame), Footing(SETTINGS.footing)
-        self._stretches, self._footfalls = Stretches(robot, position, frame.skipped), Footfalls()
+        unseen_rate = UNSEEN_TURN_RATE if frame.skipped_rotation is None else self.heading.bias_sigma
+        self._stretches, self._footfalls = Stretches(robot, position, unseen_rate * frame.skipped), Footfalls()
         legs.take_gyro_bias(self.heading.bias)
         self._foot_offsets = poses.foot_positions.dot(rotation.T)
         self._velocity, self._drift = [0.0, 0.0, 0.0], 0.0

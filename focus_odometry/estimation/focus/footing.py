@@ -66,6 +66,10 @@ class Footing:
         return self.chances[1] + self.chances[3]
 
     @property
+    def fallen(self) -> float:
+        return self.chances[3]
+
+    @property
     def speed_bound(self) -> float:
         return math.exp(sum(chance * bound for chance, bound in zip(self.chances, self._log_bounds, strict=True)))
 

@@ -150,7 +150,9 @@ class Heading:
         across = 1j * cmath.rect(1.0, self.correction) * stretch.way
         transitions[:, X, CORRECTION], transitions[:, Y, CORRECTION] = across.real, across.imag
         transitions[:, CORRECTION, SCALE], transitions[:, REPORT_OFFSET, REPORT_SCALE] = stretch.turn, -stretch.turn
-        shift[POSE] = -across.real * self.correction, -across.imag * self.correction, stretch.gyro_bias * PERIOD
+        seconds = PERIOD * stretch.uprightness
+        transitions[:, CORRECTION, BIAS], transitions[:, REPORT_OFFSET, REPORT_DRIFT] = -seconds, seconds
+        shift[POSE] = -across.real * self.correction, -across.imag * self.correction, stretch.gyro_bias * seconds
         settling = settings.stance_walk + settings.bending_share * stretch.leg_motion
         walks[CORRECTION], walks[STANCE] = stretch.angle_variance, (settling if stretch.rests else UNKNOWN) ** 2
         self._filters.predict(transitions, shift, self._noises + np.diag(walks))
@@ -207,7 +209,6 @@ def _report_model(report: Report) -> tuple[Array, Array, Array]:
     """The first covariance, and the transition and the noise of a step without motion."""
     first = _along(report.drift, BIAS, REPORT_DRIFT) + _along(report.wander, WANDER)
     transition, noise = np.eye(SIZE), PERIOD * _along(report.drift_walk, BIAS, REPORT_DRIFT)
-    transition[CORRECTION, BIAS], transition[REPORT_OFFSET, REPORT_DRIFT] = -PERIOD, PERIOD
     # A critically damped oscillator. Noise keeps it going, unless it settles.
     rate = 1.0 / report.wander_time
     first += _along(report.wander * rate, WANDER_RATE)

@@ -7,6 +7,7 @@ import numpy as np
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.focus.late_joints import LONGEST_LAG
 from focus_odometry.estimation.frame import FRAME_PERIOD
+from focus_odometry.estimation.rotations import sine_vectors
 
 BATCH = 20
 """The frames that `weigh` takes at a time."""
@@ -35,8 +36,8 @@ class LagProfile:
         if len(self._rows) < BATCH + 2 * REACH:
             return
         imu_turns, soles, lags, relevances = zip(*self._rows, strict=True)
-        poses, gyro = np.array(soles[REACH - 1 : -REACH]), _vectors(np.array(imu_turns))
-        joints, weights = _vectors(poses[1:] @ poses[:-1].swapaxes(-1, -2)), np.array(relevances[REACH:-REACH])
+        poses, gyro = np.array(soles[REACH - 1 : -REACH]), sine_vectors(np.array(imu_turns))
+        joints, weights = sine_vectors(poses[1:] @ poses[:-1].swapaxes(-1, -2)), np.array(relevances[REACH:-REACH])
         frames, before, self._lags = np.arange(len(gyro)), self._lags, LAGS + in_the_clock / FRAME_PERIOD
         times = (frames + lags)[REACH:-REACH, None] - self._lags
         squares = sum(
@@ -51,8 +52,3 @@ class LagProfile:
         variance = odds.dot((LAGS - mean) ** 2) / odds.sum() + (LAGS[1] - LAGS[0]) ** 2 / 4
         self.mean = in_the_clock + FRAME_PERIOD * float(mean)
         self.information = max(float(1.0 / variance - 1.0 / LAGS.var()), 0.0) / FRAME_PERIOD**2
-
-
-def _vectors(turns: Array) -> Array:
-    """Of rotations that are small."""
-    return np.asarray(0.5 * (turns[..., (2, 0, 1), (1, 2, 0)] - turns[..., (1, 2, 0), (2, 0, 1)]))

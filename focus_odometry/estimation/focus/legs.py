@@ -17,6 +17,7 @@ from focus_odometry.estimation.rotations import from_rotation_vector, skew
 POSITION, VELOCITY, SOLES, TILT = slice(0, 3), slice(3, 6), slice(6, 12), slice(12, 14)
 GYRO_BIAS, ACCELEROMETER_BIAS = slice(14, 16), slice(16, 19)
 SIZE = 19
+BIASES = slice(GYRO_BIAS.start, SIZE)
 HEIGHT = POSITION.start + 2
 MOTION = slice(POSITION.start, VELOCITY.stop)
 
@@ -129,7 +130,7 @@ class Legs:
         diagonal[GYRO_BIAS] += chance * settings.misled_gyro_bias**2
         diagonal[ACCELEROMETER_BIAS] += chance * settings.misled_accelerometer_bias**2
 
-    def observe(self, foot_offsets: Array, speed_bound: float) -> None:
+    def observe(self, foot_offsets: Array, speed_bound: float, fallen: float = 0.0) -> None:
         """The kinematics, and that the velocity is zero to within a bound, which holds it where no sole can."""
         self._jacobian[:6, TILT] = foot_offsets.dot(_AGAINST_TILT).reshape(6, 2)
         self._noise[6, 6] = self._noise[7, 7] = self._noise[8, 8] = speed_bound * speed_bound
@@ -139,6 +140,11 @@ class Legs:
         projected = self._jacobian.dot(self._covariance)
         inverse = np.linalg.inv(projected.dot(self._jacobian.T) + self._noise)
         correction, reduction = update(projected, inverse, self._residual)
+        # Lying, the biases about and along the vertical cannot be observed, and an EKF would still chase them.
+        # So they get only part of their update, as in a Schmidt filter.
+        if fallen > 0.01:
+            correction[BIASES] *= 1.0 - fallen
+            reduction[BIASES, BIASES] *= 1.0 - fallen**2
         self._covariance = symmetric(self._covariance - reduction)
         self._values += correction
         self.surprise = float(self._residual.dot(inverse).dot(self._residual))

@@ -9,7 +9,7 @@ import numpy as np
 
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.focus.footing import Footing
-from focus_odometry.estimation.focus.legs import Legs
+from focus_odometry.estimation.focus.legs import GYRO_BIAS, Legs
 from focus_odometry.estimation.focus.network_inputs import Seen
 from focus_odometry.estimation.frame import FRAME_PERIOD, Frame
 from focus_odometry.estimation.kinematics.robot import Robot
@@ -17,8 +17,8 @@ from focus_odometry.estimation.rotations import yaw_of
 
 FRAMES = 10
 PERIOD = FRAMES * FRAME_PERIOD
-UNSEEN_TURN_RATE = 0.5
-"""In rad/s, over a long gap."""
+LYING_TIME = 10.0
+"""In seconds: a bias that acts for this long is taken as noise of the same effect."""
 UNSURPRISED_SHARE, USUAL_SURPRISE = 0.7, 0.3
 """The variance of the network's drift is multiplied by the first, plus the legs' median surprise over the second.
 
@@ -52,6 +52,8 @@ class Stretch(NamedTuple):
     """The share of the stepping frames in which a sole was planted, and how fast it then seemed to turn."""
     # At the last frame.
     rotation: Array
+    uprightness: float
+    """The cosine of the robot's tilt: how much of a turn about its up axis changes the heading."""
     turn_rate: float
     rests: bool
     reported_yaw: float | None
@@ -67,14 +69,15 @@ class Stretch(NamedTuple):
 
 
 class Stretches:
-    def __init__(self, robot: Robot, position: Array, skipped: float) -> None:
-        """`skipped` is the gap before the first, in seconds."""
+    def __init__(self, robot: Robot, position: Array, unseen_turn: float) -> None:
+        """`unseen_turn` is the standard deviation of the turn in the gap before the first."""
+        self._up = robot.upright_axes[:, 2]
         self._line_length = None if robot.has_point_feet else robot.leg_length
         self._position, self._forward, self._feet = position.copy(), 0j, [0.0] * 6
         self._imu, self._frame_sums = np.eye(5), np.eye(5)
         self._frame_sums[3, 4] = FRAME_PERIOD
         self._rows: list[tuple[float, float, float, float, float, float, float, float, complex]] = []
-        self._unseen_turn = min(UNSEEN_TURN_RATE * skipped, math.pi)
+        self._unseen_turn = min(unseen_turn, math.pi)
         self._surprises: list[float] = []
 
     def add(
@@ -100,10 +103,12 @@ class Stretches:
         ).tolist()
         stance = complex(x, y)
         feet, reported = seen.poses.foot_positions.ravel().tolist(), frame.orientation if frame.imu_is_whole else None
+        # The heading's filter has the gyro's bias about the robot's up axis. The other two turn a robot that lies.
+        lying_variance = footing.fallen * max(legs.variances[GYRO_BIAS]) * PERIOD * LYING_TIME
         stretch = Stretch(
             imu=self._imu,
             velocity_variance=velocity_variance,
-            angle_variance=angle_variance + self._unseen_turn**2,
+            angle_variance=angle_variance + lying_variance + self._unseen_turn**2,
             step=legs.position - self._position,
             turn=cmath.phase(seen.forward / (self._forward or rows[0][-1])),
             forward=forward / FRAMES,
@@ -114,6 +119,7 @@ class Stretches:
             planted=planted / FRAMES,
             sole_turn_rate=sole_turn / (planted * FRAME_PERIOD + 1e-9),
             rotation=legs.rotation,
+            uprightness=float(legs.rotation[2].dot(self._up)),
             turn_rate=math.hypot(*frame.angular_velocity.tolist()),
             rests=footing.rest > 0.99,
             reported_yaw=None if reported is None else yaw_of(reported.dot(legs.rotation.T)),

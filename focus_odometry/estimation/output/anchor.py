@@ -4,6 +4,7 @@ import dataclasses
 import math
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from focus_odometry.arrays import Array
 from focus_odometry.errors import FocusError
@@ -25,7 +26,9 @@ FURTHEST = 1e8
 class Anchor:
     """The first estimate that it moves lands on the given pose, and the later ones follow rigidly."""
 
-    def __init__(self, position: Array, orientation_xyzw: Array, covariance: Array) -> None:
+    def __init__(self, position: ArrayLike, orientation_xyzw: ArrayLike, covariance: ArrayLike | None) -> None:
+        position, orientation_xyzw = np.array(position, float).reshape(3), np.array(orientation_xyzw, float).reshape(4)
+        covariance = np.zeros((6, 6)) if covariance is None else np.array(covariance, float).reshape(6, 6)
         if not all(np.isfinite(values).all() for values in (position, orientation_xyzw, covariance)):
             raise FocusError("The pose to set is not finite.")
         if np.abs(position).max() > FURTHEST:
@@ -37,8 +40,6 @@ class Anchor:
         self._covariance = np.zeros((6, 6))
         self._covariance[np.ix_(FREE, FREE)] = _usable(covariance[np.ix_(FREE, FREE)])
         self.is_placed = False
-        self.earlier_doubt = np.zeros(6)
-        """`Doubt.pose` when it was placed. The given pose replaces that."""
 
     def moved(self, estimate: Estimate) -> Estimate:
         if not self.is_placed:

@@ -22,9 +22,6 @@ from focus_odometry.estimation.output.schedule import Schedule
 from focus_odometry.estimation.samples import ImuSample
 from focus_odometry.parameters import Parameters
 
-# A fault takes about this long to show. Meanwhile the robot may go this fast, in m/s and rad/s.
-SUSPECT_S = 3.0
-UNKNOWN_SPEEDS = np.array((0.5, 0.5, 0.05, 0.0, 0.0, 0.3))
 # After the clock has been set back by up to this, the poses are withheld until their stamps rise again.
 LONGEST_WITHHOLDING_NS = 2_100_000_000
 
@@ -83,16 +80,8 @@ class OutputStage:
         if self._poses.is_expected:
             self._map.finish()
 
-    def continuation(self, lost_s: float = 0.0) -> Anchor | None:
-        """What lets a new estimator go on from the last output, or from a pose that was set since.
-
-        `lost_s` is a time for which the motion is unknown. The last poses before it count as wrong too.
-        """
-        last = self._last
-        if last is None or (self.anchor and not self.anchor.is_placed):
-            return self.anchor
-        unknown = (lost_s + SUSPECT_S) * UNKNOWN_SPEEDS if lost_s else np.zeros(6)
-        return Anchor(last.position, last.orientation_xyzw, last.pose_covariance + np.diag(unknown**2))
+    def set_pose(self, anchor: Anchor) -> None:
+        self.anchor, self._doubt = anchor, None
 
     def _link_in_base(self, name: str, stamp_ns: int) -> pin.SE3:
         return self._body.link_in_base(name, self._sensor_time.stamp(stamp_ns))[0]
@@ -108,13 +97,10 @@ class OutputStage:
         """Moved to the pose that was set, with the covariance of unchecked steps, and on the sensors' clock."""
         if estimate is None or not (anchor or doubt or self._sensor_time.steps):
             return estimate
-        if anchor and doubt and not anchor.is_placed:
-            anchor.earlier_doubt = doubt.pose
         output = anchor.moved(estimate) if anchor else estimate.copy()
         if doubt:
-            since = doubt.pose - anchor.earlier_doubt if anchor else doubt.pose
-            output.pose_covariance = output.pose_covariance + np.diag(since**2)
+            output.pose_covariance = output.pose_covariance + np.diag(doubt.pose**2)
             output.twist_covariance = output.twist_covariance + np.diag(doubt.twist**2)
-            output.is_unchecked = True
+            output.is_unchecked = bool(doubt.twist.any())
         output.stamp_ns = self._sensor_time.stamp(output.stamp_ns)
         return output

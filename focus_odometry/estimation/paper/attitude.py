@@ -28,6 +28,8 @@ class Attitude:
         """The rotation from the IMU's axes to a z-up world."""
         if frame.skipped:
             self._frame_count = 0
+        if frame.skipped_rotation is not None:
+            self._rotation = self._rotation @ frame.skipped_rotation
         self._frame_count += 1
         share = max(1.0 / self._frame_count, FRAME_PERIOD / GRAVITY_TIME_CONSTANT)
         gravity = self._gravity_world

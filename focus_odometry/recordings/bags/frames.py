@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from focus_odometry.estimation.event_log import log_notice
 from focus_odometry.estimation.frame import Frame
 from focus_odometry.estimation.kinematics.robot import Robot
-from focus_odometry.estimation.odometry import log_notice
 from focus_odometry.estimation.status import Level, Notice
 from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.bags.bag import Bag

@@ -12,8 +12,8 @@ import walker
 from faults import BOTH, SECOND
 from odometry_runs import assert_sound, feed, odometry_for, run, walk_stream
 from scipy.spatial.transform import Rotation
+from situations import outcome
 
-from focus_odometry.estimation.checks.hypotheses import Wiring
 from focus_odometry.estimation.samples import ImuSample, JointSample
 from focus_odometry.estimation.status import Level
 from focus_odometry.recordings.bags.demo_samples import demo_samples
@@ -37,8 +37,10 @@ def all_of(name):
     return f"'left_{name}_joint' and 'right_{name}_joint'"
 
 
-def stuck_left_leg(sample):
-    angles = [0.1 if "left" in name else angle for name, angle in zip(sample.names, sample.positions, strict=True)]
+def stuck_left_hip(sample):
+    angles = [
+        -0.2 if "left_hip_pitch" in name else angle for name, angle in zip(sample.names, sample.positions, strict=True)
+    ]
     return sample._replace(positions=angles, velocities=())
 
 
@@ -52,7 +54,10 @@ NAMED = {
     "'right_hip_roll_joint' and 'right_hip_yaw_joint' are swapped": faults.rewired(swaps=[("hip_roll", "hip_yaw")]),
     f"{all_of('hip_pitch')} have the wrong sign": faults.rewired(reversals=["hip_pitch"]),
     f"{all_of('ankle_pitch')} have the wrong sign": faults.rewired(reversals=["ankle_pitch"]),
-    "left_ankle_roll_joint repeat one reading": faults.changed(JointSample, stuck_left_leg),
+    "left_hip_pitch_joint repeat one reading": faults.changed(JointSample, stuck_left_hip),
+    "repeats one reading for the left leg": faults.frozen_leg("left", 0.1),
+    "hold the two motors of a parallel ankle linkage": faults.parallel_ankles(),
+    "Publish the ankles' pitch and roll": faults.parallel_ankles(0.8, -1),
     "carries gravity alone": faults.gravity_alone,
     "runs at 0.80 of the stamps' time": faults.restamped(BOTH, lambda time: time / 4, arrivals_too=True),
     "the gyro reads 0.5": faults.together(faults.no_orientation, faults.scaled(ImuSample, 0.52, "angular_velocity")),
@@ -78,7 +83,7 @@ def test_a_swap_that_puts_a_joint_beyond_its_limits_is_named_too():
         run(swapped)
 
 
-def test_a_disagreement_that_nothing_explains_stops_the_poses_too():
+def test_a_disagreement_that_nothing_explains_is_a_warning_and_is_covered():
     """Each joint is late by a time of its own."""
     history, delays = [], random.Random(0).sample(range(0, 60, 5), 12)
 
@@ -87,8 +92,10 @@ def test_a_disagreement_that_nothing_explains_stops_the_poses_too():
         angles = [history[max(len(history) - 1 - delay, 0)][joint] for joint, delay in enumerate(delays)]
         return sample._replace(positions=angles, velocities=())
 
-    with pytest.raises(Refusal, match="no usual slip"):
-        run(faults.changed(JointSample, scrambled)(bundled_walk()))
+    result = outcome(simulated("walking", 0, 12.0), faults.changed(JointSample, scrambled))
+    assert len(result.estimates) >= 598 and result.is_covered()
+    assert result.status.level == Level.WARN and not result.status.steps_are_checked
+    assert any("no common wiring error" in lapse.what for lapse in result.status.lapses)
 
 
 def test_a_recording_is_refused_even_if_it_ends_in_mid_search():
@@ -137,15 +144,8 @@ def test_random_swaps_and_reversals_are_named_within_five_seconds(body, seed):
     odometry = odometry_for(robot)
     feed(odometry, faults.rewired(swaps, reversals)(stream))
     named = set(re.findall(r"'(\w+)'", odometry.refusal))
-    assert named == set(names if swaps else reversals)
-
-
-def test_a_wiring_undoes_itself():
-    robot = walker.A3.build()
-    angles = np.arange(1.0, 13.0)
-    neighbours = list(Wiring.sound(robot).neighbours(robot))
-    for wiring in neighbours:
-        assert any(np.array_equal(other.applied(wiring.applied(angles)), angles) for other in neighbours)
+    # One mistake is named at a time.
+    assert named == set(names) if swaps else set() < named <= set(reversals)
 
 
 @pytest.mark.parametrize(("suite", "seconds"), [("hanging", 8.0), ("seated", 8.0), ("slipping", 6.0), ("worn_a3", 6.0)])

@@ -22,7 +22,7 @@ MENDED_BY = {
     "orientation_order:=wxyz": faults.w_first,
     "imu_axes:=frd": faults.remounted(faults.FRD),
     "joint_clock_offset:=-1000.000": faults.shifted(JointSample, 1000.0),
-    "joint_clock_offset:=0.600": faults.shifted(JointSample, -0.6),
+    "joint_clock_offset:=0.700": faults.shifted(JointSample, -0.7),
 }
 
 
@@ -115,6 +115,34 @@ def test_other_causes_are_named(fault, words):
     assert words in refusal_of(fault(walk_stream())).text
 
 
+@pytest.mark.parametrize("start_at", [0.0, 3.0])
+def test_a_clock_offset_that_could_be_a_late_topic_is_named_by_the_steps(start_at):
+    advice = refusal_of(faults.shifted(JointSample, -0.3)(walk_stream(start_at=start_at, yaw=math.pi))).advice
+    assert float(advice["joint_clock_offset"]) == pytest.approx(0.3, abs=0.005)
+
+
+def test_a_topic_that_only_arrives_late_is_never_refused():
+    result = run(faults.delayed(JointSample, 0.35)(walk_stream(start_at=3.0, yaw=math.pi)))
+    assert (len(result.estimates), result.warnings) == (400, [])
+
+
+@pytest.mark.parametrize("has_gravity", [True, False])
+def test_an_acceleration_in_the_worlds_axes_is_named_and_read(has_gravity):
+    sound, settings = walk_stream(yaw=2.0), {"acceleration_includes_gravity": has_gravity}
+    stream = faults.changed(ImuSample, faults.in_world_axes)(sound if has_gravity else faults.gravity_removed(sound))
+    assert refusal_of(stream, **settings).advice == {"acceleration_axes": "world"}
+    assert largest_distance(run(stream, acceleration_axes="world", **settings).estimates, run(sound).estimates) < 1e-6
+    as_sensed = sound if has_gravity else faults.gravity_removed(sound)
+    assert refusal_of(as_sensed, acceleration_axes="world", **settings).advice == {"acceleration_axes": "imu"}
+
+
+def test_angles_from_zero_to_a_full_turn_are_taken_into_the_joints_range():
+    wrapped = faults.changed(JointSample, lambda s: s._replace(positions=[each % math.tau for each in s.positions]))
+    result = run(wrapped(walk_stream()))
+    assert largest_distance(result.estimates, run(walk_stream()).estimates) < 1e-6
+    assert not result.warnings
+
+
 def test_stamps_that_stand_still_are_mended_by_receive_times():
     stream = faults.replaced(ImuSample, stamp_ns=walker.START_NS)(walk_stream())
     assert largest_distance(run(stream, stamp_source="receive").estimates, run(walk_stream()).estimates) < SAME
@@ -130,7 +158,7 @@ def test_a_driver_that_comes_back_mended_is_accepted():
     odometry = odometry_for(on_notice=notices.append)
     assert not feed(odometry, faults.in_g(faults.cut(stream, 0.0, 3.0)))
     assert len(feed(odometry, faults.cut(stream, 4.0))) > 190
-    assert [notice.level for notice in notices] == [Level.ERROR, Level.OK]
+    assert [notice.level for notice in notices if "A gap" not in notice.text] == [Level.ERROR, Level.OK]
 
 
 def test_a_driver_that_comes_back_in_other_units_is_refused():

@@ -68,3 +68,13 @@ def test_a_fall_ends_on_the_floor():
     for trace, row in ((fallen, -1), (lying, 0)):
         assert abs(uprightness(trace)[row]) < 0.4
         assert 0.05 < trace.truth.positions[row, 2] < 0.3
+
+
+@pytest.mark.parametrize("suite", ["knocked_over_a3", "gantry_start_a3", "lifted_in_mid_walk_a3"])
+def test_a_handled_robot_moves_its_legs_off_its_feet_and_walks_on(suite):
+    trace = record(suite, "validation", 1, 30)
+    off_its_feet = np.convolve(weight_on_feet(trace), np.ones(SECOND) / SECOND, "same") < 0.3
+    assert off_its_feet.sum() > 3 * SECOND
+    assert np.linalg.norm(trace.joint_velocities[off_its_feet], axis=1).mean() > 1.0
+    assert (uprightness(trace).min() < 0.3) == (suite == "knocked_over_a3")
+    assert weight_on_feet(trace)[-2 * SECOND :].mean() == pytest.approx(1, abs=0.1)

@@ -1,0 +1,108 @@
+"""A sound robot never loses its poses, and a refusal costs only the position's certainty and ends by itself."""
+
+import math
+
+import faults
+import numpy as np
+import pytest
+from faults import SECOND
+from mishaps import knocked_over, standing
+from odometry_runs import assert_sound, feed, noisy, odometry_for, run, walk_stream
+from scipy.spatial.transform import Rotation
+from situations import outcome, simulated
+
+from focus_odometry.estimation.samples import ImuSample, JointSample
+from focus_odometry.estimation.status import Level
+from focus_odometry.recordings.playback import Refusal
+
+
+def yaw_of(estimate):
+    return Rotation.from_quat(estimate.orientation_xyzw).as_euler("ZYX")[0]
+
+
+def yaw_sigma(estimate):
+    return math.sqrt(estimate.pose_covariance[5, 5])
+
+
+@pytest.mark.parametrize(
+    ("suite", "seconds"),
+    [("knocked_over_a3", 34.0), ("gantry_start_a3", 18.0), ("lifted_in_mid_walk_a3", 28.0), ("lying", 20.0)],
+)
+def test_a_robot_off_its_feet_keeps_its_poses_and_its_heading(suite, seconds):
+    pytest.importorskip("mujoco")
+    result = outcome(simulated(suite, seconds))
+    assert len(result.estimates) >= 50 * seconds - 2 and not result.warnings
+    assert result.is_covered() and abs(result.heading_degrees[-1]) < 3.0 and result.tilt_degrees[-1] < 3.0
+    assert yaw_sigma(result.estimates[-1]) < math.radians(5.0)
+    assert any("the robot is" in lapse.what for lapse in result.status.lapses)
+
+
+@pytest.mark.parametrize("fault", [list, faults.no_orientation], ids=["with a report", "without"])
+def test_a_robot_that_kicks_on_the_floor_and_then_stands_is_never_refused(fault):
+    result = run(fault(faults.stream_of(knocked_over())))
+    assert (len(result.estimates), result.warnings) == (549, [])
+    assert yaw_of(result.estimates[-1]) == pytest.approx(1.0, abs=math.radians(3.0))
+
+
+def test_an_imu_on_its_side_is_a_warning_and_covered_while_the_robot_stands():
+    stream = faults.remounted(Rotation.from_euler("y", math.pi / 2))(faults.stream_of(noisy(standing(3.0, 100))))
+    estimates, _, status = run(stream)
+    assert status.level == Level.WARN and "imu_frame" in status.reason
+    assert all(estimate.pose_covariance[4, 4] > 1.0 for estimate in estimates)
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_a_leg_that_freezes_is_named_within_half_a_second(side):
+    stream, notices = faults.frozen_leg(side, 5.0)(walk_stream()), []
+    odometry = odometry_for(on_notice=notices.append)
+    estimates = feed(odometry, faults.cut(stream, 0.0, 5.5))
+    assert f"for the {side} leg" in odometry.refusal
+    assert estimates[-1].stamp_ns - stream[0][1] < 5.2 * SECOND
+
+
+TURNING = {"seconds": 14.0, "curvature": 0.5}
+INTERRUPTIONS = {
+    "a frozen leg": faults.frozen_leg("left", 4.0, 4.0),
+    "a wrong sign": faults.with_angles(lambda a: a | {n: -a[n] for n in a if "hip_pitch" in n}, 4.0, 8.0),
+    "silent joints": faults.gap(JointSample, 4.0, 4.0),
+}
+
+
+@pytest.mark.parametrize("report", [list, faults.no_orientation], ids=["with a report", "without"])
+@pytest.mark.parametrize("name", INTERRUPTIONS)
+def test_the_heading_runs_on_while_the_joints_are_refused(name, report):
+    stream = report(walk_stream(**TURNING))
+    sound, estimates = feed(odometry_for(), stream), feed(odometry_for(), INTERRUPTIONS[name](stream))
+    assert_sound(estimates)
+    (index,) = np.flatnonzero(np.diff([each.stamp_ns for each in estimates]) > SECOND // 2)
+    resumed = estimates[index + 1]
+    twin = next(each for each in sound if each.stamp_ns == resumed.stamp_ns)
+    assert (
+        Rotation.from_quat(resumed.orientation_xyzw) * Rotation.from_quat(twin.orientation_xyzw).inv()
+    ).magnitude() < 0.05
+    assert yaw_of(estimates[-1]) == pytest.approx(yaw_of(sound[-1]), abs=0.03)
+    assert yaw_sigma(estimates[-1]) < 2 * yaw_sigma(sound[-1])
+    assert np.linalg.norm(resumed.position - twin.position) < 2 * math.sqrt(resumed.pose_covariance[0, 0])
+
+
+def test_after_a_frozen_imu_the_heading_is_covered():
+    stream = walk_stream(**TURNING)
+    sound, last = (feed(odometry_for(), each)[-1] for each in (stream, faults.frozen(ImuSample, 4.0, 4.0)(stream)))
+    assert 0.3 < abs(math.remainder(yaw_of(last) - yaw_of(sound), math.tau)) < 2 * yaw_sigma(last)
+
+
+def test_a_refusal_ends_on_a_robot_that_stands_and_a_recording_is_refused_all_the_same():
+    wrong = faults.rewired(reversals=["hip_pitch"])(walk_stream(4.0))
+    late_ns = 4 * SECOND + 5 * faults.MILLISECOND
+    still = [
+        (s._replace(stamp_ns=s.stamp_ns + late_ns), at + late_ns)
+        for s, at in faults.stream_of(noisy(standing(6.0, 200)))
+    ]
+    odometry = odometry_for()
+    feed(odometry, wrong)
+    assert "wrong sign" in odometry.refusal
+    assert len(feed(odometry, still)) > 50 and not odometry.refusal
+    status = odometry.status()
+    assert status.level == Level.WARN and "wrong sign" in status.reason
+    with pytest.raises(Refusal, match="wrong sign"):
+        run(wrong + still)
