@@ -30,8 +30,8 @@ These commands write this page, from the `{split}` split. The first also prints 
 [The benchmark](benchmark.md) defines the suites and the baselines, and
 [Evaluating](evaluating.md#metrics) defines the errors.
 
-Everything is simulated, except the iCub's and the Go1's recordings. No network was trained on those, but they were in
-view during development, so they are no blind test. Nothing has run on a real A3 Ultra.
+Everything is simulated, except the iCub's, the Go1's and SCALER's recordings. No network was trained on those, but they
+were in view during development, so they are no blind test. Nothing has run on a real A3 Ultra.
 
 For the Go1, the relative error is that of the path's length."""
 

@@ -19,8 +19,15 @@ from focus_odometry.resources import PACKAGE_FOLDER, resource_path
 
 FRAME_PARAMETERS = ("base_frame", "imu_frame", "left_foot_frame", "right_foot_frame")
 ICUB = "icub.urdf", ("root_link", "root_link_imu_frame", "l_sole", "r_sole")
-# Each real suite's URDF and frames. Its bag and its reference lie beside the URDF, under the suite's name.
-REAL = {"icub_walk": ICUB, "icub_sway": ICUB, "go1_trot": ("go1/go1.urdf", ("base", "imu_link", "FL_foot", "FR_foot"))}
+TROTS = ("trot_7", "trot_15", "trot_21")
+# Each real suite's URDF, frames and bags. A bag and its reference, NAME.tum, lie beside the URDF.
+REAL = {
+    "icub_walk": (*ICUB, ("icub_walk",)),
+    "icub_sway": (*ICUB, ("icub_sway",)),
+    "go1_trot": ("go1/go1.urdf", ("base", "imu_link", "FL_foot", "FR_foot"), ("go1_trot",)),
+    "scaler_front": ("scaler/scaler.urdf", ("body", "body", "fl_foot", "fr_foot"), TROTS),
+    "scaler_rear": ("scaler/scaler.urdf", ("body", "body", "rl_foot", "rr_foot"), TROTS),
+}
 REAL_TOPICS = {"imu_topic": "/imu/data", "joint_states_topic": "/joint_states"}
 
 
@@ -36,9 +43,11 @@ class Sources:
         return SUITES[suite].source != "holosoma" or self.holosoma is not None
 
 
-def _files(suite: str) -> tuple[Path, Path, Path]:
-    urdf = Path(REAL[suite][0])
-    return urdf, urdf.with_name(suite), urdf.with_name(f"{suite}.tum")
+def _files(suite: str, seed: int | None = None) -> list[Path]:
+    """The URDF, then the bag and the reference of one episode, or of each."""
+    urdf, bags = Path(REAL[suite][0]), REAL[suite][2]
+    chosen = bags if seed is None else [bags[seed]]
+    return [urdf, *(urdf.with_name(bag + suffix) for bag in chosen for suffix in ("", ".tum"))]
 
 
 def require_sources(suites: Iterable[str], sources: Sources) -> None:
@@ -61,7 +70,7 @@ def load_case(suite: str, split: str, seed: int, sources: Sources, seconds: floa
     from focus_odometry.recordings.bags.sensor_topics import BagInput
 
     assert sources.recordings is not None
-    urdf, recording, reference = (sources.recordings / name for name in _files(suite))
+    urdf, recording, reference = (sources.recordings / name for name in _files(suite, seed))
     frames = dict(zip(FRAME_PARAMETERS, REAL[suite][1], strict=True))
     parameters = Parameters().updated({"urdf": str(urdf), **frames, **REAL_TOPICS})
     with Bag(recording) as bag:

@@ -29,8 +29,9 @@ EPISODES = {
     "rattling_g1:0 backlash_t1:0 vibration_g1:1 losses_g1:1 slow_samples_t1:0 point_feet_g1:1 heading_drifts_g1:1 "
     "heading_wanders_g1:0,1 heading_swells_t1:0 heading_settles_g1:1 heading_sums_bias_g1:0 heading_shares_scale_g1:1 "
     "no_heading_g1:0,1 large_gyro_bias_t1:0",
-    "Unsupported": "hanging:0 hoisted:0 crane:0 swinging:0 seated:0 fallen:0",
-    "Real": "icub_walk:0 icub_sway:0 go1_trot:0",
+    "Unsupported": "hanging:0 hoisted:0 crane:0 swinging:0 seated:0 fallen:0 knocked_over_g1:0 "
+    "gantry_start_t1:1 lifted_in_mid_walk_a3:1",
+    "Real": "icub_walk:0 icub_sway:0 go1_trot:0 scaler_front:0 scaler_rear:0",
 }
 LEGEND = """\
 Each cell gives `focus`, then `lowest_foot`. All but the real recordings are simulated. The position's and the heading's

@@ -13,7 +13,7 @@ class Suite:
     title: str
     source: Literal["a3", "holosoma", "real"]
     seconds: float | None = 60.0
-    """None for a real recording, of which there is one."""
+    """None for real recordings."""
     episodes: int = 20
     group: Literal["long", "worn", "short", "situation", "unsupported"] = "short"
     ablations: bool = False
@@ -51,6 +51,8 @@ SUITES = {
     "icub_walk": Suite("iCub walking", "real", None, 1),
     "icub_sway": Suite("iCub swaying", "real", None, 1, shape=True, travels=False),
     "go1_trot": Suite("Unitree Go1 trotting, front legs", "real", None, 1, stamps_are_nominal=True),
+    "scaler_front": Suite("SCALER trotting and slipping, front legs", "real", None, 3),
+    "scaler_rear": Suite("SCALER trotting and slipping, rear legs", "real", None, 3),
 }
 ON_THE_SPOT = ("marching", "shoved", "turning", "lift", "moving_floor")
 

@@ -7,7 +7,7 @@ from scipy.stats import wilcoxon
 from focus_odometry.lab.benchmark.figures import FIGURES, MISSING, cell, pooled, ratio, started_at_rest, summary, worst
 from focus_odometry.lab.benchmark.score_files import Results, Scores
 from focus_odometry.lab.benchmark.suites import BASELINES, FOCUS_METHODS, SUITES, TITLES
-from focus_odometry.lab.simulation.suites import ROBOTS, SITUATIONS
+from focus_odometry.lab.simulation.suites import HANDLED, ROBOTS, SITUATIONS, UNSUPPORTED
 from focus_odometry.markdown import markdown_table
 
 SHAPE_FIGURES = ("amplitude_ratio", "spectral_ratio", "frechet")
@@ -99,8 +99,8 @@ def coverages(episodes: Sequence[Scores]) -> str:
 
 
 def _situations(results: Results) -> str:
-    groups = {name: [f"{name}_{robot}" for robot in ROBOTS] for name in SITUATIONS}
-    groups |= {name: [name] for name, suite in SUITES.items() if suite.group == "unsupported"}
+    groups = {name: [f"{name}_{robot}" for robot in ROBOTS] for name in SITUATIONS | HANDLED}
+    groups |= {name: [name] for name in UNSUPPORTED}
     rows = []
     for name, suites in groups.items():
         if focus := (methods := pooled(results, suites)).get("focus"):

@@ -17,6 +17,7 @@ ALL = tuple(SUITES)
 LONG, WORN, SITUATIONS = (
     tuple(name for name, suite in SUITES.items() if suite.group == group) for group in ("long", "worn", "situation")
 )
+OFF_ITS_FEET = tuple(name for name, suite in SUITES.items() if suite.group == "unsupported")
 ALL_SITUATIONS = "all situations"
 ALL_SOUND = "all sound suites"
 SOUND = (*LONG, "ramp", "walking", "unrelated", "slipping", "dynamic", "terrain", "g1_walk", "t1_walk")
@@ -115,6 +116,12 @@ def _covered(part: str, suites: Sequence[str]) -> Target:
     return Target(f"{part} inside its 95 % bound at least 85 % of the time", suites, _figure(figure), 100, 85, 0)
 
 
+def _heading_beyond_the_imus(_: str, methods: Methods) -> float | None:
+    """In the worst episode, by how many degrees the last heading is further off than the reported one."""
+    ours, reported = "final_heading_error_degrees", "reported_heading_error_degrees"
+    return max((each[ours] - each[reported] for each in methods.get("focus", []) if reported in each), default=None)
+
+
 TARGETS = {
     "Never lost": [
         Target("No episode that travels has a relative error over 15 %", TRAVELLING, _worst(RELATIVE), 15),
@@ -125,6 +132,7 @@ TARGETS = {
             1 / 3,
         ),
         Target("No pose lost", ALL, _figure("lost_poses"), 0, decimals=0),
+        Target("Off its feet, the heading ends within 3° of the IMU's", OFF_ITS_FEET, _heading_beyond_the_imus, 3),
     ],
     "Honest": [
         *(_covered(part, TIMED) for part in ("Position", "Height", "Heading")),
