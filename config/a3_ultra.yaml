@@ -60,7 +60,7 @@
     # header, or receive to time both topics by their arrival. Stamps that are all zero need no setting.
     stamp_source: header
 
-    # This very robot's errors, as `focus-odometry calibrate` writes them (docs/calibration.md). The method focus starts
+    # This one robot's errors, as `focus-odometry calibrate` writes them (docs/calibration.md). The method focus starts
     # from them, and learns on. Angles are in rad, and lists look like [0.01, -0.02, 0.0].
     # The real IMU's roll, pitch and yaw from the URDF's, about the robot's forward, left and up axes.
     imu_mount: ""
@@ -72,11 +72,11 @@
     leg_scale: 1.0
     # The roll and pitch that the left and then the right sole read on level ground.
     sole_tilts: ""
-    # What the strides lack: shares of the way forwards and sideways, speeds in those directions while the legs step
-    # (m/s), and an angle. Then the standard deviations of those.
+    # The strides' errors: fractions of the distance forward and sideways, speeds in those directions while the legs
+    # step (m/s), and an angle. Then their standard deviations.
     stride_errors: ""
     stride_sigmas: ""
-    # `calibrate` names here the network and the kinematics that those belong to. With others, they are a first guess.
+    # The network and the kinematics for which stride_errors were measured. With others, they are only a first guess.
     stride_basis: ""
     # The URDF's joints to which the next five lists refer.
     calibrated_joints: ""
@@ -85,13 +85,13 @@
     # How far each joint bends under a light load, and how much of that is gone under a heavy one, in rad/(N m).
     joint_compliance: ""
     joint_stiffening: ""
-    # To either side.
+    # Each joint's play to either side.
     joint_play: ""
     # How far each encoder leads its link in the direction of the motion, in rad.
     joint_drag: ""
-    # The heavy load, in the unit of the efforts.
+    # The heavy load: the largest effort of a walk, in the unit of the efforts.
     peak_effort: 0.0
-    # The file in which this very robot keeps what it learns, such as ~/.ros/robot_7.json. Empty: nothing is written.
+    # The file in which this one robot keeps what it learns, such as ~/.ros/robot_7.json. Empty: nothing is written.
     memory_file: ""
 
     # An external pose, from a SLAM or motion capture: PoseStamped, PoseWithCovarianceStamped or Odometry,
@@ -122,14 +122,14 @@
     scan_frame: ""
     # A URDF link, such as the torso, whose pose and twist go to ~/link_odom. Empty: none.
     link_frame: ""
-    # How often a second the joints go out again as sensor_msgs/JointState, and a maker's IMU as sensor_msgs/Imu. 0: never.
+    # The rate in Hz at which the joints go out again as JointState, and a maker's IMU as Imu. 0: never.
     republish_rate: 0.0
     republished_joints_topic: joint_states
     republished_imu_topic: imu/data
     # With pose_topic: the base's pose in map_frame, as nav_msgs/Odometry.
     map_frame: map
     map_odom_topic: map_odom
-    # For a map that starts at a tilted sensor: a parent of map_frame that is level, with the floor at zero. Empty: none.
+    # For a map that starts at a tilted sensor: a level parent of map_frame, with the floor at zero. Empty: none.
     level_map_frame: ""
     # map_frame to odom_frame. It needs publish_tf, and is left out while another node gives odom_frame a parent.
     publish_map_tf: true

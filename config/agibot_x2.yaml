@@ -22,5 +22,5 @@
       right_knee_joint, right_ankle_pitch_joint, right_ankle_roll_joint,
     ]
 
-    # The joints go to /joint_states this often a second.
+    # The rate in Hz at which the joints go to /joint_states.
     republish_rate: 50.0

@@ -25,5 +25,5 @@
       Right_Hip_Pitch, Right_Hip_Roll, Right_Hip_Yaw, Right_Knee_Pitch, Right_Ankle_Pitch, Right_Ankle_Roll,
     ]
 
-    # The joints go to /joint_states, and the IMU to /imu/data, this often a second.
+    # The rate in Hz at which the joints go to /joint_states, and the IMU to /imu/data.
     republish_rate: 50.0

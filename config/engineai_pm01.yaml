@@ -27,5 +27,5 @@
       "J23_HEAD_YAW?",
     ]
 
-    # The joints go to /joint_states, and the IMU to /imu/data, this often a second.
+    # The rate in Hz at which the joints go to /joint_states, and the IMU to /imu/data.
     republish_rate: 50.0

@@ -23,5 +23,5 @@
       left_shoulder_pitch_joint, left_shoulder_roll_joint, left_shoulder_yaw_joint, left_elbow_joint,
     ]
 
-    # The joints go to /joint_states, and the IMU to /imu/data, this often a second.
+    # The rate in Hz at which the joints go to /joint_states, and the IMU to /imu/data.
     republish_rate: 50.0

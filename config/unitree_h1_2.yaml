@@ -29,5 +29,5 @@
       right_wrist_roll_joint, right_wrist_pitch_joint, right_wrist_yaw_joint,
     ]
 
-    # The joints go to /joint_states, and the IMU to /imu/data, this often a second.
+    # The rate in Hz at which the joints go to /joint_states, and the IMU to /imu/data.
     republish_rate: 50.0

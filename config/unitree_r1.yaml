@@ -30,5 +30,5 @@
       head_pitch_joint, head_yaw_joint,
     ]
 
-    # The joints go to /joint_states, and the IMU to /imu/data, this often a second.
+    # The rate in Hz at which the joints go to /joint_states, and the IMU to /imu/data.
     republish_rate: 50.0

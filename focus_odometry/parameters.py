@@ -101,8 +101,8 @@ class Parameters:
     left_foot_frame: str = _parameter("left_sole", "The URDF link of the left sole.")
     right_foot_frame: str = _parameter("right_sole", "The URDF link of the right sole.")
     imu_origin: str = _origin("The IMU in imu_frame: x y z [roll pitch yaw], in m and rad; empty if it is that frame.")
-    left_sole_origin: str = _origin("The left sole in left_foot_frame, likewise; empty to find it in the URDF.")
-    right_sole_origin: str = _origin("The right sole in right_foot_frame, likewise; empty to find it in the URDF.")
+    left_sole_origin: str = _origin("The left sole in left_foot_frame, as imu_origin; empty to use the URDF.")
+    right_sole_origin: str = _origin("The right sole in right_foot_frame, as imu_origin; empty to use the URDF.")
 
     imu_topic: str = _parameter("/ros2/body_drive/pelvis_imu/data", "The IMU: sensor_msgs/Imu, or a maker's type.")
     joint_states_topic: str = _parameter(
@@ -146,23 +146,25 @@ class Parameters:
     leg_scale: float = _parameter(1.0, "The legs' true length over the URDF's.", limits=(0.8, 1.2))
     sole_tilts: tuple[float, ...] = _numbers("The left, then the right sole's roll and pitch on level ground", count=4)
     stride_errors: tuple[float, ...] = _numbers(
-        "What the strides lack: forwards and sideways as a share, the same as a speed, and an angle", "SI units", 0.6, 5
+        "The strides' errors: forward and sideways as fractions, the same as speeds, and an angle", "SI units", 0.6, 5
     )
-    stride_sigmas: tuple[float, ...] = _numbers("The standard deviations of those", "SI units", 0.6, 5)
+    stride_sigmas: tuple[float, ...] = _numbers("The standard deviations of stride_errors", "SI units", 0.6, 5)
     stride_basis: str = _parameter(
-        "", "The network and kinematics that those belong to. With others, they are a first guess.", may_be_empty=True
+        "", "The network and kinematics for which stride_errors were measured.", may_be_empty=True
     )
     calibrated_joints: tuple[str, ...] = _parameter(
-        (), "The URDF's joints to which the next five lists refer.", may_be_empty=True
+        (), "The URDF's joints to which joint_zeros and the other joint lists refer.", may_be_empty=True
     )
     joint_zeros: tuple[float, ...] = _numbers("What each encoder reads with its joint at zero")
     joint_compliance: tuple[float, ...] = _numbers("How far each joint bends under a light load", "rad/(N m)", math.inf)
-    joint_stiffening: tuple[float, ...] = _numbers("How much of that is gone under a heavy load", "rad/(N m)", math.inf)
+    joint_stiffening: tuple[float, ...] = _numbers(
+        "How much of joint_compliance is gone at peak_effort", "rad/(N m)", math.inf
+    )
     joint_play: tuple[float, ...] = _numbers("Each joint's play to either side")
     joint_drag: tuple[float, ...] = _numbers("How far each encoder leads its link in the direction of the motion")
-    peak_effort: float = _parameter(0.0, "The heavy load, in the unit of the efforts.", limits=(0.0, 1e9))
+    peak_effort: float = _parameter(0.0, "The largest effort of a walk, in the unit of the efforts.", limits=(0.0, 1e9))
     memory_file: str = _parameter(
-        "", "The file in which this very robot keeps what it learns; empty to keep nothing.", may_be_empty=True
+        "", "The file for what this one robot learns; empty to keep nothing.", may_be_empty=True
     )
 
     pose_topic: str = _parameter("", "An external pose, as from a SLAM; empty for none.", may_be_empty=True)
@@ -190,7 +192,7 @@ class Parameters:
         "", "The URDF link whose state goes to ~/link_odom; empty for none.", may_be_empty=True
     )
     republish_rate: float = _parameter(
-        0.0, "How often a second the joints and a maker's IMU are republished; 0 for never.", limits=(0.0, 1e4)
+        0.0, "The rate in Hz at which the joints and a maker's IMU are republished; 0 for never.", limits=(0.0, 1e4)
     )
     republished_joints_topic: str = _parameter("joint_states", "The sensor_msgs/JointState output.")
     republished_imu_topic: str = _parameter("imu/data", "The sensor_msgs/Imu output.")

@@ -19,7 +19,7 @@ LONGEST_FLIGHT_FRAMES = 50
 MOVING_LEG = 0.6
 
 Covariances = Callable[[], tuple[Array, Array]]
-"""Builds those of a pose and of a twist."""
+"""Builds the covariances of a pose and of a twist."""
 
 
 class Support(Enum):
@@ -31,13 +31,13 @@ class Support(Enum):
 
     @property
     def is_lacking(self) -> bool:
-        """Whether the feet have borne the robot too little, for longer than a jump lasts."""
+        """Whether the feet have not supported the robot for longer than a jump lasts."""
         return self not in (Support.FEET, Support.FLIGHT)
 
 
 @dataclass(slots=True)
 class ImuState:
-    """The IMU's own, in the axes that it reports in."""
+    """The IMU's state, in the axes that it reports in."""
 
     position: Array
     rotation: Array

@@ -3,7 +3,8 @@
 import contextlib
 import math
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 from rclpy.clock import Clock, ClockType
@@ -33,47 +34,86 @@ def other_publishers(node: Any, topic: str, parameter: str) -> list[str]:
     return [f"'{topic}' has another publisher (its publishers are {publishers}). Set {parameter} to another name."]
 
 
-class ParentWatch:
-    """A frame has one parent (REP-105), so the node yields each frame that another node gives one."""
+@dataclass
+class _OwnTransform:
+    frames: tuple[str, str]
+    switch: str
+    listening_until: float
+    sent_stamps_ns: dict[int, bool] = field(default_factory=dict)
+    """Whether each is yet to come back. A dict keeps the stamps in order, and finds one quickly."""
+    other: tuple[str, str] | None = None
+    """The parent and the child of another node's transform that rules this one out."""
+    other_until: float = 0.0
 
-    def __init__(self, node: Any, transforms: Mapping[str, tuple[str, str]]) -> None:
-        """`transforms` has the parent and the child of each of ours, by the parameter that switches it on."""
-        self._node, self._transforms = node, transforms
+    @property
+    def remedy(self) -> str:
+        if self.switch.endswith("_frame"):
+            return f"Give {self.switch} another name"
+        is_footprint = self.switch == "publish_base_footprint"
+        return f"Set {self.switch} to false" + ", give base_footprint_frame another name" * is_footprint
+
+
+class ParentWatch:
+    """A frame has one parent (REP-105), so the node leaves alone each frame to which another node gives one."""
+
+    def __init__(self, node: Any) -> None:
+        self._node = node
         self._topic: str = node.resolve_topic_name("/tf")
         self._subscription: Any = None
+        self._static_subscription: Any = None
         self._publishers = 1
-        self._listening_until = time.monotonic() + LISTENING
-        # Each is by our child frame. A dict keeps the stamps in order, and finds one quickly.
-        self._sent_stamps_ns: dict[str, dict[int, bool]] = {child: {} for _, child in transforms.values()}
-        self._taken: dict[str, tuple[float, str]] = {}
-        """Until when, and the warning."""
-        if transforms:
-            node.create_subscription(TFMessage, "/tf_static", self._on_static, STATIC_TF_QOS, raw=True)
-            node.create_timer(POLL_PERIOD, self._poll, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self._own: dict[str, _OwnTransform] = {}
+        """By the child frame."""
+
+    def watch(self, frames: tuple[str, str], switch: str) -> None:
+        """Adds a parent and a child that the node wants to send. `switch` is the parameter that asks for them."""
+        if frames[1] in self._own:
+            return
+        self._own[frames[1]] = _OwnTransform(frames, switch, time.monotonic() + LISTENING)
+        # A new subscription gets the static transforms again.
+        if self._static_subscription is None:
+            self._node.create_timer(POLL_PERIOD, self._poll, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        else:
+            self._node.destroy_subscription(self._static_subscription)
+        self._static_subscription = self._node.create_subscription(
+            TFMessage, "/tf_static", self._on_static, STATIC_TF_QOS, raw=True
+        )
 
     def may_send(self, child: str, stamp_ns: int) -> bool:
-        """Ask before each transform. One with this stamp is then known for ours when it comes back."""
-        if child in self._taken or time.monotonic() < self._listening_until:
+        """Ask before each transform. One with this stamp is then known to be ours when it comes back."""
+        own = self._own.get(child)
+        if own is None or own.other or time.monotonic() < own.listening_until:
             return False
-        stamps_ns = self._sent_stamps_ns[child]
-        stamps_ns[stamp_ns] = True
-        if len(stamps_ns) > REMEMBERED_STAMPS:
-            del stamps_ns[next(iter(stamps_ns))]
+        own.sent_stamps_ns[stamp_ns] = True
+        if len(own.sent_stamps_ns) > REMEMBERED_STAMPS:
+            del own.sent_stamps_ns[next(iter(own.sent_stamps_ns))]
         return True
 
-    def is_taken(self, child: str) -> bool:
-        return child in self._taken
+    def other_parent(self, child: str) -> str | None:
+        """The parent in another node's transform that rules out ours to this child, if there is one."""
+        own = self._own.get(child)
+        return own.other[0] if own and own.other else None
 
-    def warnings(self) -> list[str]:
-        return [warning for _, warning in self._taken.values()]
+    def warnings(self) -> dict[str, str]:
+        """By our child frame."""
+        return {
+            child: f"The frame '{own.other[1]}' already has the TF parent '{own.other[0]}' from another node, so this "
+            f"node sends no transform to '{child}' meanwhile. Its topics are still published. "
+            f"{own.remedy}, or set frame_prefix if that is another robot's frame."
+            for child, own in self._own.items()
+            if own.other
+        }
 
     def _poll(self) -> None:
         now = time.monotonic()
-        self._taken = {child: entry for child, entry in self._taken.items() if entry[0] > now}
         publishers, before = self._node.count_publishers(self._topic), self._publishers
         self._publishers = publishers
-        if publishers > max(before, 1) and not any(self._sent_stamps_ns.values()):
-            self._listening_until = now + LISTENING
+        has_sent = any(own.sent_stamps_ns for own in self._own.values())
+        for own in self._own.values():
+            if own.other_until <= now:
+                own.other = None
+            if publishers > max(before, 1) and not has_sent:
+                own.listening_until = now + LISTENING
         # Alone on /tf, the node would only pay for hearing itself.
         if publishers > 1 and self._subscription is None:
             self._subscription = self._node.create_subscription(TFMessage, "/tf", self._on_tf, TF_QOS, raw=True)
@@ -88,21 +128,16 @@ class ParentWatch:
         self._inspect(data, math.inf)
 
     def _inspect(self, data: bytes, until: float) -> None:
-        if not any(child.encode() in data for child in self._sent_stamps_ns):
+        if not any(child.encode() in data for child in self._own):
             return
         for stamp_ns, parent, child in _links(data):
-            for switch, own in self._transforms.items():
-                is_ours = (parent, child) == own and self._sent_stamps_ns[child].get(stamp_ns, False)
-                if is_ours:  # Ours comes back once. A SLAM's may have the same stamp.
-                    self._sent_stamps_ns[child][stamp_ns] = False
+            for own in self._own.values():
+                if (parent, child) == own.frames and own.sent_stamps_ns.get(stamp_ns):
+                    # Ours comes back once. A SLAM's may have the same stamp.
+                    own.sent_stamps_ns[stamp_ns] = False
                 # The same two frames the other way round would make a loop.
-                if (child == own[1] and not is_ours) or (child, parent) == own:
-                    self._taken[own[1]] = (
-                        max(until, self._taken.get(own[1], (0.0,))[0]),
-                        f"The frame '{child}' already has the TF parent '{parent}' from another node, so this one "
-                        f"sends no transform to '{own[1]}' for as long as that lasts. Its topics go on. "
-                        f"Set {switch} to false, or set frame_prefix if that is another robot's frame.",
-                    )
+                elif child == own.frames[1] or (child, parent) == own.frames:
+                    own.other, own.other_until = (parent, child), max(until, own.other_until)
 
 
 def _links(data: bytes) -> Iterator[tuple[int, str, str]]:

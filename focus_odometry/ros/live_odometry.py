@@ -30,9 +30,10 @@ class LiveOdometry:
         self.pacer = Pacer()
         self.waiting: list[ReceivedOrPose] = []
         """What the subscriptions have taken since the last `estimate`."""
+        self._is_running = False
         self._clock = node.get_clock()
         self._gives_frames = parameters.output_rate == FRAME_RATE
-        self._outputs = Outputs(node, parameters)
+        self._outputs = Outputs(node, parameters, self._odometry.body)
         node.create_service(Trigger, "~/reset", self._reset)
         self.memory_saver = MemorySaver(node, self._odometry.memory, diagnostics.log)
         node.create_subscription(PoseWithCovarianceStamped, "set_pose", self._set_pose, 10)
@@ -54,7 +55,7 @@ class LiveOdometry:
         self.inputs.poll()
         self._outputs.poll()
         if self._republisher:
-            is_wanted = self._republisher.poll(*self.inputs.are_a_makers())
+            is_wanted = self._republisher.poll(self.inputs.are_a_makers()[0])
             self._odometry.watch_samples(self._republisher.take if is_wanted else None)
         if self._poses:
             self._poses.poll()
@@ -68,6 +69,11 @@ class LiveOdometry:
         if not now_ns:
             problems.append(NO_CLOCK)
         self._diagnostics.publish(problems, status)
+        # Otherwise the log's last line could be an error that has long been over.
+        was_running, self._is_running = self._is_running, status.estimates > 0 and status.level < Level.ERROR
+        if self._is_running and not was_running:
+            text = f"Running: poses are being published on '{self._outputs.odom_topic}'. {status.memory}"
+            self._diagnostics.log(Notice(Level.OK, text.strip()))
 
     def estimate(self) -> None:
         """Run the samples that are waiting through the odometry, and publish what comes of them."""

@@ -11,8 +11,8 @@ from focus_odometry.errors import FocusError
 from focus_odometry.estimation.memory import Memory
 from focus_odometry.estimation.status import Level, Notice
 
+# In seconds: between two saves, and the longest that the service may hold up the poses for its answer.
 PERIOD = 30.0
-"""In seconds, as is the next: how long the service may hold up the poses for its answer."""
 PATIENCE = 0.2
 
 

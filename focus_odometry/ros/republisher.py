@@ -1,4 +1,4 @@
-"""A maker's joints and IMU as standard messages, for robot_state_publisher, RViz and a SLAM."""
+"""The joints, and a maker's IMU, as standard messages, for robot_state_publisher, RViz and a SLAM."""
 
 import math
 import time
@@ -23,14 +23,16 @@ class Republisher:
         rate = parameters.republish_rate
         self._imu = _Outlet(node, Imu, parameters.republished_imu_topic, "republished_imu_topic", rate)
         self._joints = _Outlet(node, JointState, parameters.republished_joints_topic, "republished_joints_topic", rate)
+        joints_in, joints_out = parameters.joint_states_topic, parameters.republished_joints_topic
+        self._joints_are_elsewhere: bool = node.resolve_topic_name(joints_in) != node.resolve_topic_name(joints_out)
         self._imu_frame = parameters.frame_prefix + parameters.imu_frame
         self._known = set(robot.description.joint_names)
         self._scale = 1.0 / DEGREES_PER_RADIAN if parameters.joint_unit == "deg" else 1.0
         self._due: list[ImuSample | JointSample] = []
 
-    def poll(self, imu_is_a_makers: bool, joints_are_a_makers: bool) -> bool:
+    def poll(self, imu_is_a_makers: bool) -> bool:
         """Call this a few times a second. It says whether any sample is wanted."""
-        return any([self._imu.poll(imu_is_a_makers), self._joints.poll(joints_are_a_makers)])
+        return any([self._imu.poll(imu_is_a_makers), self._joints.poll(self._joints_are_elsewhere)])
 
     def take(self, sample: ImuSample | JointSample) -> None:
         outlet = self._imu if isinstance(sample, ImuSample) else self._joints
@@ -47,7 +49,8 @@ class Republisher:
 
     def notes(self) -> list[str]:
         return [
-            f"{rival} Until then, nothing is republished there." for rival in self._imu.rivals + self._joints.rivals
+            f"{rival} This node republishes nothing there meanwhile."
+            for rival in self._imu.rivals + self._joints.rivals
         ]
 
     def _in_the_urdf(self, sample: JointSample) -> JointSample:
@@ -73,11 +76,11 @@ class _Outlet:
         self.rivals: list[str] = []
         self._from = time.monotonic() + LISTENING
 
-    def poll(self, is_of_a_maker: bool) -> bool:
-        if is_of_a_maker and self.publisher is None:
+    def poll(self, is_needed: bool) -> bool:
+        if is_needed and self.publisher is None:
             self.publisher = self._node.create_publisher(self._message_class, self._topic, DEPTH)
         if self.publisher is not None:
             self.rivals = other_publishers(self._node, self.publisher.topic_name, self._parameter)
             is_free = not self.rivals and time.monotonic() > self._from
-            self.is_wanted = is_of_a_maker and is_free and self.publisher.get_subscription_count() > 0
+            self.is_wanted = is_needed and is_free and self.publisher.get_subscription_count() > 0
         return self.is_wanted

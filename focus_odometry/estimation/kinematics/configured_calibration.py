@@ -26,7 +26,7 @@ def configured_calibration(parameters: Parameters, robot: Robot) -> Calibration 
     for name in names:
         if name not in robot.joint_names:
             raise FocusError(
-                f"calibrated_joints has '{name}', which is no joint between the URDF's base, IMU and feet. "
+                f"calibrated_joints has '{name}', which is not a joint between the URDF's base, IMU and feet. "
                 f"{suggest(name, robot.joint_names)}"
             )
     roll, pitch, yaw = parameters.imu_mount or (0.0, 0.0, 0.0)

@@ -72,7 +72,9 @@ def words(name: str) -> set[str]:
 def _limb_ends(urdf: Urdf) -> tuple[Link, Link]:
     ends = leg_ends(urdf)
     if len(ends) < 2:
-        raise FocusError(f"The URDF has no two legs of {FEWEST_LEG_JOINTS} joints or more. Give the whole robot's.")
+        raise FocusError(
+            f"The URDF has no two legs of {FEWEST_LEG_JOINTS} joints or more. Give the whole robot's URDF."
+        )
     if len(ends) > 2:
         listed = ", ".join(f"'{end.name}'" for end in ends)
         raise FocusError(f"More than two limbs could be legs ({listed}), and only bipeds are supported. {BY_HAND}")

@@ -47,20 +47,27 @@ class JointHistory:
         found: dict[str, tuple[float, float]] = {}
         for names, rows in list(self._rows.items()):
             slots = {name: names.index(name) for name in wanted if name in names and name not in found}
-            if not slots:
-                continue
-            # The message after the wanted time is tried first if it is the nearer one. Then come the earlier ones.
-            index = bisect.bisect(rows, stamp_ns, key=_stamp_of)
-            if index == len(rows) or (index and stamp_ns - rows[index - 1][0] < rows[index][0] - stamp_ns):
-                index -= 1
-            while slots and index >= 0 and abs(age_ns := stamp_ns - rows[index][0]) <= FURTHEST_NS:
-                positions, velocities = rows[index][1], _velocities(rows, index, math.tau / self._to_radians)
+            # A joint that is not finite in one message is taken from the one before.
+            index = max(bisect.bisect(rows, stamp_ns, key=_stamp_of) - 1, 0)
+            while slots and 0 <= index < len(rows) and abs(stamp_ns - rows[index][0]) <= FURTHEST_NS:
+                positions, velocities = _carried(rows, index, stamp_ns, math.tau / self._to_radians)
                 for name, slot in list(slots.items()):
-                    position = positions[slot] + velocities[slot] * age_ns * 1e-9
-                    if math.isfinite(position):
-                        found[name] = position * self._to_radians, velocities[slots.pop(name)] * self._to_radians
+                    if math.isfinite(positions[slot]):
+                        found[name] = positions[slot] * self._to_radians, velocities[slot] * self._to_radians
+                        del slots[name]
                 index -= 1
         return found
+
+
+def _carried(rows: list[Row], index: int, stamp_ns: int, turn: float) -> tuple[list[float], Sequence[float]]:
+    """A row's positions and velocities at another stamp. The velocities are interpolated to the next row, or held."""
+    (own_ns, positions, _), own = rows[index], _velocities(rows, index, turn)
+    velocities, age_ns = own, stamp_ns - own_ns
+    if index + 1 < len(rows) and 0 < age_ns < (step_ns := rows[index + 1][0] - own_ns):
+        pairs = zip(own, _velocities(rows, index + 1, turn), strict=True)
+        velocities = [now + (then - now) * age_ns / step_ns if math.isfinite(then) else now for now, then in pairs]
+    joints = zip(positions, own, velocities, strict=True)
+    return [position + (first + last) * 0.5e-9 * age_ns for position, first, last in joints], velocities
 
 
 def _velocities(rows: list[Row], index: int, turn: float) -> Sequence[float]:

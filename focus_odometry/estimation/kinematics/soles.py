@@ -207,6 +207,6 @@ def _from_inertia(leg: Leg, upright: Array) -> Sole:
     cause = f"its mesh '{unread[0]}' is not there or cannot be read" if unread else "it has no usable shape"
     warning = (
         f"The sole of '{leg.foot.name}' is only estimated, from {source}, and may be centimetres off: {cause}. "
-        f"Set {leg.side}_sole_origin; `focus-odometry init` finds it from a URDF that lies with its meshes."
+        f"Set {leg.side}_sole_origin; `focus-odometry init` finds it if the meshes are beside the URDF."
     )
     return _sole(leg, pin.SE3(axes, position), f"{source} (an estimate)", warning=warning)

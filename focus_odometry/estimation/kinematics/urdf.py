@@ -95,6 +95,10 @@ class Urdf:
         """The one that the body's joint moves comes first."""
         return [link for link in self.links.values() if link.body == body]
 
+    def root_above(self, link: Link) -> Link:
+        """The root, or the link under a floating joint: the top of the tree that robot_state_publisher puts on TF."""
+        return self.links_of(next((body for body in self.ancestors(link.body) if not self.has_one_axis(body)), 0))[0]
+
     def is_on_a_fixed_joint(self, link: Link) -> bool:
         return link.name in self._child_links and self._joints[self._child_links[link.name]].get("type") == "fixed"
 

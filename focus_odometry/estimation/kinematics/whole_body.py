@@ -55,7 +55,7 @@ class WholeBody:
     """Any thread may call it. Each method raises FocusError, with their names, if joints that it needs are lacking."""
 
     def __init__(self, urdf: Urdf, parameters: Parameters, history: JointHistory) -> None:
-        self._urdf, self._history, self._fixed = urdf, history, parameters.joints_at_zero
+        self.urdf, self._history, self._fixed = urdf, history, parameters.joints_at_zero
         self._base = urdf.link(parameters.base_frame, "base_frame")
         self._chains: dict[str | None, _Chain] = {}
         """By the link's name. None is for the whole robot."""
@@ -86,8 +86,8 @@ class WholeBody:
                 chain.model, chain.data, *self._coordinates(chain, estimate.stamp_ns, "The centre of mass")
             )
             # Pinocchio leaves out the root's own body, which here is the base's.
-            share = chain.data.mass[0] / self._urdf.mass()
-            own = self._base.placement.actInv(self._urdf.inertia(self._base.body)).lever
+            share = chain.data.mass[0] / self.urdf.mass()
+            own = self._base.placement.actInv(self.urdf.inertia(self._base.body)).lever
             in_base = share * np.nan_to_num(chain.data.com[0]) + (1.0 - share) * own
             relative = share * np.nan_to_num(chain.data.vcom[0])
         velocity = estimate.linear_velocity_base + skew(estimate.angular_velocity_base).dot(in_base) + relative
@@ -96,12 +96,12 @@ class WholeBody:
 
     def _chain(self, name: str | None) -> "_Chain":
         if name not in self._chains:
-            ends = self._links_with_mass() if name is None else [self._urdf.link(name, "The name")]
-            self._chains[name] = _Chain(self._urdf, self._base, ends)
+            ends = self._links_with_mass() if name is None else [self.urdf.link(name, "The name")]
+            self._chains[name] = _Chain(self.urdf, self._base, ends)
         return self._chains[name]
 
     def _links_with_mass(self) -> list[Link]:
-        urdf = self._urdf
+        urdf = self.urdf
         if len(urdf.parents) > MOST_JOINTS:
             raise FocusError(f"The centre of mass is limited to a URDF with {MOST_JOINTS} joints.")
         if not urdf.mass() > 0.0:

@@ -1,13 +1,12 @@
-"""Estimates and samples as the bytes of ROS messages.
+"""Estimates and samples as the bytes of ROS messages, since filling rclpy's objects costs more than sending them.
 
-Filling a message's Python objects and having rclpy convert them costs more than sending it. In CDR, each number
-is aligned to its size, counted from the end of a 4-byte header whose second byte is the byte order.
+In CDR, each number is aligned to its size, counted from the end of a 4-byte header that gives the byte order.
 """
 
 import functools
 import struct
 import sys
-from collections.abc import Collection, Sequence, Sized
+from collections.abc import Sequence
 
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.estimate import Estimate
@@ -16,70 +15,50 @@ from focus_odometry.estimation.samples import ImuSample, JointSample
 HEADER = bytes((0, sys.byteorder == "little", 0, 0))
 STAMP, LENGTH = struct.Struct("=iI"), struct.Struct("=I")
 
-
-class FramePair:
-    """A parent frame and its child. Both messages begin with a stamp and these two names."""
-
-    def __init__(self, parent: str, child: str) -> None:
-        self.parent, self.child = parent, child
-        names = b""
-        for name in (parent.encode() + b"\0", child.encode() + b"\0"):
-            names += LENGTH.pack(len(name)) + name + bytes(-len(name) % 4)
-        self.names = names + bytes(-len(names) % 8)
-        self.names_after_count = names + bytes(-(len(names) + LENGTH.size) % 8)
+Frames = tuple[str, str]
+"""A parent frame and its child."""
+Transform = tuple[Frames, Array, Array]
+"""With the child's position and quaternion in its parent."""
 
 
-Transform = tuple[FramePair, Array, Array]
-"""The child's position and quaternion in its parent."""
-Pose = tuple[int, tuple[float, ...]]
-"""A stamp, and a position followed by a quaternion."""
+def message_bytes(*fields: bytes | Sequence[float]) -> bytes:
+    """Any message, from its fields in order: `header`s and `LENGTH`s as bytes, and runs of float64 as numbers."""
+    data = bytearray()
+    for field in filter(len, fields):
+        if isinstance(field, bytes):
+            data += bytes(-len(data) % 4) + field
+        else:
+            data += bytes(-len(data) % 8) + struct.pack(f"={len(field)}d", *field)
+    return HEADER + data
 
 
-def odometry_bytes(frames: FramePair, estimate: Estimate) -> bytes:
-    """A nav_msgs/Odometry."""
-    return b"".join(
-        (
-            HEADER,
-            STAMP.pack(*divmod(estimate.stamp_ns, 1_000_000_000)),
-            frames.names,
-            estimate.position.tobytes(),
-            estimate.orientation_xyzw.tobytes(),
-            estimate.pose_covariance.tobytes(),
-            estimate.linear_velocity_base.tobytes(),
-            estimate.angular_velocity_base.tobytes(),
-            estimate.twist_covariance.tobytes(),
-        )
-    )
+def header(stamp_ns: int, *frames: str) -> bytes:
+    """A std_msgs/Header, and the child frame's name if one follows it."""
+    return STAMP.pack(*divmod(stamp_ns, 1_000_000_000)) + _strings(frames)
+
+
+def odometry_bytes(frames: Frames, estimate: Estimate) -> bytes:
+    """A nav_msgs/Odometry. This and `tf_bytes` run at the output rate, so they copy whole arrays."""
+    pose = estimate.position.tobytes() + estimate.orientation_xyzw.tobytes() + estimate.pose_covariance.tobytes()
+    twist = estimate.linear_velocity_base.tobytes() + estimate.angular_velocity_base.tobytes()
+    start = header(estimate.stamp_ns, *frames)
+    return b"".join((HEADER, start, bytes(-len(start) % 8), pose, twist, estimate.twist_covariance.tobytes()))
 
 
 def tf_bytes(stamp_ns: int, transforms: Sequence[Transform]) -> bytes:
     """A tf2_msgs/TFMessage."""
-    stamp, parts = STAMP.pack(*divmod(stamp_ns, 1_000_000_000)), [HEADER, LENGTH.pack(len(transforms))]
-    for index, (frames, position, orientation_xyzw) in enumerate(transforms):
-        names = frames.names if index else frames.names_after_count
-        parts += stamp, names, position.tobytes(), orientation_xyzw.tobytes()
-    return b"".join(parts)
-
-
-def pose_stamped_bytes(frame: str, pose: Pose) -> bytes:
-    """A geometry_msgs/PoseStamped."""
-    return _Writer().header(pose[0], frame).doubles(pose[1]).done()
-
-
-def path_bytes(stamp_ns: int, frame: str, poses: Collection[Pose]) -> bytes:
-    """A nav_msgs/Path."""
-    writer = _Writer().header(stamp_ns, frame).length(poses)
-    for own_ns, values in poses:
-        writer.header(own_ns, frame).doubles(values)
-    return writer.done()
+    data = LENGTH.pack(len(transforms))
+    for frames, position, orientation_xyzw in transforms:
+        data += header(stamp_ns, *frames)
+        data += bytes(-len(data) % 8) + position.tobytes() + orientation_xyzw.tobytes()
+    return HEADER + data
 
 
 def joint_state_bytes(sample: JointSample) -> bytes:
     """A sensor_msgs/JointState."""
-    writer = _Writer().header(sample.stamp_ns, "").length(sample.names).raw(_strings(tuple(sample.names)))
-    for values in sample[2:]:
-        writer.length(values).doubles(values)
-    return writer.done()
+    names = LENGTH.pack(len(sample.names)) + _strings(tuple(sample.names))
+    arrays = (field for values in sample[2:] for field in (LENGTH.pack(len(values)), values))
+    return message_bytes(header(sample.stamp_ns, ""), names, *arrays)
 
 
 def imu_bytes(frame: str, sample: ImuSample) -> bytes:
@@ -87,36 +66,12 @@ def imu_bytes(frame: str, sample: ImuSample) -> bytes:
     stamp_ns, force, rate, orientation = sample
     unknown = (0.0,) * 9
     first = (*orientation, *unknown) if orientation else (0.0, 0.0, 0.0, 1.0, -1.0, *unknown[1:])
-    return _Writer().header(stamp_ns, frame).doubles((*first, *rate, *unknown, *force, *unknown)).done()
+    return message_bytes(header(stamp_ns, frame), (*first, *rate, *unknown, *force, *unknown))
 
 
-@functools.lru_cache(maxsize=32)
+@functools.lru_cache(maxsize=64)
 def _strings(texts: tuple[str, ...]) -> bytes:
-    """From a multiple of four bytes on. The last is not padded."""
     data = b""
     for text in texts:
         data += bytes(-len(data) % 4) + LENGTH.pack(len(text.encode()) + 1) + text.encode() + b"\0"
     return data
-
-
-class _Writer:
-    """Writes a message's fields one after another."""
-
-    def __init__(self) -> None:
-        self._data = bytearray()
-
-    def raw(self, data: bytes, alignment: int = 4) -> "_Writer":
-        self._data += bytes(-len(self._data) % alignment) + data
-        return self
-
-    def header(self, stamp_ns: int, frame: str) -> "_Writer":
-        return self.raw(STAMP.pack(*divmod(stamp_ns, 1_000_000_000)) + _strings((frame,)))
-
-    def length(self, items: Sized) -> "_Writer":
-        return self.raw(LENGTH.pack(len(items)))
-
-    def doubles(self, values: Sequence[float]) -> "_Writer":
-        return self.raw(struct.pack(f"={len(values)}d", *values), 8) if len(values) else self
-
-    def done(self) -> bytes:
-        return HEADER + self._data
