@@ -19,6 +19,7 @@ setup(
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
         (SHARE, ["package.xml", "resource/command_path.dsv"]),
         (f"{SHARE}/config", glob("config/*.yaml") + glob("config/*.rviz")),
+        (f"{SHARE}/config/navigation", glob("config/navigation/*.yaml")),
         (f"{SHARE}/launch", glob("launch/*.launch.py")),
         (f"{SHARE}/urdf", glob("urdf/*.urdf")),
     ],

@@ -73,20 +73,28 @@ def read_parameter_file(path: Path, node: str | None = None) -> Section:
 
     `node` is the full name, such as /robot1/focus_odometry. It chooses among several robots' sections.
     """
-    # Text that was pasted from a web page has no-break spaces.
-    text = read_text(path, MOST_CHARACTERS).replace("\u00a0", " ")
+    document = read_yaml(path)
     try:
-        # The base loader leaves every value as text, so that a frame called `no` or `1` keeps its name.
-        document = yaml.load(text, Loader=_Loader)
         values = _own_values(list(_sections(document, "")), node)
-    except yaml.YAMLError as error:
-        raise FocusError(f"'{path}' is not valid YAML: {_describe(error)}") from None
     except FocusError as error:
         raise FocusError(f"'{path}': {error}") from None
     for name in PATH_PARAMETERS:
         if values.get(name) and isinstance(values[name], str) and not is_in_a_package(values[name]):
             values[name] = str(locate(values[name], path.parent).absolute())
     return values
+
+
+def read_yaml(path: Path, is_typed: bool = False) -> Any:
+    """A file within the limits. Unless `is_typed`, every value is text, so that a frame called `no` keeps its name."""
+    # Text that was pasted from a web page has no-break spaces.
+    text = read_text(path, MOST_CHARACTERS).replace("\u00a0", " ")
+    try:
+        document = yaml.load(text, Loader=_Loader)
+        return yaml.safe_load(text) if is_typed else document
+    except yaml.YAMLError as error:
+        raise FocusError(f"'{path}' is not valid YAML: {_describe(error)}") from None
+    except (FocusError, ValueError) as error:
+        raise FocusError(f"'{path}': {error}") from None
 
 
 def parameter_file_text(parameters: Parameters, folder: Path, heading: Iterable[str] = ()) -> str:

@@ -13,6 +13,7 @@ from focus_odometry.errors import FocusError
 COMMANDS = (
     "demo",
     "init",
+    "nav2",
     "replay",
     "check",
     "calibrate",
