@@ -38,7 +38,8 @@ def walk(seconds: float) -> str:
         measured = data.sensordata[None, : tracker.MEASUREMENT_SIZE].copy()
         base = measured.view(tracker.MEASUREMENT)["parts"][0, 0, 0]
         velocity = np.zeros(3)
-        if estimate := odometry.latest():  # None for the first half second, in which the robot stands.
+        # None for the first half second, in which the robot stands. It cannot go stale, since this loop feeds it.
+        if estimate := odometry.latest(max_age_s=np.inf):
             velocity = data.body("pelvis_link").xmat.reshape(3, 3) @ estimate.linear_velocity_base
             errors.append(velocity - base[tracker.VELOCITY])
         base[tracker.VELOCITY] = velocity
