@@ -140,7 +140,12 @@ class _SensorTopic:
         return TopicReader(self.name, ADAPTERS[type_name], self._joint_names, *self._wanted, deserialize)
 
     def _types_sent(self, topic: str) -> set[str]:
-        return {publisher.topic_type for publisher in self._node.get_publishers_info_by_topic(topic)}
+        """By other nodes: this one's own joint topics are no input."""
+        own, publishers = (
+            (self._node.get_name(), self._node.get_namespace()),
+            self._node.get_publishers_info_by_topic(topic),
+        )
+        return {each.topic_type for each in publishers if (each.node_name, each.node_namespace) != own}
 
     def _subscribe(self) -> Any:
         """None if the type's package is not installed."""

@@ -130,8 +130,10 @@ class Clock:
             self._step(round(early_ns) if self.keeps_time and early_ns < leap_ns - TOLERANCE_NS else leap_ns)
         new = [row for row in rows if row[0] > self._placed_x]
         self._drop("out of order", len(rows) - len(new))
-        for index, row in enumerate(new):
-            (self._take if index else self._enqueue)(row)
+        if new:
+            self._enqueue(new[0])
+        for row in new[1:]:
+            self._take(row)
 
     def _step(self, step_ns: int) -> None:
         """Starts a segment whose x is `step_ns` ahead of the last one's."""
@@ -158,6 +160,8 @@ class Clock:
             self.give_up(ZERO)
         if len(rows) <= FOLLOWERS or not 0 < rows[-1][0] - rows[-2][0] <= LONGEST_GAP_NS:
             return
+        if not self.period_ns and abs(rows[-1][0] - rows[0][0]) < LASTING_NS:
+            return
         steps_ns = sorted(b - a for a, b in pairwise(sorted(x for x, _, _ in rows)) if b - a <= LONGEST_GAP_NS)
         # One long step is a gap. Several lie between bursts.
         if len(steps_ns) > 1 and steps_ns[-1] > 2 * steps_ns[-2]:
@@ -181,16 +185,12 @@ class Clock:
         if self.first_ns == math.inf or self.problem or self.back_ns:
             strays.append(row)
         elif not (queue or strays) and BURST_STEP < (x - self._placed_x) / self.period_ns <= MISSING_STEP:
-            if self._note(row):
-                return self._place(row, x)
-            queue.append(row)
-        elif (len(strays) > 2 and 0 < x - strays[-1][0] <= 3 * self.period_ns) or not (
-            self._placed_x <= x <= (queue[-1][0] if queue else self._placed_x) + self.period_ns + self.shortest_step_ns
-        ):
-            self._stray(row)
-        else:
+            return self._place(row, x) if self._note(row) else queue.append(row)
+        elif self._is_on_the_line(x):
             self._drop_strays()
             self._enqueue(row)
+        else:
+            self._stray(row)
         rows = self.strays or self.queue
         is_stalled = len(rows) > MOST_EQUAL and rows[0][0] == rows[-1][0] and row[1] - rows[0][1] > LONGEST_STALL_NS
         if is_stalled and self.first_ns < math.inf:
@@ -198,6 +198,13 @@ class Clock:
         if len(rows) > MOST_WAITING:
             self._drop("stamp does not advance", len(rows) // 2)
             del rows[: len(rows) // 2]
+
+    def _is_on_the_line(self, x: int) -> bool:
+        """After a small step back, the new segment runs into the line, and its rows must stay together."""
+        if len(self.strays) > 2 and 0 < x - self.strays[-1][0] <= 3 * self.period_ns:
+            return False
+        newest_x = self.queue[-1][0] if self.queue else self._placed_x
+        return self._placed_x <= x <= newest_x + self.period_ns + self.shortest_step_ns
 
     def _stray(self, row: Row) -> None:
         strays = self.strays

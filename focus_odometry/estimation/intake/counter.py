@@ -47,6 +47,8 @@ class Counter:
         if message.tick and message == last:
             return [(message, self._x, received_ns)] if self._unit_ns else []
         ticks = ((message.tick or 0) - (last.tick or 0) + TICK_RANGE // 2) % TICK_RANGE - TICK_RANGE // 2 if last else 0
+        if self.fit is MILLISECONDS and self._by_motion_ns == MILLISECOND_NS:
+            return [self._stamped(message, received_ns, ticks)]
         # Unitree's tick is zero until there are data.
         if ticks and last and not last.tick and self.fit is COUNT and (len(window) > 1 or self._unit_ns):
             self._by_arrival_ns.clear()
@@ -97,14 +99,11 @@ class Counter:
     def _choose(self) -> None:
         """The arrivals give any unit in real time. Milliseconds are right at any pace, as in a slow simulator."""
         unit_ns, seen_ns = statistics.median_low(self._by_arrival_ns), self._by_motion_ns
-        is_shown = self.fit is not COUNT and (
-            _are_alike(unit_ns, MILLISECOND_NS) or _are_alike(seen_ns, MILLISECOND_NS)
-        )
+        is_shown = seen_ns == MILLISECOND_NS or _are_alike(unit_ns, MILLISECOND_NS)
         is_assumed = self._looks_like_milliseconds and not _are_alike(seen_ns, unit_ns)
-        if is_shown or is_assumed:
-            self._unit_ns, self.fit = MILLISECOND_NS, MILLISECONDS
-        else:
-            self._unit_ns, self.fit = unit_ns, COUNT if self.fit is COUNT else TICKS
+        if self.fit is not COUNT:
+            self.fit = MILLISECONDS if is_shown or is_assumed else TICKS
+        self._unit_ns = MILLISECOND_NS if self.fit is MILLISECONDS else unit_ns
 
     def _watch(self, before: JointSample, now: JointSample, ticks: int) -> None:
         """The joints' angle over their speed is the time between two messages."""
@@ -114,7 +113,8 @@ class Counter:
         if len(self._moves_ns) == MOVING_MESSAGES:
             (low_ns, middle_ns, high_ns), self._moves_ns = statistics.quantiles(self._moves_ns), []
             # The noise of joints at rest scatters widely.
-            self._by_motion_ns = middle_ns if high_ns - low_ns < middle_ns / 2 else 0.0
+            if high_ns - low_ns < middle_ns / 2:
+                self._by_motion_ns = MILLISECOND_NS if _are_alike(middle_ns, MILLISECOND_NS) else middle_ns
             if self._unit_ns:
                 self._choose()
 

@@ -138,15 +138,14 @@ class Intake:
         for stream, rows in ((self.imu, imu_rows), (self.joints, joint_rows)):
             old = stream.clock
             stream.begin(Clock(stream.drop, old.by_arrival, old.period_ns, old.offset_ns * old.by_arrival), rows)
-            stream.clock.fit = old.fit
 
     def _count(self, message: Unstamped, received_ns: int) -> bool:
         counter, is_due = self._counters[message.imu is None], self._gives_imu
         for (imu, joints, _), x, at_ns in counter.add(message, received_ns):
-            for stream, sample in ((self.imu, imu), (self.joints, joints)):
-                if sample:
-                    stream.clock.fit = None if stream.clock.by_arrival else counter.fit
-                    is_due |= stream.append(sample, x, at_ns)
+            if imu:
+                is_due |= self.imu.append(imu, x, at_ns, counter.fit)
+            if joints:
+                is_due |= self.joints.append(joints, x, at_ns, counter.fit)
         return is_due
 
     def _advance(self, is_final: bool = False) -> Iterator[Item]:

@@ -7,7 +7,7 @@ from typing import Any, Generic, Protocol
 from focus_odometry.estimation.event_log import EventLog
 from focus_odometry.estimation.frame import MINIMUM_RATE_HZ
 from focus_odometry.estimation.intake.clean import RIVAL, Leap, Repeats, Rival, Spikes
-from focus_odometry.estimation.intake.clock import Clock
+from focus_odometry.estimation.intake.clock import Clock, Fit
 from focus_odometry.estimation.intake.readings import MOST_WAITING, SECOND_NS, Drop, Reading, Row
 from focus_odometry.estimation.status import Fault, StreamStatus
 
@@ -42,6 +42,7 @@ class Stream(Generic[Reading]):
 
     def begin(self, clock: Clock, rows: list[Row]) -> None:
         """Forgets what has been timed, and starts with these rows."""
+        clock.fit = self.clock.fit if rows else None
         self.clock, self.time_ns = clock, 0
         """The steady time that the newest sample seems to have."""
         self._repeats, self._rival, self._spikes = Repeats(self.drop), Rival(self.drop), Spikes(self.drop, self._leap)
@@ -61,9 +62,11 @@ class Stream(Generic[Reading]):
             self.clock, new.last_ns = new, old.last_ns
         self._block[:0] = sorted(rows, key=lambda row: row[0])
 
-    def append(self, sample: Any, x: int, received_ns: int) -> bool:
+    def append(self, sample: Any, x: int, received_ns: int, fit: Fit | None = None) -> bool:
         """Whether the block should be run now, even if no frame is due: the sample is unusual, or many wait."""
         clock, self.received = self.clock, self.received + 1
+        if fit and not clock.by_arrival:
+            clock.fit = fit
         rows = self._units.rows(sample, received_ns if clock.by_arrival else x, received_ns)
         # A message that comes again, stamp and all, is no news: a paused simulator's topic counts as silent.
         if x and rows and rows[0][0] == self._newest[0] and rows[0][2] == self._newest[2]:
@@ -75,7 +78,7 @@ class Stream(Generic[Reading]):
         self.received_ns = received_ns
         if not rows:
             # Both clocks of one message must see the same rows, to give the same time.
-            self._block += [(x, received_ns, None)] if clock.fit else []
+            self._block += [(x, received_ns, None)] if fit and clock.fit else []
             return True
         self._block += rows
         last_ns, self.time_ns, self._newest = self.time_ns, clock.time_of(rows[-1][0]), rows[-1]

@@ -16,13 +16,13 @@ from focus_odometry.recordings.bags.demo_samples import demo_samples
 from focus_odometry.recordings.episodes.endless_walk import EndlessWalk
 from focus_odometry.ros.process import SPIN_TIMEOUT, ros_process
 
-PACKAGE, TOPIC, RATE = "unitree_hg", "/lowstate", 500
+PACKAGE, TOPIC = "unitree_hg", "/lowstate"
 SECONDS = 10.0
 WARM_UP_SECONDS = 1.0
 LITTLE_ENDIAN_CDR = bytes((0, 1, 0, 0))
 
 
-def low_state_table(seconds: float | None, rate: int = RATE) -> str:
+def low_state_table(seconds: float | None, rate: int) -> str:
     if importlib.util.find_spec(PACKAGE) is None:
         return f"{TOPIC} was not measured. It needs the package {PACKAGE}: source its workspace."
     seconds = seconds or SECONDS

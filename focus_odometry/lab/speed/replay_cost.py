@@ -13,6 +13,7 @@ from focus_odometry.recordings.episodes.bag import write_episode_bag
 from focus_odometry.recordings.episodes.endless_walk import EndlessWalk
 
 BAG_SECONDS = 300.0
+RATES = ((IMU_RATE, JOINT_RATE), (1000, 1000))
 ROUNDS = 3
 # Enough for the input to pass its first checks, so that nearly all of the time is start-up.
 SHORTEST_SECONDS = 3.0
@@ -22,21 +23,16 @@ HEADER = ("", "CPU, s", "wall, s", "peak memory, MB")
 
 
 def replay_table(seconds: float | None) -> str:
-    seconds, defaults = seconds or BAG_SECONDS, Parameters()
+    seconds, rows = seconds or BAG_SECONDS, []
     with scratch_folder() as folder:
-        bag, decodes, replays = _write_bag(folder / "bag", seconds), [], []
-        for _ in tqdm(range(ROUNDS), desc="Timing replay", leave=False, disable=None):
-            topics = (defaults.imu_topic, defaults.joint_states_topic)
-            decodes.append(cost_of(f"{__package__}.decode_only", bag, *topics))
-            replays.append(_replay(bag))
+        for rates in tqdm(RATES, desc="Timing replay", leave=False, disable=None):
+            bag = _write_bag(folder / f"bag{rates[0]}", seconds, rates)
+            rounds = [(_replay(bag), _decode(bag)) for _ in range(ROUNDS)]
+            replay, decode = (min(costs, key=attrgetter("cpu_seconds")) for costs in zip(*rounds, strict=True))
+            rows.append(_row(f"`replay`, IMU at {rates[0]} Hz and joints at {rates[1]} Hz", replay))
+            rows += _beside_decoding(replay, decode)
         start_up = _replay(_write_bag(folder / "shortest", SHORTEST_SECONDS))
-    decode, replay = (min(costs, key=attrgetter("cpu_seconds")) for costs in (decodes, replays))
-    rows = [
-        _row("`replay`", replay),
-        _row("only decoding, with rosbags", decode),
-        _ratios("ratio (target: at most 3.5)", replay, decode),
-        _row(f"start-up: `replay` of {SHORTEST_SECONDS:g} s", start_up),
-    ]
+    rows.append(_row(f"start-up: `replay` of {SHORTEST_SECONDS:g} s", start_up))
     return markdown_table(f"Replay of {seconds:g} s, best of {ROUNDS}", HEADER, rows)
 
 
@@ -49,22 +45,33 @@ def scaling_table(seconds: float | None) -> str:
         # The short one runs before and after, since a machine's speed drifts.
         bags = tqdm((short_bag, long_bag, short_bag), desc="Replaying", leave=False, disable=None)
         before, long, after = map(_replay, bags)
+        decode = _decode(long_bag)
     short = Cost(*((first + second) / 2 for first, second in zip(before, after, strict=True)))
     rows = [
         _row(f"{short_seconds:g} s, mean of 2", short),
         _row(f"{long_seconds:g} s", long),
         _ratios("ratio (targets: time at most 11, memory 1.2)", long, short),
+        *_beside_decoding(long, decode),
     ]
     return markdown_table("Replay of a long bag", HEADER, rows)
 
 
-def _write_bag(path: Path, seconds: float) -> Path:
-    write_episode_bag(path, EndlessWalk(IMU_RATE, JOINT_RATE).episode(seconds, START_NS))
+def _write_bag(path: Path, seconds: float, rates: tuple[int, int] = RATES[0]) -> Path:
+    write_episode_bag(path, EndlessWalk(*rates).episode(seconds, START_NS))
     return path
 
 
 def _replay(bag: Path) -> Cost:
     return cost_of("focus_odometry", "replay", bag, "--output", bag.with_suffix(".tum"))
+
+
+def _decode(bag: Path) -> Cost:
+    defaults = Parameters()
+    return cost_of(f"{__package__}.decode_only", bag, defaults.imu_topic, defaults.joint_states_topic)
+
+
+def _beside_decoding(replay: Cost, decode: Cost) -> list[list[str]]:
+    return [_row("only decoding it, with rosbags", decode), _ratios("ratio (target: at most 3.5)", replay, decode)]
 
 
 def _row(name: str, cost: Cost) -> list[str]:

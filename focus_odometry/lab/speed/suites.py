@@ -15,6 +15,7 @@ from focus_odometry.lab.speed.soak import soak_table
 from focus_odometry.lab.speed.step_cost import step_table
 from focus_odometry.lab.speed.tick_cost import tick_table
 
+LOW_STATE_RATES = (500, 1000)
 NO_ROS = "needs ROS 2: source its setup.bash"
 
 
@@ -26,7 +27,7 @@ def run_timed_suite(name: str, seconds: float | None) -> str:
     if name == "speed":
         tables = [step_table(seconds), tick_table(seconds), replay_table(seconds)]
         tables.append(node_tables(seconds) if has_ros else f"The node was not measured. It {NO_ROS}.")
-        tables += [low_state_table(seconds)] if has_ros else []
+        tables += [low_state_table(seconds, rate) for rate in LOW_STATE_RATES] if has_ros else []
     elif name == "scaling":
         tables = [scaling_table(seconds)]
     elif has_ros:
