@@ -56,7 +56,7 @@ class FrameSum(NamedTuple):
     position_delta: Array
     angular_velocity: Array
     orientation: Array | None
-    longest_gap: float
+    longest_imu_gap: float
     acceleration_roughness: float
     rotation_roughness: float
 

@@ -99,19 +99,11 @@ class Framer:
         joint_efforts = weights.dot((before.efforts, after.efforts)) if before.efforts and after.efforts else None
         skipped_ns = 0 if self._last_frame_ns is None else summed.stamp_ns - self._last_frame_ns - FRAME_PERIOD_NS
         return Frame(
-            stamp_ns=summed.stamp_ns,
-            rotation_delta=summed.rotation_delta,
-            velocity_delta=summed.velocity_delta,
-            position_delta=summed.position_delta,
-            angular_velocity=summed.angular_velocity,
-            orientation=summed.orientation,
+            **summed._asdict(),
             joint_positions=weights.dot((before.positions, after.positions)),
             joint_velocities=velocities,
             joint_efforts=joint_efforts,
-            longest_imu_gap=summed.longest_gap,
             longest_joint_gap=span_ns * 1e-9,
-            acceleration_roughness=summed.acceleration_roughness,
-            rotation_roughness=summed.rotation_roughness,
             clipped=clipped,
             skipped=skipped_ns * 1e-9,
             skipped_rotation=self._turn if self._turned_ns == skipped_ns else None,

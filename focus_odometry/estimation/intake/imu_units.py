@@ -63,6 +63,7 @@ class ImuUnits:
         return [(x, received_ns, sample if is_same else ImuSample(x, force, rate, orientation))]
 
     def why_unusable(self, cause: str) -> tuple[str, dict[str, str]] | None:
+        """The text for a cause of dropped samples, and the settings that continue it."""
         if cause == NO_ORIENTATION:
             setting = "acceleration_axes is world" if self._is_in_world else "acceleration_includes_gravity is false"
             text = f"{setting}, which needs an orientation, but '{self.topic}' gives no orientation."

@@ -27,8 +27,6 @@ Drop = Callable[[str, int], None]
 class Restart:
     """Another run begins, as in a looped bag or after a simulator's reset."""
 
-    is_another_run = True
-
 
 class Tally:
     """Whether something has happened to 8 of the last 200 samples."""

@@ -2,12 +2,14 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import Any, Generic, Protocol
+from typing import Any, Generic
 
 from focus_odometry.estimation.event_log import EventLog
 from focus_odometry.estimation.frame import MINIMUM_RATE_HZ
 from focus_odometry.estimation.intake.clean import RIVAL, Leap, Repeats, Rival, Spikes
 from focus_odometry.estimation.intake.clock import Clock, Fit
+from focus_odometry.estimation.intake.imu_units import ImuUnits
+from focus_odometry.estimation.intake.joint_units import JointUnits
 from focus_odometry.estimation.intake.readings import MOST_WAITING, SECOND_NS, Drop, Reading, Row
 from focus_odometry.estimation.status import Fault, StreamStatus
 
@@ -17,14 +19,7 @@ LARGEST_BLOCK = 100
 RECENT_SAMPLES = 300
 TIMING_CAUSES = ("", "stamp does not advance", "wild stamp", "out of order")
 
-
-class Units(Protocol):
-    topic: str
-
-    def rows(self, sample: Any, x: int, received_ns: int) -> list[Row]: ...
-
-    def why_unusable(self, cause: str) -> tuple[str, dict[str, str]] | None:
-        """The text for a cause of dropped samples, and the settings that continue it."""
+Units = ImuUnits | JointUnits
 
 
 class Stream(Generic[Reading]):
