@@ -97,7 +97,9 @@ class OutputStage:
         """Moved to the pose that was set, with the covariance of unchecked steps, and on the sensors' clock."""
         if estimate is None or not (anchor or doubt or self._sensor_time.steps):
             return estimate
-        output = anchor.moved(estimate) if anchor else estimate.copy()
+        # Only a frame's own estimate is shared, and a copy would build the covariances.
+        is_shared = estimate.stamp_ns % FRAME_PERIOD_NS == 0
+        output = anchor.moved(estimate) if anchor else estimate.copy() if is_shared else estimate
         if doubt:
             output.pose_covariance = output.pose_covariance + np.diag(doubt.pose**2)
             output.twist_covariance = output.twist_covariance + np.diag(doubt.twist**2)
