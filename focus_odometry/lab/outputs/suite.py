@@ -1,4 +1,4 @@
-"""The suite's two tables, as Markdown."""
+"""The suite's three tables, as Markdown."""
 
 import functools
 from collections.abc import Callable
@@ -29,9 +29,13 @@ def output_tables(split: str, episodes: int, seconds: float | None, sources: Sou
 
     map_suites = [suite for suite in MAP_SUITES if sources.holosoma or suite == "worn_a3"]
     velocity = functools.partial(scored, _velocity, VELOCITY_SECONDS)
+    # MuJoCo is the reference for this table, so it cannot come from the cache.
+    from focus_odometry.lab.outputs.whole_body import whole_body_table
+
     tables = (
         velocity_table({title: velocity(suite) for suite, title in VELOCITY_SUITES.items()}),
         map_table({MAP_SUITES[suite]: scored(_map_pose, MAP_SECONDS, suite) for suite in map_suites}),
+        whole_body_table(split, episodes, seconds, sources.holosoma),
     )
     return "\n\n".join(tables)
 
