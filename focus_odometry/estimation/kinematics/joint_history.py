@@ -10,6 +10,8 @@ from focus_odometry.estimation.samples import JointSample
 
 # Messages of each list of names: 4 s at 1 kHz, which covers a late external pose.
 KEPT_MESSAGES = 4000
+# Freeing many more at once would hold up a control loop.
+DROPPED_AT_ONCE = 100
 MOST_NAME_LISTS = 64
 # A message further than this from the wanted time is not used.
 FURTHEST_NS = 200_000_000
@@ -36,7 +38,7 @@ class JointHistory:
             if len(self._rows) >= MOST_NAME_LISTS:
                 self._rows.clear()
             rows = self._rows[names] = []
-        elif stamp_ns < rows[-1][0] or len(rows) >= 2 * KEPT_MESSAGES:
+        elif stamp_ns < rows[-1][0] or len(rows) >= KEPT_MESSAGES + DROPPED_AT_ONCE:
             # After a wild stamp or a step back in time, the later rows are the wrong ones.
             rows = self._rows[names] = rows[: bisect.bisect(rows, stamp_ns, key=_stamp_of)][-KEPT_MESSAGES:]
         if len(sample.positions) == len(names):
