@@ -48,3 +48,19 @@ def knocked_over(rate=200):
             joint_velocities=np.gradient(positions, times, axis=0),
         )
     )
+
+
+def on_a_cart(seconds, rate=200):
+    """Rocked and jolted, with legs so stiff that coarse encoders never change."""
+    episode, rng = standing(seconds, rate), np.random.default_rng(0)
+    times = np.arange(len(episode.imu_stamps_ns)) / rate
+    attitudes = Rotation.from_quat(episode.imu_orientations_xyzw) * Rotation.from_rotvec(
+        np.outer(0.05 * np.sin(4 * times), (0, 1, 0))
+    )
+    return dataclasses.replace(
+        episode,
+        imu_accelerations=rng.normal(attitudes.apply((0.0, 0.0, GRAVITY), inverse=True), 0.5),
+        imu_angular_velocities=rng.normal(np.outer(0.2 * np.cos(4 * times), (0, 1, 0)), 0.002),
+        imu_orientations_xyzw=attitudes.as_quat(),
+        joint_efforts=rng.normal(episode.joint_efforts, 0.3),
+    )

@@ -25,6 +25,7 @@ class EventLog:
     def clear(self) -> None:
         self.dropped: Counter[str] = Counter()
         self.warnings: dict[str, str] = {}
+        self._ended: set[str] = set()
         self.fault: Fault | None = None
         self.now_ns: int | None = None
         """The stamp of the frame that is being worked on."""
@@ -39,6 +40,15 @@ class EventLog:
         if cause not in self.warnings:
             self.warnings[cause] = text
             self.notify(Level.WARN, text)
+
+    def warn_while(self, cause: str, holds: bool, text: str) -> None:
+        """The log gets the warning once, and the status has it only while it holds."""
+        if holds and cause in self._ended:
+            self.warnings.setdefault(cause, text)
+        elif holds:
+            self.warn_once(cause, text)
+        elif self.warnings.pop(cause, None):
+            self._ended.add(cause)
 
     def report(self, stage: str, fault: Fault | None) -> None:
         """Gives one notice when a refusal begins, changes its cause or ends."""

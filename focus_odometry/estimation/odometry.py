@@ -78,10 +78,12 @@ class Odometry:
             elif not isinstance(item, Frame):
                 estimates += self._tracking.output.add_sample(item)
             elif self._gate.refuses:
-                self._tracking.coast(item, imu_is_sound=bool(self.fault and self.fault.is_of_the_joints))
+                self._tracking.coast(item, imu_is_sound=self._gate.imu_is_sound)
             else:
                 estimates += self._step(item)
-        if self.memory and (self.events.fault or self._gate.disagrees):
+            if self.memory and (self._gate.refuses or self._gate.disagrees):
+                self.memory.doubt()
+        if self.memory and self.fault:
             self.memory.doubt()
         return estimates
 
@@ -152,7 +154,9 @@ class Odometry:
     def reset(self) -> None:
         """Start afresh at the origin. Input that was accepted is not held again, and input that was not is."""
         with self._lock:
-            self._tracking.restart(keeps_learning=not self.fault, keeps_heading=not self.fault)
+            self._tracking.restart(
+                keeps_learning=not self.fault, keeps_heading=not self.fault or self._gate.imu_is_sound
+            )
             self.events.clear()
             self._intake.reset()
             self._gate.reset()

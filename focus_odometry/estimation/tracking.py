@@ -35,6 +35,8 @@ class Tracking:
 
     def restart(self, keeps_learning: bool, keeps_heading: bool) -> None:
         """A new estimator, at the origin. It may keep the calibration, and the heading's filters."""
+        if keeps_heading:
+            self.work_ahead()  # The heading must not depend on whether the caller had time for this.
         self.calibration = self.calibration if keeps_learning else self._given
         earlier = self._estimator if keeps_heading else None
         method = self._parameters.method
@@ -101,6 +103,7 @@ class Tracking:
         self._events.dropped["frames: filter diverged"] += 1
         self._events.warn_once("diverged", "The filter diverged, and was restarted at its last pose.")
         self.coast(frame, imu_is_sound=True)
+        # The next frame's restart takes the heading's filters from this estimator, and the old ones may be spoilt.
         self._estimator = make_estimator(self._parameters.method, self._robot, self._model, self._given)
 
 

@@ -70,9 +70,11 @@ class Coasting:
         assert last.imu is not None
         self._published = published = anchor.moved(last) if anchor else last
         self._rotation: Array = _rotation_of(published) @ _rotation_of(last).T @ last.imu.rotation
-        self._bias = last.calibration.gyro_bias if last.calibration else np.zeros(3)
-        self._bias_sigma = last.expected_error.turn_rate if last.expected_error else USUAL_BIAS
-        self._doubt = doubt.pose[:3] if doubt else np.zeros(3)
+        self._bias, self._bias_sigma = np.zeros(3), USUAL_BIAS
+        if (learnt := last.calibration) and "gyro_bias" in learnt.sigmas:
+            self._bias = learnt.gyro_bias
+            self._bias_sigma = float(np.linalg.norm(self._rotation[2] * learnt.sigmas["gyro_bias"]))
+        self._doubt = doubt.pose if doubt else np.zeros(6)
         self._seconds = self._unseen_seconds = 0.0
 
     @property
@@ -102,8 +104,9 @@ class Coasting:
         """For the next estimator, whose first estimate this is."""
         assert first.imu is not None
         rotation = about_z(yaw_of(self._rotation @ first.imu.rotation.T)) @ _rotation_of(first)
-        turn = math.hypot(self._bias_sigma * self._seconds, UNSEEN_TURN_RATE * self._unseen_seconds)
-        sigmas = *np.hypot(self._doubt, (self._seconds + SUSPECT_S) * UNSEEN_SPEEDS), 0.0, 0.0, turn
+        unseen_turn = 0.0 if self.imu_was_sound else self._doubt[5] + UNSEEN_TURN_RATE * self._unseen_seconds
+        turn = math.hypot(self._bias_sigma * self._seconds, unseen_turn)
+        sigmas = *np.hypot(self._doubt[:3], (self._seconds + SUSPECT_S) * UNSEEN_SPEEDS), 0.0, 0.0, turn
         covariance = self._published.pose_covariance + np.diag(np.square(sigmas))
         return Anchor(self._published.position, np.array(to_quaternion(rotation)), covariance)
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from focus_odometry.arrays import Array, angle_between, lengths, rms
-from focus_odometry.estimation.checks.static import is_upside_down, other_axes
 from focus_odometry.estimation.checks.window import Window, repeats, spans
 from focus_odometry.estimation.conventions import CONVENTIONS, ORDERS, orientation_map
 from focus_odometry.estimation.frame import FRAME_PERIOD, GRAVITY
@@ -62,8 +61,7 @@ def convention(window: Window) -> Fault | None:
     # Of those that the data cannot tell apart, the fewest changes.
     fitting.sort(key=lambda each: each[0])
     tied = [changes for cost, changes in fitting if cost <= SUSPECT_COST * max(0.5, fitting[0][0])]
-    axes = other_axes(window) if is_upside_down(window) else {}
-    choices = [changes | axes for changes in tied if len(changes) == min(map(len, tied))]
+    choices = [changes for changes in tied if len(changes) == min(map(len, tied))]
     is_certain = len(choices) == 1 and rms(spans(window.gyro_turns)) > TURN_NOISE / TURN_SHARE
     text = "The IMU's orientation contradicts gravity or the gyro, and fits another convention:"
     return Fault.advising("orientation", text, *choices, lasting=is_certain)
@@ -76,7 +74,7 @@ def why_useless(window: Window, is_in_use: bool) -> str | None:
         return "is stuck while the gyro turns"
     # The distance between two rotation matrices is about root two times their angle.
     steps = np.sqrt(((reported[1:] - reported[:-1]) ** 2).sum(axis=(1, 2)) / 2)
-    if (steps - 2 * lengths(window.gyro_turns)).max() > JUMP:
+    if (steps - 2 * lengths(window.gyro_turns[1:])).max() > JUMP:
         return "jumps"
     if _fit(reported, window).is_useless:
         return "contradicts gravity or the gyro"
@@ -100,7 +98,7 @@ def _fit(rotations: Array, window: Window) -> _Fit:
     motion, seconds = min(max(shake / FULL_SHAKE, turn_rate / FULL_TURN), 1.0), len(rotations) * FRAME_PERIOD
     tilt = _tilt(rotations, window)
     tilt_cost = (tilt / (RESTING_TILT + motion * math.atan(SPEED_CHANGE / seconds / GRAVITY))) ** 2
-    gyro = spans(window.gyro_turns)
+    gyro = spans(window.gyro_turns[1:])
     mismatch = rms(spans(turns_between(rotations)) - gyro)
     turn_cost = mismatch**2 / (TURN_NOISE**2 + (TURN_SHARE * rms(gyro)) ** 2)
     is_useless = tilt_cost > USELESS_COST / 2 or (turn_cost > USELESS_COST and mismatch > HARMLESS_NOISE)

@@ -8,13 +8,15 @@ import numpy as np
 
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.checks import orientation, static
-from focus_odometry.estimation.checks.window import WINDOW_FRAMES, Window, repeats
+from focus_odometry.estimation.checks.window import MOVING_BODY, MOVING_JOINT, Window, repeats
 from focus_odometry.estimation.event_log import EventLog
 from focus_odometry.estimation.frame import FRAME_PERIOD, GRAVITY, Frame
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.status import Fault
 from focus_odometry.parameters import Parameters
 
+# The frames that a review looks at.
+WINDOW_FRAMES = 100
 # In frames: the first review, the least and the usual times between two, and the longest hold of a full window.
 START_UP, OFTEN, UNCHECKED_EVERY, ROUTINE_EVERY, PATIENCE = 25, 5, 25, 250, 10
 # In radians: how far the reported orientation may leave the gyro's sum before it is reviewed.
@@ -22,39 +24,56 @@ ALARM_ANGLE = 0.05
 
 
 class Screen:
-    def __init__(self, parameters: Parameters, robot: Robot, events: EventLog, kept_frames: int) -> None:
+    def __init__(self, parameters: Parameters, robot: Robot, events: EventLog) -> None:
         self._parameters, self._robot, self._events = parameters, robot, events
         self._legs = [np.flatnonzero(leg).tolist() for leg in robot.leg_joints]
-        self.frames: deque[Frame] = deque(maxlen=kept_frames)
+        self._frames: deque[Frame] = deque(maxlen=WINDOW_FRAMES)
         self._ignores_orientation = self._ignores_velocities = False
         self._corrected: Frame | None = None
+        self.is_supported = True
+        """By the last estimate, if there is one."""
         self.lean = 0.0
-        self.begin()
+        """In radians, until the robot has been seen upright: it may lie, or its IMU may be on its side."""
+        self.begin_stretch()
 
-    def begin(self) -> None:
-        self.frames.clear()
+    @property
+    def needs_search(self) -> bool:
+        """Whether the static checks have passed, or only found a joint out of range, which a search may explain."""
+        return self.fault is None or self.fault.cause == static.JOINT_RANGE
+
+    def begin_stretch(self) -> None:
+        self._frames.clear()
         self.fault: Fault | None = None
-        self.is_in_doubt = self._has_stood = self._orientation_is_in_use = False
+        self.is_in_doubt = self._has_stood = self._orientation_is_in_use = self._review_is_due = False
         self._frames_in_doubt = self._since_review = 0
         self._reckoned: Array | None = None
 
     def add(self, frame: Frame, is_unchecked: bool, is_proven: bool) -> bool:
         """Says whether a review has decided. Units and conventions are reviewed until steps have proven them."""
-        self.frames.append(frame)
+        self.work_ahead(is_proven)
+        self._frames.append(frame)
         self._since_review += 1
         self._frames_in_doubt = self._frames_in_doubt + 1 if self.is_in_doubt else 0
-        if len(self.frames) < START_UP:
+        if len(self._frames) < START_UP:
             self.is_in_doubt = self.is_in_doubt or self._is_odd(frame) or not self._is_usual(frame)
             return False
-        is_urgent = self._is_odd(frame) or self.is_in_doubt or self.fault or len(self.frames) == START_UP
-        moves = is_unchecked and np.abs(frame.joint_velocities).max() > static.MOVING_JOINT
+        is_urgent = self._is_odd(frame) or self.is_in_doubt or self.fault or len(self._frames) == START_UP
+        moves = is_unchecked and np.abs(frame.joint_velocities).max() > MOVING_JOINT
         if self._since_review < (OFTEN if is_urgent else UNCHECKED_EVERY if moves else ROUTINE_EVERY):
             return False
-        has_lasted = self._frames_in_doubt >= PATIENCE and len(self.frames) >= WINDOW_FRAMES
-        return self._review(bool(self.fault) or has_lasted, is_proven)
+        self._review_is_due = not is_urgent
+        has_lasted = self._frames_in_doubt >= PATIENCE and len(self._frames) >= WINDOW_FRAMES
+        return bool(is_urgent) and self._review(bool(self.fault) or has_lasted, is_proven)
+
+    def work_ahead(self, is_proven: bool) -> bool:
+        """A routine review can only raise a doubt, so it waits for a sample that completes no frame."""
+        is_due, self._review_is_due = self._review_is_due, False
+        if is_due:
+            self._review(False, is_proven)
+        return is_due
 
     def review_at_end(self, is_proven: bool) -> bool:
-        return len(self.frames) >= 2 * OFTEN and self._review(len(self.frames) >= WINDOW_FRAMES // 2, is_proven)
+        return len(self._frames) >= 2 * OFTEN and self._review(len(self._frames) >= WINDOW_FRAMES // 2, is_proven)
 
     def corrected(self, frame: Frame) -> Frame:
         previous, self._corrected = self._corrected or frame, frame
@@ -79,23 +98,30 @@ class Screen:
         # The trace of a rotation is 1 + 2 cos(angle).
         if reported is not None and np.vdot(self._reckoned, reported) < 3.0 - ALARM_ANGLE**2:
             return True
-        before = self.frames[-2 if len(self.frames) > 1 else -1]
+        before = self._frames[-2 if len(self._frames) > 1 else -1]
         moved = np.abs(frame.joint_positions - before.joint_positions).tolist()
         leg_moves = [max(moved[joint] for joint in leg) > 1e-9 for leg in self._legs]
         rate = math.hypot(*frame.angular_velocity.tolist())
         imu_repeats = abs(rate - math.hypot(*before.angular_velocity.tolist())) < 1e-9
-        leg_repeats = rate > static.MOVING_BODY and not all(leg_moves)
+        leg_repeats = rate > MOVING_BODY and not all(leg_moves)
         if before is not frame and (leg_repeats or (imu_repeats and any(leg_moves))):
             return True
         return bool(static.limit_excess(frame.joint_positions, self._robot).max() > static.IMPOSSIBLE_EXCESS)
 
     def _review(self, is_conclusive: bool, is_proven: bool) -> bool:
-        window = Window(list(self.frames)[-WINDOW_FRAMES:], self._parameters, self._robot, is_conclusive)
+        window = Window(list(self._frames), self._parameters, self._robot)
         # A check may take for granted what those before it have passed.
-        checks = [static.rates, static.frozen, static.joint_limits, static.gravity]
-        checks += [] if is_proven else [static.gyro_unit, static.gyro_bias, orientation.convention]
-        checks += [] if self._has_stood else [static.upside_down]
-        fault = next(filter(None, (check(window) for check in checks)), None) or self._review_optional_fields(window)
+        fault = (
+            static.rates(window)
+            or static.frozen(window, is_conclusive, self.is_supported)
+            or static.joint_limits(window, is_conclusive)
+            or static.gravity(window)
+            or static.gyro_unit(window)
+            or (None if is_proven else static.gyro_bias(window))
+            or (None if self._has_stood else static.upside_down(window))
+            or (None if is_proven else orientation.convention(window))
+            or self._review_optional_fields(window)
+        )
         self.fault, self.is_in_doubt = fault if is_conclusive else None, bool(fault) and not is_conclusive
         self._since_review, self._reckoned = 0, window.frames[-1].orientation
         if not (fault or self._has_stood):
@@ -104,24 +130,22 @@ class Screen:
         return not self.is_in_doubt
 
     def _review_optional_fields(self, window: Window) -> Fault | None:
-        warn, is_full = self._events.warn_once, len(window.frames) == WINDOW_FRAMES
-        if np.median(static.limit_excess(window.joint_positions, self._robot).max(axis=1)) > static.ODD_EXCESS:
-            warn("joint limit", f"{static.worst_joint(window)} Check its sign and zero against the URDF.")
+        warn, is_full = self._events.warn_while, len(window.frames) == WINDOW_FRAMES
+        is_odd = np.median(static.limit_excess(window.joint_positions, self._robot).max(axis=1)) > static.ODD_EXCESS
+        warn("joint limit", bool(is_odd), f"{static.worst_joint(window)} Check its sign and zero against the URDF.")
         if (ratio := static.velocity_ratio(window)) is not None:
             was_ignored, self._ignores_velocities = self._ignores_velocities, not 0.3 < ratio < 3.0
             # A few frames of motion or a chattering policy can mislead. Doing without them for a while costs nothing.
-            if was_ignored and is_full and not 0.1 < ratio < 10.0:
-                text = f"The joint velocities are {ratio:.2g} times the change of the positions, so they are ignored."
-                warn("joint velocities", text)
+            text = f"The joint velocities are {ratio:.2g} times the change of the positions, so they are ignored."
+            warn("joint velocities", was_ignored and is_full and not 0.1 < ratio < 10.0, text)
         if not len(window.orientations):
             return None
-        if not (why := orientation.why_useless(window, self._orientation_is_in_use)):
-            self._ignores_orientation &= not is_full or bool(repeats(window.orientations))
-        elif not self._parameters.acceleration_includes_gravity:
+        why = orientation.why_useless(window, self._orientation_is_in_use)
+        if why and not self._parameters.acceleration_includes_gravity:
             return Fault("orientation", f"The IMU's orientation {why}, and is needed to put gravity back.", False)
-        elif is_full:
+        if why or (is_full and not repeats(window.orientations)):
+            self._ignores_orientation = bool(why)
             text = f"The IMU's orientation {why}, so the attitude is estimated without it."
-            warn("orientation", f"{text} Set use_orientation:=false to do so always.")
-        self._ignores_orientation |= bool(why)
+            warn("orientation", bool(why) and is_full, f"{text} Set use_orientation:=false to do so always.")
         self._orientation_is_in_use = not self._ignores_orientation
         return None

@@ -3,7 +3,6 @@
 It needs no filter, no network and no initial state, so it can be tried on readings that a hypothesis has changed.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.frame import FRAME_PERIOD, GRAVITY, Frame
-from focus_odometry.estimation.kinematics.foot_forces import upward_forces
+from focus_odometry.estimation.checks.window import Window
+from focus_odometry.estimation.frame import FRAME_PERIOD, GRAVITY
 from focus_odometry.estimation.kinematics.robot import Robot
-from focus_odometry.estimation.rotations import from_rotation_vectors, sine_vectors, to_rotation_vector, turned
+from focus_odometry.estimation.rotations import from_rotation_vectors, sine_vectors, turned
 
 # Motion is compared over spans of 80 ms: long beside encoder noise, short beside a runner's stance.
 SPAN_FRAMES = 4
@@ -25,8 +24,6 @@ AXIS_WEIGHTS = np.array((4, 4, 4, 2, 2, 2)) / 3
 # In metres above the other sole. The first guess at the stance foot fades over this height.
 STANCE_HEIGHT = 0.01
 REWEIGHTINGS = 4
-SIGN_FRAMES = 23
-"""One frame in so many shows the sign of the efforts."""
 
 
 @dataclass(frozen=True)
@@ -36,16 +33,8 @@ class ImuTrack:
     rates: Array
     forces: Array
     """Frames x 2 x 3: the means that give the frame's change of velocity, and its change of position."""
-    orientations: Array | None
+    orientations: Array
     period: float = FRAME_PERIOD
-
-    @classmethod
-    def of(cls, frames: Sequence[Frame]) -> "ImuTrack":
-        turns = np.array([to_rotation_vector(each.rotation_delta) for each in frames])
-        deltas = np.array([(each.velocity_delta, each.position_delta) for each in frames])
-        forces = _turned_in_frame(-turns, deltas / ((FRAME_PERIOD,), (FRAME_PERIOD**2 / 2,)))
-        reported = [each.orientation for each in frames if each.orientation is not None]
-        return cls(turns / FRAME_PERIOD, forces, np.array(reported) if len(reported) == len(frames) else None)
 
     @cached_property
     def is_loaded(self) -> Array:
@@ -81,18 +70,6 @@ class LegTrack:
     compliance: float = 0.0
     """How far every joint gives way to its load, in rad/m."""
 
-    @classmethod
-    def of(cls, frames: Sequence[Frame], robot: Robot) -> "LegTrack":
-        positions = np.array([frame.joint_positions for frame in frames])
-        efforts = [frame.joint_efforts for frame in frames]
-        if not robot.mass or any(each is None for each in efforts):
-            return cls(robot, positions, 0 * positions)
-        loads = np.array(efforts) / (robot.mass * GRAVITY)
-        # A driver may report the efforts with either sign. Legs bend as those that bear the robot say.
-        some = zip(positions[::SIGN_FRAMES], loads[::SIGN_FRAMES], strict=True)
-        lift = sum(upward_forces(robot, *each, robot.upright_axes.T).sum() for each in some)
-        return cls(robot, positions, np.copysign(1.0, lift) * loads)
-
     @cached_property
     def soles(self) -> tuple[Array, Array, Array]:
         """Positions and rotations seen from the IMU at the spans' ends, and which spans the lag leaves known."""
@@ -112,9 +89,16 @@ class StanceFit:
     legs: LegTrack
 
     @classmethod
-    def of(cls, frames: Sequence[Frame], robot: Robot) -> "StanceFit":
+    def of(cls, window: Window) -> "StanceFit":
         """The frames must follow each other without a gap."""
-        return cls(ImuTrack.of(frames), LegTrack.of(frames, robot))
+        robot, turns, angles, efforts = window.robot, window.gyro_turns, window.joint_positions, window.joint_efforts
+        deltas = np.array([(each.velocity_delta, each.position_delta) for each in window.frames])
+        forces = _turned_in_frame(-turns, deltas / ((FRAME_PERIOD,), (FRAME_PERIOD**2 / 2,)))
+        loads = efforts / (robot.mass * GRAVITY) if robot.mass and len(efforts) else 0 * angles
+        return cls(ImuTrack(turns / FRAME_PERIOD, forces, window.orientations), LegTrack(robot, angles, loads))
+
+    def with_imu(self, **changes: Any) -> "StanceFit":
+        return StanceFit(replace(self.imu, **changes), self.legs)
 
     def with_legs(self, **changes: Any) -> "StanceFit":
         return StanceFit(self.imu, replace(self.legs, **changes))

@@ -1,12 +1,11 @@
 """Faults that show without any steps. Each check is a function from a window to a fault or None."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from focus_odometry.arrays import Array, angle_between, lengths, rms
-from focus_odometry.estimation.checks.window import Window, repeats, spans
+from focus_odometry.estimation.checks.window import MOVING_BODY, MOVING_JOINT, Window, repeats, spans
 from focus_odometry.estimation.conventions import DEGREES_PER_RADIAN
 from focus_odometry.estimation.frame import FRAME_PERIOD, GRAVITY, MINIMUM_RATE_HZ
 from focus_odometry.estimation.kinematics.robot import Robot
@@ -15,8 +14,8 @@ from focus_odometry.estimation.status import Fault
 
 # Frames with a repeated reading and a sign of motion: to hold the input, and to refuse it.
 DOUBTFUL_REPEATS, FROZEN_REPEATS = 4, 12
-# Steps move a joint and turn the body, in rad/s, and jolt it, in m/s^2 from frame to frame.
-MOVING_JOINT, MOVING_BODY, JOLT = 0.3, 0.1, 0.15
+# In m/s^2 from frame to frame. Steps jolt the body by more.
+JOLT = 0.15
 # In radians beyond a limit. URDF limits are often the controller's and not the mechanism's.
 ODD_EXCESS, IMPOSSIBLE_EXCESS = 0.35, 1.0
 IMPOSSIBLE_FRAMES = 5
@@ -28,7 +27,7 @@ LARGEST_LEAN, UPSIDE_DOWN = math.radians(40), math.radians(135)
 LARGEST_BIAS, IMPOSSIBLE_RATE = 0.15, 15.0
 STILL_JOINTS = 0.02
 GYRO_IN_DEGREES, JOINTS_IN_DEGREES = {"angular_velocity_unit": "deg/s"}, {"joint_unit": "deg"}
-JOINT_RANGE, FROZEN_IMU, FROZEN_JOINTS = "joint range", "frozen IMU", "frozen joints"
+JOINT_RANGE = "joint range"
 
 
 def rates(window: Window) -> Fault | None:
@@ -46,29 +45,31 @@ def rates(window: Window) -> Fault | None:
     return None
 
 
-def frozen(window: Window) -> Fault | None:
+def frozen(window: Window, is_conclusive: bool, is_supported: bool) -> Fault | None:
     """An ideal robot at rest repeats itself too, so a repeat counts only in frames with a sign of motion."""
-    least, parameters = FROZEN_REPEATS if window.is_conclusive else DOUBTFUL_REPEATS, window.parameters
+    least, parameters = FROZEN_REPEATS if is_conclusive else DOUBTFUL_REPEATS, window.parameters
     moving, gyro = np.abs(window.joint_velocities) > MOVING_JOINT, window.angular_velocities
 
-    def is_frozen(readings: Array, signs: Any) -> bool:
+    def is_frozen(readings: Array, signs: Array) -> bool:
         return bool(signs[len(signs) - repeats(readings) :].sum() >= least)
 
     if np.count_nonzero(gyro[-1]) > 1 and is_frozen(np.hstack((gyro, window.accelerations)), moving.any(axis=1)):
         text = f"'{parameters.imu_topic}' repeats one reading while the robot moves. Restart its driver."
-        return Fault(FROZEN_IMU, text, lasting=False)
-    # A rope or a lift does not both turn and jolt the body.
+        return Fault("frozen IMU", text, lasting=False)
+    # Coarse encoders repeat too, in a leg that is held still. So a shaken body is a sign only on its feet.
     jolts = lengths(np.diff(window.accelerations, axis=0, prepend=window.accelerations[:1]))
-    shaken = (jolts > JOLT) & (lengths(gyro) > MOVING_BODY)
+    shaken = (jolts > JOLT) & (lengths(gyro - gyro.mean(axis=0)) > MOVING_BODY) & is_supported
+    # On a cart, or in a fall, the legs may never have moved, and their efforts show that the driver runs.
+    are_stiff = len(window.joint_efforts) and not (repeats(window.joint_efforts) or moving.any() or is_conclusive)
     left, right = window.robot.leg_joints
     for legs, joints, signs in (
-        ("", left | right, shaken),
+        ("", left | right, shaken & (not are_stiff)),
         (" for the left leg", left, shaken & moving[:, right].any(axis=1)),
         (" for the right leg", right, shaken & moving[:, left].any(axis=1)),
     ):
         if is_frozen(window.joint_positions[:, joints], signs | moving[:, joints].any(axis=1)):
             text = f"'{parameters.joint_states_topic}' repeats one reading{legs} while the robot moves."
-            return Fault(FROZEN_JOINTS, f"{text} Restart its driver.", lasting=False)
+            return Fault("frozen joints", f"{text} Restart its driver.", lasting=False)
     return None
 
 
@@ -86,10 +87,10 @@ def worst_joint(window: Window) -> str:
     )
 
 
-def joint_limits(window: Window) -> Fault | None:
+def joint_limits(window: Window, is_conclusive: bool) -> Fault | None:
     positions = window.joint_positions
     is_impossible = limit_excess(positions, window.robot).max(axis=1) > IMPOSSIBLE_EXCESS
-    if is_impossible.sum() < IMPOSSIBLE_FRAMES and (window.is_conclusive or not is_impossible[-1]):
+    if is_impossible.sum() < IMPOSSIBLE_FRAMES and (is_conclusive or not is_impossible[-1]):
         return None
     # Within a turn it may be miswired. Then it is not lasting, so that a replay goes on to the walk, which shows more.
     text, lasting = f"{worst_joint(window)} Check its name, sign and zero", bool(np.abs(positions).max() > math.tau)
@@ -134,11 +135,13 @@ def gyro_unit(window: Window) -> Fault | None:
         return gyro_unit_fault(unit)
     if not len(window.orientations):
         return None
-    gyro, reported = lengths(spans(window.gyro_turns)), lengths(spans(turns_between(window.orientations)))
+    gyro, reported = lengths(spans(window.gyro_turns[1:])), lengths(spans(turns_between(window.orientations)))
     if max(rms(gyro), rms(reported)) < MOVING_BODY * 5 * FRAME_PERIOD:
         return None
     in_radians = gyro * DEGREES_PER_RADIAN if unit == "deg/s" else gyro / DEGREES_PER_RADIAN
-    return gyro_unit_fault(unit) if rms(in_radians - reported) < 0.3 * rms(reported) else None
+    # They must rise and fall together too: at rest, a bias may happen to be 57 times the report's noise.
+    fits = rms(in_radians - reported) < 0.3 * rms(reported) and (in_radians - reported).std() < 0.7 * reported.std()
+    return gyro_unit_fault(unit) if fits else None
 
 
 def gyro_bias(window: Window) -> Fault | None:
@@ -167,22 +170,16 @@ def lean(window: Window) -> float:
     return min(angle_between(window.mean_acceleration, up) for up in ups)
 
 
-def is_upside_down(window: Window) -> bool:
-    return angle_between(window.mean_acceleration, window.robot.upright_axes[:, 2]) > UPSIDE_DOWN
-
-
-def other_axes(window: Window) -> dict[str, str]:
-    return {"imu_axes": "frd" if window.parameters.imu_axes == "urdf" else "urdf"}
-
-
 def upside_down(window: Window) -> Fault | None:
     """An IMU on its side looks like a robot that lies, so only its steps can name it."""
-    if not is_upside_down(window):
+    parameters, up = window.parameters, window.robot.upright_axes[:, 2]
+    if angle_between(window.mean_acceleration, up) <= UPSIDE_DOWN:
         return None
-    text = f"The IMU is upside down from imu_frame '{window.parameters.imu_frame}'."
+    text = f"The IMU is upside down from imu_frame '{parameters.imu_frame}'."
     text += " Set imu_frame to a link with the sensor's axes"
-    if angle_between(window.mean_acceleration * np.array((1, -1, -1)), window.robot.upright_axes[:, 2]) < LARGEST_LEAN:
-        return Fault.advising("upside down", f"{text} or, if only y and z are reversed,", other_axes(window))
+    if angle_between(window.mean_acceleration * np.array((1, -1, -1)), up) < LARGEST_LEAN:
+        advice = {"imu_axes": "frd" if parameters.imu_axes == "urdf" else "urdf"}
+        return Fault.advising("upside down", f"{text} or, if only y and z are reversed,", advice)
     return Fault("upside down", f"{text}.")
 
 

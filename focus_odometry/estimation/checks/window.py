@@ -1,7 +1,4 @@
-"""The most recent frames as arrays, each computed only when a check asks for it."""
-
-from dataclasses import dataclass
-from functools import cached_property
+"""The most recent frames as arrays."""
 
 import numpy as np
 
@@ -11,59 +8,37 @@ from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.rotations import sine_vectors
 from focus_odometry.parameters import Parameters
 
-WINDOW_FRAMES = 100
 # Turns are compared over a tenth of a second: long beside encoder noise and lag, short beside a step.
 SPAN_FRAMES = 5
-# In radians a frame. Beyond it a rotation matrix no longer tells how far the gyro turned.
-LARGEST_PLAIN_TURN = 0.5
+# In rad/s. Steps move some joint and turn the body faster than these.
+MOVING_JOINT, MOVING_BODY = 0.3, 0.1
 
 
-@dataclass
 class Window:
-    """Vectors are in the IMU's axes. A turn is a rotation vector over one frame, in radians."""
+    """Each array has a row for each frame. Vectors are in the IMU's axes, and a turn is a rotation vector in rad."""
 
-    frames: list[Frame]
-    parameters: Parameters
-    robot: Robot
-    is_conclusive: bool
-    """If so, a fault refuses the input. Otherwise it only holds frames back, and a check may be stricter."""
-
-    @cached_property
-    def accelerations(self) -> Array:
-        return np.asarray(np.array([frame.velocity_delta for frame in self.frames]) / FRAME_PERIOD)
-
-    @cached_property
-    def mean_acceleration(self) -> Array:
-        return np.asarray(self.accelerations.mean(axis=0))
-
-    @cached_property
-    def joint_positions(self) -> Array:
-        return np.array([frame.joint_positions for frame in self.frames])
-
-    @cached_property
-    def joint_velocities(self) -> Array:
-        return np.array([frame.joint_velocities for frame in self.frames])
-
-    @cached_property
-    def angular_velocities(self) -> Array:
-        return np.array([frame.angular_velocity for frame in self.frames])
-
-    @cached_property
-    def gyro_turns(self) -> Array:
-        """One for each frame but the first."""
-        summed = sine_vectors(np.array([frame.rotation_delta for frame in self.frames]))
+    def __init__(self, frames: list[Frame], parameters: Parameters, robot: Robot) -> None:
+        self.frames, self.parameters, self.robot = frames, parameters, robot
+        self.accelerations = np.array([frame.velocity_delta for frame in frames]) / FRAME_PERIOD
+        self.mean_acceleration = self.accelerations.mean(axis=0)
+        self.angular_velocities = np.array([frame.angular_velocity for frame in frames])
+        # Beyond half a radian, the sine no longer tells how far the gyro turned.
+        summed = sine_vectors(np.array([frame.rotation_delta for frame in frames]))
         sampled = self.angular_velocities * FRAME_PERIOD
-        return np.where(lengths(sampled)[:, None] < LARGEST_PLAIN_TURN, summed, sampled)[1:]
-
-    @cached_property
-    def orientations(self) -> Array:
-        """Empty unless every frame has one."""
-        reported = [frame.orientation for frame in self.frames if frame.orientation is not None]
-        return np.array(reported if len(reported) == len(self.frames) else []).reshape(-1, 3, 3)
+        self.gyro_turns = np.where(lengths(sampled)[:, None] < 0.5, summed, sampled)
+        self.joint_positions = np.array([frame.joint_positions for frame in frames])
+        self.joint_velocities = np.array([frame.joint_velocities for frame in frames])
+        # The optional fields are empty unless every frame has them.
+        self.orientations = _if_complete([frame.orientation for frame in frames])
+        self.joint_efforts = _if_complete([frame.joint_efforts for frame in frames])
 
     def sole_normals(self, rows: slice) -> Array:
         """Frames x feet x 3."""
         return np.array([self.robot.poses(angles).foot_rotations[:, :, 2] for angles in self.joint_positions[rows]])
+
+
+def _if_complete(rows: list[Array | None]) -> Array:
+    return np.array([] if any(row is None for row in rows) else rows)
 
 
 def spans(turns: Array) -> Array:

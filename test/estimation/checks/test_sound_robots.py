@@ -1,12 +1,13 @@
 """A sound robot never loses its poses, and a refusal costs only the position's certainty and ends by itself."""
 
+import dataclasses
 import math
 
 import faults
 import numpy as np
 import pytest
 from faults import SECOND
-from mishaps import knocked_over, standing
+from mishaps import knocked_over, on_a_cart, standing
 from odometry_runs import assert_sound, feed, noisy, odometry_for, run, walk_stream
 from scipy.spatial.transform import Rotation
 from situations import outcome, simulated
@@ -106,3 +107,87 @@ def test_a_refusal_ends_on_a_robot_that_stands_and_a_recording_is_refused_all_th
     assert status.level == Level.WARN and "wrong sign" in status.reason
     with pytest.raises(Refusal, match="wrong sign"):
         run(wrong + still)
+
+
+def test_a_leg_that_is_held_still_in_the_air_is_not_frozen():
+    """Coarse encoders repeat one reading then, while the other leg's kicks shake the body."""
+    pytest.importorskip("mujoco")
+    episode = simulated("gantry_start_a3", 18.0)
+    stream = faults.cut(faults.frozen_leg("left", 2.0)(faults.stream_of(episode)), 0.0, 6.0)
+    assert "frames: refused" not in run(stream, episode.robot).status.dropped
+
+
+def test_stiff_legs_on_a_cart_are_not_frozen_while_their_efforts_change():
+    stream = faults.stream_of(on_a_cart(5.0))
+    assert len(run(stream).estimates) == 249
+    with pytest.raises(Refusal, match="repeats one reading"):
+        run(faults.frozen(JointSample, 0.02)(stream))
+
+
+def test_both_legs_encoders_that_freeze_stay_named_though_the_efforts_change():
+    stream, notices = walk_stream(), []
+    frozen = faults.together(faults.frozen_leg("left", 3.0), faults.frozen_leg("right", 3.0))(stream)
+    estimates = feed(odometry_for(on_notice=notices.append), frozen)
+    assert [notice.level for notice in notices] == [Level.ERROR] and "repeats one reading" in notices[0].text
+    assert estimates[-1].stamp_ns - stream[0][1] < 3.5 * SECOND
+
+
+def test_a_gap_does_not_end_a_refusal_that_the_steps_showed():
+    notices, wrong = [], faults.rewired(reversals=["hip_pitch"])(walk_stream(12.0))
+    estimates = feed(odometry_for(on_notice=notices.append), faults.gap(faults.BOTH, 6.0, 1.0)(wrong))
+    assert [notice.level for notice in notices] == [Level.ERROR]
+    assert estimates[-1].stamp_ns - wrong[0][1] < 5 * SECOND
+
+
+def test_the_warning_ends_once_a_disturbed_orientation_is_used_again():
+    result = run(faults.replaced(ImuSample, 2.0, 4.0, orientation_xyzw=(0.0, 0.0, 0.0, 1.0))(walk_stream(14.0)))
+    assert sum("estimated without it" in text for text in result.warnings) == 1
+    assert "estimated without it" not in result.status.reason
+
+
+def test_a_gyro_that_turns_to_degrees_in_mid_walk_is_named_at_once():
+    stream = faults.scaled(ImuSample, math.degrees(1), "angular_velocity", start=6.0)(walk_stream(**TURNING))
+    odometry = odometry_for()
+    estimates = feed(odometry, faults.cut(stream, 0.0, 8.5))
+    assert odometry.fault.advice == {"angular_velocity_unit": "deg/s"}
+    assert estimates[-1].stamp_ns - stream[0][1] < 8.1 * SECOND
+
+
+def test_the_gyros_bias_widens_the_heading_in_a_refusal_after_a_rest():
+    still = faults.no_orientation(faults.stream_of(noisy(standing(23.0, 100))))
+    estimates = feed(odometry_for(), faults.with_angles(lambda a: dict.fromkeys(a, 5.0), 2.0, 20.0)(still))
+    (index,) = np.flatnonzero(np.diff([each.stamp_ns for each in estimates]) > SECOND)
+    before, after = estimates[index : index + 2]
+    assert yaw_sigma(after) ** 2 - yaw_sigma(before) ** 2 > (10 * before.calibration.sigmas["gyro_bias"][2]) ** 2
+
+
+def test_batches_and_spare_time_change_no_estimate_around_a_refusal():
+    stream = INTERRUPTIONS["a wrong sign"](walk_stream(**TURNING))
+    singly, at_once = feed(odometry_for(), stream), odometry_for().add(stream)
+    assert np.array_equal([each.position for each in singly], [each.position for each in at_once])
+    assert np.array_equal(singly[-1].pose_covariance, at_once[-1].pose_covariance)
+
+
+@pytest.mark.parametrize("seconds", [0.3, 2.6, 5.0], ids=["held", "in a search", "refused"])
+def test_a_reset_leaves_nothing_of_a_fault_that_was_mended(seconds):
+    sound = walk_stream(10.0)
+    wrong = faults.cut(faults.rewired(reversals=["hip_pitch"])(sound), 0.0, seconds)
+    odometry = odometry_for()
+    feed(odometry, wrong)
+    odometry.reset()
+    assert len(feed(odometry, faults.cut(sound, seconds))) >= 50 * (10 - seconds) - 5
+    assert odometry.status().level == Level.OK and odometry.status().steps_are_checked
+
+
+def test_a_large_gyro_bias_at_rest_is_no_unit_no_shaking_and_no_step():
+    """The bias is 57 times the report's noise, the body vibrates, and coarse encoders repeat one reading."""
+    episode, rng = standing(6.0, 100), np.random.default_rng(0)
+    noise = Rotation.from_rotvec(rng.normal(0.0, 1e-5, (600, 3)) + np.outer(np.arange(600), (0, 0, 2e-5)))
+    episode = dataclasses.replace(
+        episode,
+        imu_angular_velocities=rng.normal((0.08, 0.05, 0.07), 0.002, (600, 3)),
+        imu_accelerations=rng.normal(episode.imu_accelerations, 0.2),
+        imu_orientations_xyzw=(noise * Rotation.from_quat(episode.imu_orientations_xyzw)).as_quat(),
+    )
+    result = run(faults.stream_of(episode))
+    assert len(result.estimates) == 299 and not result.status.steps_are_checked
