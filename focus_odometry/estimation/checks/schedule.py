@@ -48,7 +48,7 @@ class Schedule:
             self._accepted_misfit += min(self._misfit - self._accepted_misfit, 0.0) / LONGEST_WAIT
         if self._wait and self.new_misfit > SUSPICIOUS:
             self.reopen()
-        moves = not estimate or estimate.legs_move or math.hypot(*estimate.angular_velocity_base.tolist()) > MOVING_BODY
+        moves = not estimate or estimate.legs_move or _turns(frame, estimate)
         self._frames.append((frame, moves, is_supported))
         self._until_search -= moves
         if self._open and self._until_search <= 0 and moves and not self._search:
@@ -87,6 +87,14 @@ class Schedule:
         """While the steps are accepted, each wait is twice as long as the last."""
         self._until_search = self._wait = min(2 * max(self._wait, STRETCH), LONGEST_WAIT)
         self._accepted_misfit = max(self._accepted_misfit, finding.misfit or 0.0)
+
+
+def _turns(frame: Frame, estimate: Estimate) -> bool:
+    """By the gyro and by the filter too, since the one may have a bias and the other may have learnt a false one."""
+    return (
+        min(math.hypot(*each.tolist()) for each in (frame.angular_velocity, estimate.angular_velocity_base))
+        > MOVING_BODY
+    )
 
 
 def _misfit(estimate: Estimate) -> float:
