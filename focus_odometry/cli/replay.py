@@ -1,6 +1,7 @@
 """focus-odometry replay: the odometry of a bag, without ROS."""
 
 import contextlib
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -87,6 +88,8 @@ def command(
     from focus_odometry.recordings.estimate_files import text_writer
     from focus_odometry.recordings.replay import replay
 
+    # By default, each batch of samples would set off several collections.
+    gc.set_threshold(50_000)
     parameters = load_parameters(config, assignments)
     if frame == "map" and not parameters.pose_topic:
         raise FocusError("--frame map needs an external pose. Add -p pose_topic:=TOPIC.")

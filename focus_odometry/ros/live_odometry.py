@@ -55,7 +55,7 @@ class LiveOdometry:
         self.inputs.poll()
         self._outputs.poll()
         if self._republisher:
-            is_wanted = self._republisher.poll(self.inputs.are_a_makers()[0])
+            is_wanted = self._republisher.poll(self.inputs.imu_is_a_makers)
             self._odometry.watch_samples(self._republisher.take if is_wanted else None)
         if self._poses:
             self._poses.poll()

@@ -52,10 +52,10 @@ class SensorInputs:
             status = dataclasses.replace(status, level=Level.WARN, reason=" ".join(each.text for each in problems))
         return problems, status
 
-    def are_a_makers(self) -> tuple[bool, bool]:
-        """Whether the IMU's messages, and the joints', have come and are of a maker's own type."""
-        imu, joints = (topic.is_a_makers for topic in (self._topics[0], self._topics[-1]))
-        return imu, joints
+    @property
+    def imu_is_a_makers(self) -> bool:
+        """Whether the IMU's messages have come, and are of a maker's own type."""
+        return self._topics[0].is_a_makers
 
     def clear_counts(self) -> None:
         for topic in self._topics:

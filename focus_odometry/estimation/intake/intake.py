@@ -86,7 +86,7 @@ class Intake:
         return self._shift.for_drift_ns
 
     def follow_lag(self, seconds: float) -> None:
-        """Takes the joints' lag, as the estimator has learnt it."""
+        """Takes the joints' lag, as the estimator has learnt it. Call this after the frame of a whole second."""
         self._shift.lag_ns = round(seconds * SECOND_NS)
 
     def reset(self) -> None:
@@ -96,6 +96,16 @@ class Intake:
         self._begin([], [])
 
     def add(self, samples: Iterable[ReceivedOrPose]) -> Iterator[Item]:
+        """Cuts frames ahead to the whole second, when the lag comes back. Each stage is quicker on its own a while."""
+        run: list[Item] = []
+        for item in self._items(samples):
+            run.append(item)
+            if not isinstance(item, Frame) or item.stamp_ns % SECOND_NS == 0:
+                yield from run
+                run.clear()
+        yield from run
+
+    def _items(self, samples: Iterable[ReceivedOrPose]) -> Iterator[Item]:
         imu, joints = self.imu, self.joints
         for sample, received_ns in samples:
             self.newest_arrival_ns = received_ns

@@ -211,6 +211,14 @@ def test_a_paused_simulator_with_stamps_changes_nothing():
     assert largest_distance(result.estimates, clean()) == 0.0
 
 
+def test_a_simulations_status_goes_by_its_own_times_of_arrival():
+    odometry = odometry_for()
+    feed(odometry, STREAM[:300])
+    assert not odometry.status().joints.silent
+    feed(odometry, faults.gap(JointSample, 0.0, 9.0)(STREAM[300:]))
+    assert odometry.status().joints.silent and not odometry.status().imu.silent
+
+
 @pytest.mark.parametrize("clock_offset", [0.002, 500.0])
 def test_two_robots_on_a_standard_topic_are_named(clock_offset):
     other = faults.shifted(JointSample, clock_offset)(walk_stream(4.0, start_at=9.0))
