@@ -133,13 +133,14 @@ class Gate:
                 yield item
 
     def _conclude(self, finding: Finding) -> None:
-        suspect, self._suspect = self._suspect, None
+        is_same, self._suspect = self._suspect and self._suspect.culprit is finding.culprit, None
         if self.state is State.REFUSED:
             # The refusal lasts while some hypothesis fits better than the settings. At rest, none does.
-            self._suspect, self.named = finding if finding.certainty > ENOUGH else None, self.named or finding.fault
+            self._suspect = finding if finding.certainty > (ENOUGH / 2 if is_same else ENOUGH) else None
+            self.named = self.named or finding.fault
         elif finding.fault and (finding.certainty > PLAIN or self.joint_lag is None):
             self.state, self._suspect = State.UNCHECKED, finding
-            if self.named or finding.certainty > BEYOND_DOUBT or (suspect and suspect.culprit is finding.culprit):
+            if self.named or finding.certainty > BEYOND_DOUBT or is_same:
                 self.named = finding.fault
             elif not (finding.culprit and finding.culprit.has_number):  # A number can be fitted to one odd move.
                 self._schedule.hurry()

@@ -89,7 +89,7 @@ class Screen:
     def _is_usual(self, frame: Frame) -> bool:
         """Input that was sound before a gap is not held again while each frame looks like this."""
         up = frame.velocity_delta.dot(self._robot.upright_axes[:, 2]) / (GRAVITY * FRAME_PERIOD)
-        return bool(0.25 < up < 4.0) and math.hypot(*frame.angular_velocity.tolist()) < static.IMPOSSIBLE_RATE / 3
+        return bool(0.25 < up < 4.0) and math.hypot(*frame.angular_velocity.tolist()) < static.UNUSUAL_RATE
 
     def _is_odd(self, frame: Frame) -> bool:
         """This sees every frame, so it must be cheap."""
@@ -116,7 +116,7 @@ class Screen:
             or static.frozen(window, is_conclusive, self.is_supported)
             or static.joint_limits(window, is_conclusive)
             or static.gravity(window)
-            or static.gyro_unit(window)
+            or static.gyro_unit(window, is_conclusive)
             or (None if is_proven else static.gyro_bias(window))
             or (None if self._has_stood else static.upside_down(window))
             or (None if is_proven else orientation.convention(window))

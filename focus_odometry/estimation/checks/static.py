@@ -23,8 +23,10 @@ IMPOSSIBLE_FRAMES = 5
 POSSIBLE_MEAN = (0.4, 1.7)
 # In radians from the trunk's up. The first is more than a slope and a sprint's lean.
 LARGEST_LEAN, UPSIDE_DOWN = math.radians(40), math.radians(135)
-# In rad/s. An uncalibrated MEMS gyro may be off by 5 degrees a second on each axis. No robot keeps up the second.
-LARGEST_BIAS, IMPOSSIBLE_RATE = 0.15, 15.0
+# In rad/s. An uncalibrated MEMS gyro may be off by 5 degrees a second on each axis.
+LARGEST_BIAS = 0.15
+# In rad/s. No robot keeps up the second, and a refusal for that lasts down to the first.
+UNUSUAL_RATE, IMPOSSIBLE_RATE = 5.0, 15.0
 STILL_JOINTS = 0.02
 GYRO_IN_DEGREES, JOINTS_IN_DEGREES = {"angular_velocity_unit": "deg/s"}, {"joint_unit": "deg"}
 JOINT_RANGE = "joint range"
@@ -128,10 +130,13 @@ def gyro_unit_fault(unit: str) -> Fault:
     return Fault.advising("gyro unit", "The gyro turns far more than the robot. It looks like deg/s:", GYRO_IN_DEGREES)
 
 
-def gyro_unit(window: Window) -> Fault | None:
+def gyro_unit(window: Window, is_conclusive: bool) -> Fault | None:
     """By the reported orientation: no mix-up of conventions changes how fast a quaternion turns."""
     unit = window.parameters.angular_velocity_unit
-    if np.median(lengths(window.angular_velocities)) > IMPOSSIBLE_RATE and unit == "rad/s":
+    if (
+        np.median(lengths(window.angular_velocities)) > (UNUSUAL_RATE if is_conclusive else IMPOSSIBLE_RATE)
+        and unit == "rad/s"
+    ):
         return gyro_unit_fault(unit)
     if not len(window.orientations):
         return None

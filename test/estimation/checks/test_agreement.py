@@ -174,3 +174,12 @@ def test_a_sound_robots_small_zero_is_named_without_efforts_too():
     bent = faults.changed(JointSample, lambda sample: bent_left_knee(sample, 0.25)._replace(efforts=()))
     with pytest.raises(Refusal, match="the zero of 'left_knee_joint'"):
         run(bent([(sample, sample.stamp_ns + faults.MILLISECOND) for sample in demo_samples()]))
+
+
+def test_a_gyro_in_degrees_stays_refused_when_the_robot_turns_less():
+    stream = faults.no_orientation(
+        faults.scaled(ImuSample, 0.4, "angular_velocity", start=3.0)(walk_stream(curvature=1.0))
+    )
+    notices = []
+    feed(odometry_for(on_notice=notices.append), faults.gyro_in_degrees(stream))
+    assert [notice.level for notice in notices if notice.level != Level.WARN] == [Level.ERROR]

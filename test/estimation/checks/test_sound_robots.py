@@ -112,8 +112,8 @@ def test_a_refusal_ends_on_a_robot_that_stands_and_a_recording_is_refused_all_th
 def test_a_leg_that_is_held_still_in_the_air_is_not_frozen():
     """Coarse encoders repeat one reading then, while the other leg's kicks shake the body."""
     pytest.importorskip("mujoco")
-    episode = simulated("gantry_start_a3", 18.0)
-    stream = faults.cut(faults.frozen_leg("left", 2.0)(faults.stream_of(episode)), 0.0, 6.0)
+    episode = simulated("hanging", 8.0)
+    stream = faults.frozen_leg("left", 3.0)(faults.stream_of(episode))
     assert "frames: refused" not in run(stream, episode.robot).status.dropped
 
 
@@ -191,3 +191,20 @@ def test_a_large_gyro_bias_at_rest_is_no_unit_no_shaking_and_no_step():
     )
     result = run(faults.stream_of(episode))
     assert len(result.estimates) == 299 and not result.status.steps_are_checked
+
+
+def test_a_pose_that_is_set_in_a_refusal_is_the_next_one():
+    stream, odometry = faults.frozen_leg("left", 3.0, 2.0)(walk_stream()), odometry_for()
+    feed(odometry, faults.cut(stream, 0.0, 4.0))
+    odometry.set_pose((5.0, 6.0, 1.0), (0.0, 0.0, 1.0, 0.0))
+    first = feed(odometry, faults.cut(stream, 4.0))[0]
+    assert first.position == pytest.approx((5.0, 6.0, 1.0)) and abs(yaw_of(first)) == pytest.approx(math.pi)
+
+
+def test_a_simulator_that_starts_again_mended_is_accepted():
+    sound, notices = walk_stream(), []
+    again = faults.looped(sound)[len(sound) :]
+    odometry = odometry_for(on_notice=notices.append)
+    feed(odometry, faults.rewired(reversals=["hip_pitch"])(sound))
+    assert len(feed(odometry, again)) > 390 and odometry.status().steps_are_checked
+    assert [notice.level for notice in notices if notice.level != Level.WARN] == [Level.ERROR, Level.OK]
