@@ -103,14 +103,12 @@ def _fixed(undo: Callable[[StanceFit], StanceFit], fault: Fault) -> Hypothesis:
 
 def _conventions(parameters: Parameters) -> Iterator[Hypothesis]:
     same = np.eye(3)
-    changes = [
-        (f"mirrored in {', '.join(axis for axis, sign in zip('xyz', signs, strict=True) if sign < 0)}", np.diag(signs))
-        for signs in itertools.product((1, -1), repeat=3)
-        if min(signs) < 0
-    ]
-    for order in list(itertools.permutations(range(3)))[1:]:
-        changes.append((f"reordered as {', '.join('xyz'[axis] for axis in np.argsort(order))}", same[list(order)]))
-    for how, axes in changes:
+    changes = {}
+    for names in ("x", "y", "z", "xy", "xz", "yz", "xyz"):
+        changes[f"mirrored in {', '.join(names)}"] = np.diag([-1.0 if axis in names else 1.0 for axis in "xyz"])
+    for names in ("xzy", "yxz", "yzx", "zxy", "zyx"):
+        changes[f"reordered as {', '.join(names)}"] = same[[names.index(axis) for axis in "xyz"]]
+    for how, axes in changes.items():
         for sensor, gyro, accelerometer in (("gyro", axes, same), ("accelerometer", same, axes), ("IMU", axes, axes)):
             yield _fixed(partial(_with_axes, gyro, accelerometer), _axes_fault(sensor, how, parameters))
     unit, axes_name = parameters.angular_velocity_unit, "world" if parameters.acceleration_axes == "imu" else "imu"
