@@ -5,12 +5,12 @@ from functools import partial
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.estimate import Covariances, Estimate, ImuState
+from focus_odometry.estimation.estimate import DEFERRED, Covariances, Estimate, ImuState
 from focus_odometry.estimation.frame import Frame
 from focus_odometry.estimation.kinematics.robot import Poses, Robot
 from focus_odometry.estimation.rotations import about_z, skew, to_quaternion, yaw_of
 
-_IDENTITY, _DEFERRED = np.eye(6), np.empty(0)
+_IDENTITY = np.eye(6)
 
 
 def starting_pose(rotation: Array, poses: Poses) -> tuple[Array, Array]:
@@ -49,8 +49,8 @@ class BaseMotion:
             orientation_xyzw=np.array(to_quaternion(rotation.dot(poses.base_rotation))),
             linear_velocity_base=twist[:3],
             angular_velocity_base=twist[3:],
-            pose_covariance=_DEFERRED,
-            twist_covariance=_DEFERRED,
+            pose_covariance=DEFERRED,
+            twist_covariance=DEFERRED,
             foot_weights=foot_weights,
             foot_positions=soles,
             leg_joint_speeds=np.sqrt(self._legs.dot(frame.joint_velocities * frame.joint_velocities)),

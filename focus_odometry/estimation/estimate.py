@@ -6,6 +6,8 @@ from enum import Enum
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.expected_error import ExpectedError
 from focus_odometry.estimation.kinematics.calibration import Calibration
@@ -20,6 +22,10 @@ MOVING_LEG = 0.6
 
 Covariances = Callable[[], tuple[Array, Array]]
 """Builds the covariances of a pose and of a twist."""
+# The layout of a motion: the base's pose and twist, and the soles' positions, in one array.
+POSITION, ORIENTATION, LINEAR, ANGULAR, FEET = slice(0, 3), slice(3, 7), slice(7, 10), slice(10, 13), slice(13, 19)
+DEFERRED = np.empty(0)
+"""Stands in for a covariance until `Estimate.defer_covariances` is called."""
 
 
 class Support(Enum):
@@ -101,7 +107,7 @@ class Estimate:
     foot_contacts: Sequence[float] = (0.0, 0.0)
     """How likely each foot is to be planted, from 0 to 1."""
     is_unchecked: bool = False
-    """Whether the covariances are raised, since the legs have moved and their first steps are yet to be checked."""
+    """Whether the twist's covariance is raised, as during steps that are yet to be checked. The pose's then is too."""
     kinematics: Poses | None = None
     """The soles and the base as the IMU saw them in the estimator's last frame."""
     _covariances: Covariances | None = field(default=None, repr=False, compare=False)
@@ -132,10 +138,33 @@ class Estimate:
     def legs_move(self) -> bool:
         return bool(max(self.leg_joint_speeds.tolist()) > MOVING_LEG)
 
-    def copy(self) -> "Estimate":
-        """It shares the arrays. This takes a tenth of the time of `dataclasses.replace`."""
-        return Estimate(*_values_of(self))
+    def copy(self, covariances: Covariances | None = None) -> "Estimate":
+        """With a pose, a twist and soles of its own. The covariances are copied, or built, once they are read."""
+        parts = self.position, self.orientation_xyzw, self.linear_velocity_base, self.angular_velocity_base
+        motion = np.concatenate((*parts, self.foot_positions.ravel()))
+        return self.with_motion(self.stamp_ns, motion, covariances or self._copied_covariances)
+
+    def with_motion(self, stamp_ns: int, motion: Array, covariances: Covariances) -> "Estimate":
+        """A new estimate whose arrays are views of `motion`. This is much quicker than `dataclasses.replace`."""
+        estimate = Estimate(
+            stamp_ns,
+            motion[POSITION],
+            motion[ORIENTATION],
+            motion[LINEAR],
+            motion[ANGULAR],
+            DEFERRED,
+            DEFERRED,
+            self.foot_weights,
+            motion[FEET].reshape(2, 3),
+            *_fields_after_the_feet(self),
+        )
+        estimate.defer_covariances(covariances)
+        return estimate
+
+    def _copied_covariances(self) -> tuple[Array, Array]:
+        return self.pose_covariance.copy(), self.twist_covariance.copy()
 
 
 _COVARIANCES = "pose_covariance", "twist_covariance"
-_values_of = attrgetter(*(each.name for each in fields(Estimate)))
+_NAMES = [each.name for each in fields(Estimate)]
+_fields_after_the_feet = attrgetter(*_NAMES[_NAMES.index("foot_positions") + 1 :])

@@ -2,13 +2,15 @@
 
 import dataclasses
 import math
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from focus_odometry.arrays import Array
 from focus_odometry.errors import FocusError
-from focus_odometry.estimation.estimate import Estimate
+from focus_odometry.estimation.estimate import Covariances, Estimate
 from focus_odometry.estimation.quaternions import inverse, multiply, normalized, rotate
 from focus_odometry.estimation.rotations import about_z, from_quaternion, yaw_of
 
@@ -43,12 +45,8 @@ class Anchor:
 
     def moved(self, estimate: Estimate) -> Estimate:
         if not self.is_placed:
-            self._place(estimate)
-        moved = estimate.copy()
-        moved.position = self._turn.dot(estimate.position) + self._shift
-        moved.orientation_xyzw = np.array(normalized(multiply(self._quaternion, estimate.orientation_xyzw.tolist())))
-        moved.foot_positions = estimate.foot_positions.dot(self._turn.T) + self._shift
-        moved.pose_covariance = self._grown(self._turned(estimate.pose_covariance), moved.position - self._position)
+            self.place(estimate)
+        moved = transformed(estimate, self._quaternion, self._shift, partial(self._covariances, estimate))
         if (old := estimate.map_from_odom) is not None:
             # The robot stays where it is in the map, so `odom` moves there.
             rotation = normalized(multiply(old.orientation_xyzw.tolist(), inverse(self._quaternion)))
@@ -56,16 +54,19 @@ class Anchor:
             moved.map_from_odom = dataclasses.replace(old, position=position, orientation_xyzw=np.array(rotation))
         return moved
 
-    def _place(self, estimate: Estimate) -> None:
-        self.is_placed = True
+    def place(self, estimate: Estimate) -> None:
         angle = self._yaw - yaw_of(from_quaternion(*estimate.orientation_xyzw.tolist()))
         self._turn, self._quaternion = about_z(angle), (0.0, 0.0, math.sin(angle / 2), math.cos(angle / 2))
         self._turn_both = np.kron(np.eye(2), self._turn)
         self._shift = self._position - self._turn @ estimate.position
         self._first = self._turned(estimate.pose_covariance)
+        self._start = estimate.position.copy()
+        # Set last, since another thread may copy the anchor at any time.
+        self.is_placed = True
 
-    def _grown(self, own: Array, travel: Array) -> Array:
-        """The given covariance carried along `travel`, plus what the estimator's `own` has gained since."""
+    def _covariances(self, estimate: Estimate) -> tuple[Array, Array]:
+        """The given covariance carried along the way, plus what the estimator's own has gained since."""
+        own, travel = self._turned(estimate.pose_covariance), self._turn.dot(estimate.position - self._start)
         # An error of the heading at the start puts the robot to one side, in proportion to the distance.
         carry = np.eye(6)
         carry[0, YAW], carry[1, YAW] = -travel[1], travel[0]
@@ -74,10 +75,19 @@ class Anchor:
         # On the way back, the estimator's old heading error makes its variance shrink, and hides the gain.
         inherited = np.minimum(self._first.diagonal(), carry.dot(self._first).dot(carry.T).diagonal())
         covariance[FREE, FREE] += np.maximum(own.diagonal() - inherited, 0.0)[FREE]
-        return covariance
+        return covariance, estimate.twist_covariance
 
     def _turned(self, covariance: Array) -> Array:
         return np.asarray(self._turn_both.dot(covariance).dot(self._turn_both.T))
+
+
+def transformed(estimate: Estimate, quaternion: Sequence[float], shift: Array, covariances: Covariances) -> Estimate:
+    """A copy whose pose and soles are rotated and then shifted."""
+    moved, rotation = estimate.copy(covariances), from_quaternion(*quaternion)
+    moved.position = rotation.dot(estimate.position) + shift
+    moved.orientation_xyzw = np.array(normalized(multiply(quaternion, estimate.orientation_xyzw.tolist())))
+    moved.foot_positions = estimate.foot_positions.dot(rotation.T) + shift
+    return moved
 
 
 def _usable(covariance: Array) -> Array:

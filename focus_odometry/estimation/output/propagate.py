@@ -3,14 +3,12 @@
 import math
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import fields
 from functools import partial
-from operator import attrgetter
 
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.estimate import Estimate
+from focus_odometry.estimation.estimate import ANGULAR, FEET, LINEAR, ORIENTATION, POSITION, Estimate
 from focus_odometry.estimation.frame import FRAME_PERIOD, FRAME_PERIOD_NS, GRAVITY, IMU_GAP
 from focus_odometry.estimation.output.schedule import Schedule
 from focus_odometry.estimation.preintegration import Sums, extended
@@ -24,11 +22,6 @@ HORIZON_NS = 150_000_000
 ACCELERATION_ERROR = 0.15
 # IMU samples that are kept: for the horizon at 2 kHz, and while the joints are missing.
 MOST_USED, MOST_WAITING = 300, 10_000
-# The layout of `Propagator.motion`.
-POSITION, ORIENTATION, LINEAR, ANGULAR, FEET = slice(0, 3), slice(3, 7), slice(7, 10), slice(10, 13), slice(13, 19)
-_DEFERRED = np.empty(0)
-_NAMES = [field.name for field in fields(Estimate)]
-_fields_after_the_feet = attrgetter(*_NAMES[_NAMES.index("foot_positions") + 1 :])
 
 
 class Propagator:
@@ -76,7 +69,7 @@ class Propagator:
             self.stamp_ns = stamp_ns
 
     def motion(self) -> Array:
-        """The base's pose and twist and the soles' positions, as in `Estimate`, one after the other."""
+        """At the last sample, for `estimate`."""
         ahead = (self.stamp_ns - self.frame.stamp_ns) * 1e-9
         (rx, ry, rz, vx, vy, vz, px, py, pz), (kx, ky, kz) = self._sums, self._joint_rate
         rx, ry, rz = rx + kx * ahead, ry + ky * ahead, rz + kz * ahead
@@ -97,33 +90,11 @@ class Propagator:
         feet = [place + speed * ahead for place, speed in self._feet]
         return np.array((x, y, z, *orientation, vx, vy, vz, wx, wy, wz, *feet))
 
-    def estimate(self, motion: Array) -> Estimate:
-        """The frame's estimate with this stamp and motion. The covariances are built if they are read."""
-        frame = self.frame
-        output = Estimate(
-            self.stamp_ns,
-            motion[POSITION],
-            motion[ORIENTATION],
-            motion[LINEAR],
-            motion[ANGULAR],
-            _DEFERRED,
-            _DEFERRED,
-            frame.foot_weights,
-            motion[FEET].reshape(2, 3),
-            *_fields_after_the_feet(frame),
-        )
-        output.defer_covariances(partial(self._covariances, (self.stamp_ns - frame.stamp_ns) * 1e-9))
-        return output
+    def estimate(self, stamp_ns: int, motion: Array, blended: Array | None = None) -> Estimate:
+        """Any thread may call it. `blended` is the correction that enters the pose gradually, if there is one."""
+        return self.frame.with_motion(stamp_ns, motion, partial(self._covariances, stamp_ns, blended))
 
-    def present(self, samples: Sequence[ImuSample]) -> Estimate | None:
-        """At the last of the recent `samples`, or None if that is beyond the horizon."""
-        ahead_ns = samples[-1][0] - self.frame.stamp_ns if samples else 0
-        if not 0 < ahead_ns <= HORIZON_NS:
-            return None if ahead_ns > 0 else self.frame
-        self.advance(samples)
-        return self.estimate(self.motion())
-
-    def _covariances(self, ahead: float) -> tuple[Array, Array]:
+    def _covariances(self, stamp_ns: int, blended: Array | None) -> tuple[Array, Array]:
         pose, twist = self.frame.pose_covariance, self.frame.twist_covariance
         if self._growth is None:
             # The joints' speeds may change as much as they did in the last frame.
@@ -134,7 +105,11 @@ class Propagator:
             variances = twist.diagonal().tolist()
             rates = np.array(((max(variances[:3]), max(variances[3:])), (linear, angular)))
             self._growth = np.eye(6) * rates.repeat(3, axis=1)[:, None]
-        gained = self._growth * (ahead * ahead)
+        gained = self._growth * ((stamp_ns - self.frame.stamp_ns) * 1e-9) ** 2
+        if blended is not None:
+            # A difference of quaternions is half of the angle.
+            sizes = math.hypot(*blended[POSITION].tolist()), 2.0 * math.hypot(*blended[ORIENTATION].tolist())
+            gained[0].flat[::7] += np.square(sizes).repeat(3)
         return pose + gained[0], twist + gained[1]
 
     def _joint_twist(self) -> Array:
@@ -157,7 +132,6 @@ class FastOutput:
         self._shown: Propagator | None = None
         """The propagator of the last output."""
         self._offset, self._blend_end_ns = np.zeros(FEET.stop), 0
-        self._offset_covariance = np.zeros((6, 6))
 
     def add_frame(self, frame: Estimate, earlier: Estimate | None) -> list[Estimate]:
         if earlier is None:
@@ -192,23 +166,19 @@ class FastOutput:
             self._begin_blend(shown if shown and sample.stamp_ns - shown.stamp_ns <= IMU_GAP * 1e9 else None, motion)
         motion += self._withheld(sample.stamp_ns)
         motion[ORIENTATION] = normalized(motion[ORIENTATION].tolist())
-        output = newest.estimate(motion)
-        output.pose_covariance += self._offset_covariance
-        return [output]
+        return [newest.estimate(newest.stamp_ns, motion, self._offset)]
 
     def _begin_blend(self, shown: Propagator | None, motion: Array) -> None:
         """The pose goes on from where the last propagator would have had it. The twist is corrected at once."""
-        offset = np.zeros(FEET.stop)
-        if shown:
-            withheld, self._blend_end_ns = self._withheld(shown.stamp_ns), shown.stamp_ns + FRAME_PERIOD_NS
-            shown.advance(self._used)
-            old = shown.motion() + withheld
-            old[ORIENTATION] *= math.copysign(1.0, old[ORIENTATION].dot(motion[ORIENTATION]))
-            offset = old - motion
-            offset[LINEAR.start : ANGULAR.stop] = 0.0
-        # A difference of quaternions is half of the angle.
-        sizes = math.hypot(*offset[POSITION].tolist()), 2.0 * math.hypot(*offset[ORIENTATION].tolist())
-        self._offset, self._offset_covariance = offset, np.diag(np.square(sizes).repeat(3))
+        if shown is None:
+            self._offset = np.zeros(FEET.stop)
+            return
+        withheld, self._blend_end_ns = self._withheld(shown.stamp_ns), shown.stamp_ns + FRAME_PERIOD_NS
+        shown.advance(self._used)
+        old = shown.motion() + withheld
+        old[ORIENTATION] *= math.copysign(1.0, old[ORIENTATION].dot(motion[ORIENTATION]))
+        self._offset = old - motion
+        self._offset[LINEAR.start : ANGULAR.stop] = 0.0
 
     def _withheld(self, stamp_ns: int) -> Array:
         return self._offset * max((self._blend_end_ns - stamp_ns) / FRAME_PERIOD_NS, 0.0)

@@ -2,10 +2,12 @@
 
 import copy
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import pinocchio as pin
 
+from focus_odometry.arrays import Array
 from focus_odometry.estimation.estimate import Doubt, Estimate
 from focus_odometry.estimation.event_log import EventLog
 from focus_odometry.estimation.frame import FRAME_PERIOD_NS, FRAME_RATE
@@ -17,7 +19,7 @@ from focus_odometry.estimation.kinematics.whole_body import WholeBody
 from focus_odometry.estimation.output.anchor import Anchor
 from focus_odometry.estimation.output.map_frame.pose_input import PoseInput
 from focus_odometry.estimation.output.map_frame.tracker import MapTracker
-from focus_odometry.estimation.output.propagate import FastOutput, Propagator
+from focus_odometry.estimation.output.propagate import HORIZON_NS, FastOutput, Propagator
 from focus_odometry.estimation.output.schedule import Schedule
 from focus_odometry.estimation.samples import ImuSample
 from focus_odometry.parameters import Parameters
@@ -38,7 +40,7 @@ class OutputStage:
         self._map = MapTracker(self._poses, events)
         self.anchor: Anchor | None = None
         self._doubt: Doubt | None = None
-        self._last: Estimate | None = None
+        self._last_ns: int | None = None
         rate = parameters.output_rate
         self._schedule, self._fast = Schedule(rate), FastOutput(rate) if rate > FRAME_RATE else None
         self._frames: tuple[Estimate, Estimate | None] | None = None
@@ -47,13 +49,14 @@ class OutputStage:
 
     def add_estimate(self, estimate: Estimate, doubt: Doubt | None = None) -> list[Estimate]:
         self._doubt = doubt
-        estimate.map_from_odom = self._map.step(estimate)
+        estimate.map_from_odom = self._map.step(estimate, doubt)
         last = self._frames[0] if self._frames else None
         self._frames = estimate, last if last and estimate.stamp_ns - last.stamp_ns == FRAME_PERIOD_NS else None
         self._propagator = None
         if self._fast:
             return self._outputs(self._fast.add_frame(*self._frames))
-        return self._outputs([estimate] if self._schedule.is_due(estimate.stamp_ns) else [])
+        # Users may change what they get, and the frame's own estimate is still needed.
+        return self._outputs([estimate.copy()] if self._schedule.is_due(estimate.stamp_ns) else [])
 
     def add_sample(self, sample: Sample) -> list[Estimate]:
         if isinstance(sample, ImuSample):
@@ -64,17 +67,19 @@ class OutputStage:
         return []
 
     def present(self, samples: Sequence[ImuSample], at_once: bool) -> Callable[[], Estimate | None]:
-        """A function that gives the estimate at the last of the recent `samples`. `at_once` works it out now."""
+        """A function that any thread may call for a new estimate at the last of the recent `samples`.
+
+        With `at_once`, the IMU is integrated now, which is cheaper if the function is called for most samples.
+        """
         frames, anchor, doubt = self._frames, self.anchor, self._doubt
-        if frames is None:
+        if frames is None or (samples and samples[-1][0] - frames[0].stamp_ns > HORIZON_NS):
             return lambda: None
-        if at_once:
-            self._propagator = self._propagator or Propagator(*frames)
-            now = self._finished(self._propagator.present(samples), anchor, doubt)
-            return lambda: now
-        # A reader shares nothing that changes, and must not place the feeder's anchor.
-        recent = tuple(samples)
-        return lambda: self._finished(Propagator(*frames).present(recent), copy.copy(anchor), doubt)
+        if not at_once:
+            # A reader must not place the feeder's anchor.
+            recent = tuple(samples)
+            return lambda: self._reader(Propagator(*frames), recent, copy.copy(anchor), doubt)()
+        self._propagator = self._propagator or Propagator(*frames)
+        return self._reader(self._propagator, samples, anchor, doubt)
 
     def finish(self) -> None:
         if self._poses.is_expected:
@@ -86,23 +91,32 @@ class OutputStage:
     def _link_in_base(self, name: str, stamp_ns: int) -> pin.SE3:
         return self._body.link_in_base(name, self._sensor_time.stamp(stamp_ns))[0]
 
+    def _reader(
+        self, propagator: Propagator, samples: Sequence[ImuSample], anchor: Anchor | None, doubt: Doubt | None
+    ) -> Callable[[], Estimate]:
+        propagator.advance(samples)
+        stamp_ns, motion = propagator.stamp_ns, propagator.motion()
+        if anchor and not anchor.is_placed:
+            anchor.place(propagator.estimate(stamp_ns, motion))
+        return lambda: self._finished(propagator.estimate(stamp_ns, motion.copy()), anchor, doubt)
+
     def _outputs(self, estimates: list[Estimate]) -> list[Estimate]:
-        outputs = [output for each in estimates if (output := self._finished(each, self.anchor, self._doubt))]
-        if self._sensor_time.steps and (last := self._last):
-            outputs = [each for each in outputs if not 0 <= last.stamp_ns - each.stamp_ns < LONGEST_WITHHOLDING_NS]
-        self._last = outputs[-1] if outputs else self._last
+        outputs = [self._finished(each, self.anchor, self._doubt) for each in estimates]
+        if self._sensor_time.steps and (last_ns := self._last_ns) is not None:
+            outputs = [each for each in outputs if not 0 <= last_ns - each.stamp_ns < LONGEST_WITHHOLDING_NS]
+        self._last_ns = outputs[-1].stamp_ns if outputs else self._last_ns
         return outputs
 
-    def _finished(self, estimate: Estimate | None, anchor: Anchor | None, doubt: Doubt | None) -> Estimate | None:
+    def _finished(self, estimate: Estimate, anchor: Anchor | None, doubt: Doubt | None) -> Estimate:
         """Moved to the pose that was set, with the covariance of unchecked steps, and on the sensors' clock."""
-        if estimate is None or not (anchor or doubt or self._sensor_time.steps):
-            return estimate
-        # Only a frame's own estimate is shared, and a copy would build the covariances.
-        is_shared = estimate.stamp_ns % FRAME_PERIOD_NS == 0
-        output = anchor.moved(estimate) if anchor else estimate.copy() if is_shared else estimate
+        if anchor:
+            estimate = anchor.moved(estimate)
         if doubt:
-            output.pose_covariance = output.pose_covariance + np.diag(doubt.pose**2)
-            output.twist_covariance = output.twist_covariance + np.diag(doubt.twist**2)
-            output.is_unchecked = bool(doubt.twist.any())
-        output.stamp_ns = self._sensor_time.stamp(output.stamp_ns)
-        return output
+            estimate = estimate.copy(partial(_raised_covariances, estimate, doubt))
+            estimate.is_unchecked = any(doubt.twist.tolist())
+        estimate.stamp_ns = self._sensor_time.stamp(estimate.stamp_ns)
+        return estimate
+
+
+def _raised_covariances(estimate: Estimate, doubt: Doubt) -> tuple[Array, Array]:
+    return estimate.pose_covariance + np.diag(doubt.pose**2), estimate.twist_covariance + np.diag(doubt.twist**2)

@@ -11,7 +11,7 @@ import pytest
 import walker
 from scipy.spatial.transform import Rotation
 
-from focus_odometry.estimation.estimate import Estimate
+from focus_odometry.estimation.estimate import Doubt, Estimate
 from focus_odometry.estimation.event_log import EventLog
 from focus_odometry.estimation.intake.intake import ArrivedPose
 from focus_odometry.estimation.intake.sensor_time import SensorTime
@@ -62,7 +62,7 @@ class Run(NamedTuple):
         return rms(self.errors[round(begin * RATE) : round(end * RATE)])
 
 
-def track(poses, seconds, faults=(SCALE_ERROR, HEADING_RATE_ERROR), set_pose_at=None):
+def track(poses, seconds, faults=(SCALE_ERROR, HEADING_RATE_ERROR), set_pose_at=None, doubt_per_frame=None):
     truth, notices, outputs = truth_of(seconds), [], []
     events = EventLog(notices.append)
     stage = OutputStage(Parameters(pose_topic="slam"), robot(), events, SensorTime(), JointHistory("rad"))
@@ -75,7 +75,7 @@ def track(poses, seconds, faults=(SCALE_ERROR, HEADING_RATE_ERROR), set_pose_at=
             continue
         if set_pose_at and len(outputs) == set_pose_at * RATE:
             stage.anchor = Anchor(np.array((5.0, 6.0, 7.0)), np.array((0.0, 0.0, 0.6, 0.8)), np.eye(6))
-        outputs += stage.add_estimate(item)
+        outputs += stage.add_estimate(item, doubt_per_frame and Doubt(*np.multiply(doubt_per_frame, len(outputs))))
     mapped = list(map(in_map, outputs))
     positions = np.array([each.position if each else np.full(3, np.nan) for each in mapped])
     covariances = np.array([each.pose_covariance[:3, :3] if each else np.eye(3) for each in mapped])
@@ -113,6 +113,14 @@ def test_a_late_noisy_pose_gives_the_live_one_and_bridges_an_absence():
     assert result.events.dropped["pose: wild"] > 10
     (notice,) = result.notices
     assert "rests on the odometry" in notice and not result.events.warnings
+
+
+def test_the_covariance_of_unchecked_steps_reaches_the_map_pose():
+    """The legs give half of the way, and the source stops before that has shown."""
+    doubt = Doubt(np.array((0.01, 0.01, 0.003, 0.0, 0.0, 0.0)), np.zeros(6))
+    result = track(slam(6, wild_share=0.0, absences=((0.5, 6),)), 6, faults=(-0.5, 0.0), doubt_per_frame=doubt)
+    assert result.error(5, 6) > 1.0
+    assert is_inside_bound(result.errors[RATE:], result.covariances[RATE:]).all()
 
 
 def test_poses_that_say_they_are_worse_count_for_less():

@@ -151,3 +151,22 @@ def test_the_rate_holds_on_uneven_stamps(rate, count):
     """A real G1's stamps at 200 Hz alternate between steps of 4.3 and 5.7 ms."""
     stamps_ns = walker.START_NS + 400_000 + np.cumsum(np.tile((4_300_000, 5_700_000), 1000))
     assert sum(map(Schedule(rate).is_due, stamps_ns.tolist())) == pytest.approx(count, abs=2)
+
+
+@pytest.mark.parametrize("rate", [50.0, 200.0])
+@pytest.mark.parametrize("sets_pose", [False, True])
+def test_changing_an_estimate_in_place_changes_no_other(rate, sets_pose):
+    names = "position", "orientation_xyzw", "linear_velocity_base", "pose_covariance", "twist_covariance"
+
+    def numbers_seen(scale):
+        odometry, seen = odometry_for(output_rate=rate, method="lowest_foot"), []
+        for index, item in enumerate(stream()[:600]):
+            if sets_pose and index == 300:
+                odometry.set_pose((1.0, 2.0, 3.0), (0.0, 0.0, 0.6, 0.8))
+            for estimate in filter(None, (*odometry.add([item]), odometry.latest(60), odometry.latest(60))):
+                for values in (getattr(estimate, name) for name in names):
+                    seen += values.ravel().tolist()
+                    values *= scale
+        return np.array(seen)
+
+    assert np.array_equal(numbers_seen(2.0), numbers_seen(1.0))

@@ -7,7 +7,7 @@ import numpy as np
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.kalman import symmetric, update
 from focus_odometry.estimation.output.map_frame.trail import PLACE, link_rotations
-from focus_odometry.estimation.rotations import from_rotation_vector, to_rotation_vector
+from focus_odometry.estimation.rotations import from_rotation_vector, to_rotation_vector, turned
 
 # The error state. The pose is in the axes of `odom`, which are level whatever the map's are.
 POSE, POSITION, ROTATION, YAW = slice(0, 6), slice(0, 3), slice(3, 6), 5
@@ -92,7 +92,7 @@ class Alignments(NamedTuple):
         error, reduction = update(projected, inverse, innovation)
         state = self.state + error * (np.arange(SIZE) >= SCALE)
         after = self._moved(error[:, POSE])._replace(state=state, covariance=symmetric(self.covariance - reduction))
-        return after, (innovation * _times(inverse, innovation)).sum(axis=1), np.linalg.slogdet(spread)[1]
+        return after, (innovation * turned(inverse, innovation)).sum(axis=1), np.linalg.slogdet(spread)[1]
 
     def published(self) -> "Alignments":
         """With the pose that the sensor would give, were it not late."""
@@ -101,7 +101,7 @@ class Alignments(NamedTuple):
     def difference(self, first: "Alignments | Fix", second: "Alignments | Fix") -> Array:
         """From the first pose to the second, as an error state's."""
         turns = [to_rotation_vector(each) for each in first.rotation.swapaxes(1, 2) @ second.rotation]
-        return np.hstack((_times(self.rotation.swapaxes(1, 2), second.position - first.position), turns))
+        return np.hstack((turned(self.rotation.swapaxes(1, 2), second.position - first.position), turns))
 
     def _to_sensor(self, twist: Array) -> Array:
         """From the error state to one whose pose is the sensor's. The first six rows are the measurement's Jacobian."""
@@ -112,14 +112,10 @@ class Alignments(NamedTuple):
 
     def _transformed(self, matrix: Array) -> "Alignments":
         # The delay is left out, since `at` has been chosen by it.
-        moved = self._moved(_times(matrix[:, POSE, :DELAY], self.state[:, :DELAY]))
+        moved = self._moved(turned(matrix[:, POSE, :DELAY], self.state[:, :DELAY]))
         return moved._replace(covariance=matrix @ self.covariance @ matrix.swapaxes(1, 2))
 
     def _moved(self, by: Array) -> "Alignments":
         turns = np.array([from_rotation_vector(*each) for each in by[:, ROTATION].tolist()])
-        position = self.position + _times(self.rotation, by[:, POSITION])
+        position = self.position + turned(self.rotation, by[:, POSITION])
         return self._replace(position=position, rotation=self.rotation @ turns)
-
-
-def _times(matrices: Array, vectors: Array) -> Array:
-    return np.asarray((matrices @ vectors[:, :, None])[:, :, 0])

@@ -1,10 +1,7 @@
 """An estimate as the map has it."""
 
-import numpy as np
-
 from focus_odometry.estimation.estimate import Estimate
-from focus_odometry.estimation.quaternions import multiply, normalized
-from focus_odometry.estimation.rotations import from_quaternion
+from focus_odometry.estimation.output.anchor import transformed
 
 
 def in_map(estimate: Estimate) -> Estimate | None:
@@ -12,11 +9,7 @@ def in_map(estimate: Estimate) -> Estimate | None:
     transform = estimate.map_from_odom
     if transform is None:
         return None
-    quaternion = transform.orientation_xyzw.tolist()
-    rotation = from_quaternion(*quaternion)
-    moved = estimate.copy()
-    moved.position = rotation.dot(estimate.position) + transform.position
-    moved.orientation_xyzw = np.array(normalized(multiply(quaternion, estimate.orientation_xyzw.tolist())))
-    moved.foot_positions = estimate.foot_positions.dot(rotation.T) + transform.position
-    moved.pose_covariance, moved.map_from_odom = transform.base_covariance, None
+    covariances = transform.base_covariance.copy(), estimate.twist_covariance.copy()
+    moved = transformed(estimate, transform.orientation_xyzw.tolist(), transform.position, lambda: covariances)
+    moved.map_from_odom = None
     return moved

@@ -6,7 +6,7 @@ from collections import deque
 import numpy as np
 
 from focus_odometry.arrays import Array
-from focus_odometry.estimation.estimate import Estimate, MapTransform
+from focus_odometry.estimation.estimate import Doubt, Estimate, MapTransform
 from focus_odometry.estimation.event_log import EventLog
 from focus_odometry.estimation.frame import FRAME_RATE
 from focus_odometry.estimation.output.map_frame.alignment import DELAY, LEVER, POSE, Alignments
@@ -49,12 +49,12 @@ class MapTracker:
         self._candidate: Bank | None = None
         self._named: set[str] = set()
         self._candidate_times: list[float] = []
-        self._added_variances = self._own_sigmas = np.zeros(6)
+        self._added_variances = self._sigmas_at_last_pose = np.zeros(6)
         self._believed_at = self._period = 0.0
         self._doubted_at = math.inf
         """The time of the first pose that has not been believed."""
 
-    def step(self, estimate: Estimate) -> MapTransform | None:
+    def step(self, estimate: Estimate, doubt: Doubt | None) -> MapTransform | None:
         """None until a pose is believed."""
         # The first pose will be late, and may be the only one.
         self._earlier.append(estimate)
@@ -64,6 +64,7 @@ class MapTracker:
             self._trail.add(self._earlier.popleft())
         self._estimate, self._now = estimate, self._trail.waypoints[-1].copy()
         self._now[PLACE] = estimate.position
+        self._odometry_sigmas = np.sqrt(estimate.pose_covariance.diagonal() + (doubt.pose**2 if doubt else 0.0))
         for pose in self._poses.fixes():
             self._fuse(pose)
         if self._candidate and self._is_alone_and_stands:
@@ -135,7 +136,7 @@ class MapTracker:
         self._added_variances = spread + self._noise.lasting_variances
         # The legs' own errors can look like a lever, so one is covered and not taken out.
         self._added_variances[:3] += np.square(self._live.state[0, LEVER]).sum()
-        self._own_sigmas = np.sqrt(self._estimate.pose_covariance.diagonal())
+        self._sigmas_at_last_pose = self._odometry_sigmas
         self._level.add(self._live, self._estimate)
         self._run_off = self._run_off or RunOffCheck(self._live)
         self._run_off.add(self._live)
@@ -171,8 +172,8 @@ class MapTracker:
     def _covariance(self, live: Alignments) -> Array:
         """Of the base's pose, about the map's axes."""
         covariance = live.covariance[0, POSE, POSE]
-        # The odometry knows of trouble that these filters do not model, such as a robot that is carried.
-        grown = np.maximum(np.sqrt(self._estimate.pose_covariance.diagonal()) - self._own_sigmas, 0.0) ** 2
+        # The odometry knows of trouble that these filters do not model, such as a carried robot or unchecked steps.
+        grown = np.maximum(self._odometry_sigmas - self._sigmas_at_last_pose, 0.0) ** 2
         variances = np.maximum(covariance.diagonal() + self._added_variances, grown)
         others, times = [], self._candidate_times
         if self._run_off and (self._run_off.failures or self._doubted_at < math.inf):
