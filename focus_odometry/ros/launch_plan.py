@@ -9,7 +9,7 @@ from focus_odometry.errors import FocusError
 from focus_odometry.parameters import SIM_TIME, SPECS, Parameters
 from focus_odometry.parameters_file import NODE_NAME, find_config, is_near_miss, read_parameter_file
 from focus_odometry.resources import resource_path
-from focus_odometry.ros.names import DEMO_TOPICS, frame_prefix, full_name
+from focus_odometry.ros.names import DEMO_TOPICS, for_other_nodes, frame_prefix, full_name
 from focus_odometry.ros.navigation import SCAN_FRAME, ekf_settings
 
 PACKAGE, DEMO_PLAYER, LINKS, EKF = "focus_odometry", "focus_demo_player", "robot_state_publisher", "robot_localization"
@@ -24,6 +24,8 @@ SWITCHES = {
 }
 # In Hz. By default robot_state_publisher sends the links only 20 times a second.
 LINKS_RATE, JOINTS_RATE = 200.0, 50.0
+# Under a namespace, Nav2's launch files read TF there, so that robots need no frame prefix.
+TF_IN_NAMESPACE = [("/tf", "tf"), ("/tf_static", "tf_static")]
 
 
 @dataclass
@@ -41,7 +43,7 @@ def plan(
 ) -> tuple[list[Program], list[str]]:
     """The programs, the odometry first, and lines for the log. `typed` are the names on the command line."""
     on = {name for name in SWITCHES if arguments.get(name, "").lower() == "true"}
-    if "nav2" in on and not arguments.get(LINKS):
+    if ("nav2" in on or {"demo", "rviz"} <= on) and not arguments.get(LINKS):
         on.add(LINKS)
     node = Program(PACKAGE, "focus_node", _given_parameters(arguments, typed))
     programs, notes = [node], []
@@ -49,15 +51,22 @@ def plan(
         # A simulated walk must teach a real robot nothing.
         node.parameters |= DEMO_TOPICS | {"memory_file": ""}
         programs.append(Program(PACKAGE, DEMO_PLAYER))
-    wanted = {"rviz2": "rviz" in on, LINKS: LINKS in on or {"demo", "rviz"} <= on, EKF: EKF in on}
+    wanted = {"rviz2": "rviz" in on, LINKS: LINKS in on, EKF: EKF in on}
     packages = {package for package, is_wanted in wanted.items() if is_wanted and is_installed(package)}
     notes += [_how_to_install(package) for package in wanted if wanted[package] and package not in packages]
+    namespace = arguments.get("namespace", "")
+    has_own_tf = "nav2" in on and bool(namespace.strip("/"))
     if packages or "nav2" in on:
         try:
-            programs += _companions(node.parameters, arguments.get("namespace", ""), packages, "nav2" in on, notes)
+            settings, has_sim_time = _settings(node.parameters, namespace, has_own_tf)
+            on |= {SIM_TIME} if has_sim_time else set()
+            if "nav2" in on:
+                node.parameters["scan_frame"] = settings.scan_frame or SCAN_FRAME
+            programs += _companions(settings, node.parameters, packages, notes)
         except FocusError as error:
             notes.append(f"Only the odometry is started. {error}")
     for program in programs:
+        program.remappings += TF_IN_NAMESPACE if has_own_tf else []
         program.parameters[SIM_TIME] = SIM_TIME in on and "demo" not in on
         program.respawns = "respawn" in on and program.executable not in (DEMO_PLAYER, "rviz2")
     return programs, notes
@@ -72,25 +81,31 @@ def _given_parameters(arguments: Mapping[str, str], typed: Iterable[str]) -> dic
     return values
 
 
-def _companions(
-    values: dict[str, str], namespace: str, packages: set[str], for_nav2: bool, notes: list[str]
-) -> list[Program]:
-    """The other packages' programs. `values`, the node's parameters, gets what they need of the node."""
+def _settings(values: dict[str, str], namespace: str, has_own_tf: bool) -> tuple[Parameters, bool]:
+    """The parameters as the node will have them, and whether its file asks for simulated time."""
     overrides = dict(values)
     file = read_parameter_file(find_config(overrides.pop("config")), full_name(namespace, NODE_NAME))
     settings = Parameters().updated({**file, **overrides})
-    settings = settings.updated({"frame_prefix": frame_prefix(settings.frame_prefix, namespace)})
+    prefix = frame_prefix(settings.frame_prefix, "" if has_own_tf else namespace)
+    return settings.updated({"frame_prefix": prefix}), bool(file.get(SIM_TIME))
+
+
+def _companions(settings: Parameters, values: dict[str, str], packages: set[str], notes: list[str]) -> list[Program]:
+    """The other packages' programs. `values`, the node's parameters, gets what they need of the node."""
     urdf = settings.read_urdf() if settings.urdf and LINKS in packages else ""
     programs = []
-    if for_nav2:
-        values["scan_frame"] = settings.scan_frame or SCAN_FRAME
     if "rviz2" in packages:
-        remappings = [("odom", settings.odom_topic), ("robot_description", settings.robot_description_topic)]
+        remappings = [
+            ("odom", for_other_nodes(settings.odom_topic)),
+            ("robot_description", settings.robot_description_topic),
+        ]
         options = ["-d", str(resource_path("config/focus.rviz")), "-f", settings.published_frames()[0]]
         programs.append(Program("rviz2", "rviz2", remappings=remappings, arguments=options))
     if EKF in packages:
         programs.append(Program(EKF, "ekf_node", ekf_settings(_with_root_as_base(settings, urdf))))
         values["publish_tf"] = "false"
+        if settings.pose_topic:
+            notes.append(f"With {EKF}, this node sends no transform from the map to odom. Use map_odom_topic.")
     if urdf:
         parameters = {"robot_description": urdf, "publish_frequency": LINKS_RATE}
         parameters |= {"frame_prefix": settings.frame_prefix} if settings.frame_prefix else {}
@@ -108,8 +123,7 @@ def _standard_joints(settings: Parameters, values: dict[str, str]) -> str:
         # The user has asked for nothing on the usual topics.
         private = {"republished_joints_topic": "~/joint_states", "republished_imu_topic": "~/imu"}
         values |= private | {"republish_rate": str(JOINTS_RATE)}
-    topic = values.get("republished_joints_topic", settings.republished_joints_topic)
-    return topic.replace("~", NODE_NAME)
+    return for_other_nodes(values.get("republished_joints_topic", settings.republished_joints_topic))
 
 
 def _with_root_as_base(settings: Parameters, urdf: str) -> Parameters:

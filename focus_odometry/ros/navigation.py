@@ -9,6 +9,7 @@ from focus_odometry.errors import FocusError
 from focus_odometry.parameters import Parameters
 from focus_odometry.parameters_file import SECTION_KEY, read_yaml
 from focus_odometry.resources import resource_path
+from focus_odometry.ros.names import for_other_nodes
 
 Tree = dict[str, Any]
 SCAN_FRAME = "base_scan"
@@ -39,7 +40,10 @@ def _shipped(name: str, parameters: Parameters) -> Tree:
     frames = dict(zip(defaults.published_frames(), parameters.published_frames(), strict=True))
     frames[defaults.map_frame] = (parameters.level_map_frame or parameters.map_frame).lstrip("/")
     frames[SCAN_FRAME] = parameters.published_frame(parameters.scan_frame or SCAN_FRAME)
-    topics = {getattr(defaults, each): getattr(parameters, each) for each in ("odom_topic", "footprint_odom_topic")}
+    topics = {
+        defaults.odom_topic: for_other_nodes(parameters.odom_topic),
+        defaults.footprint_odom_topic: for_other_nodes(parameters.footprint_odom_topic),
+    }
 
     def renamed(key: str, value: Any) -> Any:
         if isinstance(value, dict):

@@ -62,11 +62,37 @@ def test_standard_joints_go_straight_to_robot_state_publisher():
 
 
 def test_nav2_is_one_argument():
-    programs, parameters, _ = planned(nav2="true", namespace="one")
-    assert parameters.scan_frame == "base_scan"
-    assert programs["robot_state_publisher"].parameters["frame_prefix"] == "one/"
+    programs, parameters, _ = planned(nav2="true")
+    assert parameters.scan_frame == "base_scan" and "robot_state_publisher" in programs
+    assert not programs["focus_node"].remappings
     programs, parameters, _ = planned(nav2="true", robot_state_publisher="false", scan_frame="level")
     assert list(programs) == ["focus_node"] and parameters.scan_frame == "level"
+
+
+def test_a_namespace_prefixes_the_frames_or_with_nav2_holds_tf():
+    programs, _, _ = planned(robot_state_publisher="true", namespace="one")
+    assert programs["robot_state_publisher"].parameters["frame_prefix"] == "one/"
+    programs, _, _ = planned(nav2="true", rviz="true", robot_localization="true", namespace="one")
+    assert all({("/tf", "tf"), ("/tf_static", "tf_static")} <= set(each.remappings) for each in programs.values())
+    assert "frame_prefix" not in programs["robot_state_publisher"].parameters
+    assert programs["ekf_node"].parameters["world_frame"] == "odom"
+
+
+def test_all_programs_follow_the_files_time_and_the_nodes_private_topic(tmp_path):
+    (tmp_path / "a.yaml").write_text("/**:\n  ros__parameters: {use_sim_time: true, odom_topic: ~/odom}")
+    programs, _, _ = planned(config=str(tmp_path / "a.yaml"), rviz="true", robot_localization="true")
+    assert all(each.parameters["use_sim_time"] for each in programs.values())
+    assert (
+        programs["ekf_node"].parameters["odom0"] == dict(programs["rviz2"].remappings)["odom"] == "focus_odometry/odom"
+    )
+
+
+def test_the_demo_starts_no_robot_state_publisher_if_told_so():
+    assert "robot_state_publisher" not in planned(demo="true", rviz="true", robot_state_publisher="false")[0]
+
+
+def test_the_log_says_that_the_ekf_leaves_the_map_without_a_transform():
+    assert "no transform from the map" in planned(robot_localization="true", pose_topic="slam")[2]
 
 
 def test_the_ekf_gets_the_robots_frames_and_the_transform(tmp_path):
