@@ -117,7 +117,7 @@ def test_a_reader_gets_whole_estimates_and_never_waits():
 
     def reads_meanwhile():
         """Runs inside `add`, which holds the lock."""
-        reader = threading.Thread(target=lambda: read.update(meanwhile=odometry.latest()))
+        reader = threading.Thread(target=lambda: read.update(meanwhile=odometry.latest(60)))
         reader.start()
         reader.join(10.0)
         assert read["meanwhile"]

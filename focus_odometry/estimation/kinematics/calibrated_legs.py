@@ -35,7 +35,7 @@ class CalibratedLegs:
         return self._seen(self._robot.poses(link_angles))
 
     def poses_and_twists(self, link_angles: Array, velocities: Array) -> tuple[Poses, Array]:
-        """As `Robot.poses_and_twists`. The twists stay in the axes of the URDF's IMU frame."""
+        """The poses as the real IMU sees them, and the soles' twists in the axes of the URDF's IMU frame."""
         poses, twists = self._robot.poses_and_twists(link_angles, velocities)
         return self._seen(poses), twists
 

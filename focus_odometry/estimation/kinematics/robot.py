@@ -88,14 +88,11 @@ class Robot:
         """Those that must be published. A <mimic> joint follows its leader, and is not among them."""
         self.lower_limits: Array = np.array([joint.limits[0] for joint in joints])
         self.upper_limits: Array = np.array([joint.limits[1] for joint in joints])
-        self.effort_limits: Array = np.array([joint.effort_limit for joint in joints])
-        """In N m or N; infinite where the URDF gives none."""
         # The chain's coordinates are `_to_chain @ joint_positions + _offsets`.
         self._to_chain: Array = np.equal.outer(leaders, read) * np.array(factors)[:, None]
         self._offsets: Array = np.array(offsets)
         self._is_direct = chain == read == list(leaders)
         in_leg = np.array([np.isin(chain, leg.joints) for leg in legs])
-        self._in_a_leg: Array = in_leg[0] | in_leg[1]
         self.leg_joints: Array = np.array([~self._to_chain[~row].any(axis=0) for row in in_leg])
         """Which of `joint_names` move only the left sole (row 0) or only the right (row 1)."""
         self.leg_length = float(np.linalg.norm(self.poses(np.zeros(len(read))).foot_positions[0]))
@@ -145,15 +142,6 @@ class Robot:
         coordinates = self._coordinates(joint_positions)
         pin.computeJointJacobians(self._model, self._data, coordinates)
         return np.asarray(pin.getFrameJacobian(self._model, self._data, _BASE, _IMU_AXES) @ self._to_chain)
-
-    def hanging_efforts(self, joint_positions: Array, specific_force: Array) -> Array:
-        """The efforts that hold the legs' own links against gravity, with the feet free. Zero for other joints.
-
-        `specific_force` is what the accelerometer reads, in m/s^2 and the IMU's axes: at rest it points up.
-        """
-        self._model.gravity = pin.Motion(-specific_force, np.zeros(3))
-        efforts = pin.computeGeneralizedGravity(self._model, self._data, self._coordinates(joint_positions))
-        return np.asarray((efforts * self._in_a_leg).dot(self._to_chain))
 
     def _coordinates(self, joint_positions: Array) -> Array:
         return joint_positions if self._is_direct else self._to_chain.dot(joint_positions) + self._offsets

@@ -45,8 +45,6 @@ class Joint:
     slides: bool
     limits: tuple[float, float]
     """A turn either way if it has none."""
-    effort_limit: float
-    """Infinite if it has none."""
 
 
 class Urdf:
@@ -131,9 +129,9 @@ class Urdf:
         shared = set(up).intersection(down)
         return [joint for joint in (*up, *reversed(down)) if joint not in shared]
 
-    def chain(self, imu_body: int, end: int) -> list[int]:
-        """As `path`, for joints that are to be computed in every frame."""
-        if len(joints := self.path(imu_body, end)) > LONGEST_CHAIN:
+    def chain(self, start: int, end: int) -> list[int]:
+        """The same as `path`, but limited in length, for joints that are computed in every frame."""
+        if len(joints := self.path(start, end)) > LONGEST_CHAIN:
             raise FocusError(f"More than {LONGEST_CHAIN} joints, which is the limit, lie between the IMU and a frame.")
         return joints
 
@@ -156,9 +154,8 @@ class Urdf:
         slides = bool(twist[:3].any())
         lower, upper = self._model.lowerPositionLimit[model.idx_q], self._model.upperPositionLimit[model.idx_q]
         limits = (float(lower), float(upper)) if model.nq == 1 and lower < upper else (-math.tau, math.tau)
-        effort = float(self._model.effortLimit[model.idx_v])
         axis = twist[:3] if slides else twist[3:]
-        return Joint(name, self._bodies[index], axis, slides, limits, effort if 0.0 < effort < 1e300 else math.inf)
+        return Joint(name, self._bodies[index], axis, slides, limits)
 
     def distance_to_range(self, index: int) -> float:
         """From zero to the range that the file gives a joint, even a continuous one, in radians."""

@@ -1,5 +1,6 @@
 """The pose and twist of any link, and the centre of mass, from an estimate of the base and the joints' history."""
 
+import math
 import threading
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
@@ -117,6 +118,7 @@ class WholeBody:
                 "Publish them on joint_states_topic, or list them in joints_at_zero if they stay there."
             )
         positions, velocities = np.array([found.get(name, (0.0, 0.0)) for name in chain.joint_names]).reshape(-1, 2).T
+        positions -= math.tau * ((chain.wrap_above < positions) & (positions <= math.tau))
         return chain.factors * positions + chain.offsets, chain.factors * velocities
 
 
@@ -130,6 +132,8 @@ class _Chain:
         self.joint_names = [urdf.joint_names[leader] for leader, _, _ in leaders]
         """For each of the model's joints, the one that is published. They differ for a <mimic>."""
         self.factors, self.offsets = np.array([leader[1:] for leader in leaders]).reshape(-1, 2).T
+        # A driver may give angles from 0 to 2 pi. A whole turn matters once a <mimic> has scaled it.
+        self.wrap_above = np.array([sum(urdf.joint(leader).limits) / 2 + math.pi for leader, _, _ in leaders])
 
 
 def _listed(names: list[str]) -> str:

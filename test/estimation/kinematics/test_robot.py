@@ -42,7 +42,7 @@ def test_jacobians_are_the_derivatives_of_the_poses(description):
 
 
 @pytest.mark.parametrize("description", [A3, A3_ODD_FRAMES, A3_TORSO_IMU])
-def test_poses_and_hanging_efforts_are_those_of_pinocchios_whole_robot(description):
+def test_poses_are_those_of_pinocchios_whole_robot(description):
     robot, model = description.build(), pin.buildModelFromXML(description.urdf)
     joints, data, whole = random_joints(robot), model.createData(), np.zeros(model.nq)
     columns = [model.getJointId(name) - 1 for name in robot.joint_names]
@@ -55,9 +55,6 @@ def test_poses_and_hanging_efforts_are_those_of_pinocchios_whole_robot(descripti
     assert poses.foot_positions[1] == pytest.approx(imu.actInv(sole).translation)
     assert poses.foot_rotations[1] == pytest.approx(imu.actInv(sole).rotation, abs=1e-6)
     assert jacobians == pytest.approx(robot.foot_jacobians(joints))
-    holding = pin.computeGeneralizedGravity(model, data, whole)[columns] * robot.leg_joints.any(axis=0)
-    assert robot.hanging_efforts(joints, imu.rotation.T @ (0.0, 0.0, 9.81)) == pytest.approx(holding)
-    assert robot.effort_limits == pytest.approx(model.effortLimit[columns])
 
 
 def test_forward_comes_from_the_feet_not_from_the_base():

@@ -54,7 +54,7 @@ def test_a_mass_that_urdfdom_leaves_out_is_named(capfd):
 
 def test_limits_that_the_urdf_lacks_do_not_limit():
     robot = build(CLEAN.replace('lower="-2" upper="2" effort="50"', 'effort="0"'))
-    assert (robot.upper_limits.min(), robot.effort_limits.min()) == (2 * np.pi, np.inf)
+    assert robot.upper_limits.min() == 2 * np.pi
 
 
 def test_a_mimic_joint_follows_its_leader():

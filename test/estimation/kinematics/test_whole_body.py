@@ -86,6 +86,13 @@ def test_a_mimic_joint_follows_its_leader():
     assert toe.angular_velocity_link == pytest.approx((3.0, 0.0, 0.0))
 
 
+def test_a_mimic_joint_is_right_with_angles_from_zero_to_a_turn():
+    toe = part("toe", "0 0 0", X, inertial(0.1), extra='<mimic joint="SIDE_foot_joint" multiplier="0.5"/>')
+    sample = JointSample(0, ["left_foot_joint"], [math.tau - 0.2], [1.0])
+    toe = whole_body(biped(*foot(), toe), sample, base_frame="pelvis", joints_at_zero="*").link("left_toe", AT_REST)
+    assert Rotation.from_quat(toe.orientation_xyzw).as_rotvec() == pytest.approx((-0.3, 0.0, 0.0))
+
+
 @pytest.mark.parametrize("velocities", [[2.0], [], [0.0], [math.nan]])
 @pytest.mark.parametrize(("unit", "turn"), [("rad", math.tau), ("deg", 360.0)])
 def test_the_history_gives_a_joint_between_and_after_its_messages(velocities, unit, turn):
