@@ -34,13 +34,17 @@ Everything is simulated, except the iCub's, the Go1's and SCALER's recordings. N
 were in view during development, so they are no blind test. Nothing has run on a real A3 Ultra.
 
 For the Go1, the relative error is that of the path's length."""
+TRAINING = """\
+The networks had [unequal training](training.md#rebuilding-the-shipped-networks): `focus` had 91 hours of data and
+67,300 steps, `paper` 12 hours and 9,000 steps, `coco` 11 hours and 12,000 steps, and `legolas` the
+A3's share of those."""
 
 
 def brief_page(scores: ScoreFile) -> str:
     results = scores.suites
     walks = dict(sorted(walks_of(results).items(), key=lambda suite: SUITES[suite[0]].source != "real"))
     baselines = _baselines(walks), _losses(walks), _ablations(walks), _other_runs(walks), _situations(results)
-    sections = "## Headline", headline(walks), "## Against the baselines", *baselines, "## Coverage"
+    sections = "## Headline", headline(walks), "## Against the baselines", TRAINING, *baselines, "## Coverage"
     return joined([INTRODUCTION.format(split=scores.split), *sections, _coverage(results), _trust(results)]) + "\n"
 
 
