@@ -82,7 +82,8 @@
     calibrated_joints: ""
     # What each encoder reads with its joint at zero.
     joint_zeros: ""
-    # How far each joint bends under a light load, and how much of that is gone under a heavy one, in rad/(N m).
+    # How far each joint bends under a light load, and how much of that is gone under a heavy one.
+    # Both are in rad per unit of the reported effort, which is N m on most robots.
     joint_compliance: ""
     joint_stiffening: ""
     # Each joint's play to either side.

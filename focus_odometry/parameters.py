@@ -40,6 +40,8 @@ CALIBRATION_PARAMETERS = frozenset(
 ) | {"stride_errors", "stride_sigmas", "stride_basis"}
 # In radians, about 17 degrees. A part that is further off is not as its URDF says, or was given in degrees.
 LARGEST_ANGLE = 0.3
+# Most drivers report N m, but some report a current.
+PER_EFFORT = "rad per unit of the reported effort"
 # In metres: the middle of a voxel in the middle of Nav2's stock grid, which is 0.8 m high in steps of 0.05 m.
 SCAN_HEIGHT = 0.425
 
@@ -156,9 +158,9 @@ class Parameters:
         (), "The URDF's joints to which joint_zeros and the other joint lists refer.", may_be_empty=True
     )
     joint_zeros: tuple[float, ...] = _numbers("What each encoder reads with its joint at zero")
-    joint_compliance: tuple[float, ...] = _numbers("How far each joint bends under a light load", "rad/(N m)", math.inf)
+    joint_compliance: tuple[float, ...] = _numbers("How far each joint bends under a light load", PER_EFFORT, math.inf)
     joint_stiffening: tuple[float, ...] = _numbers(
-        "How much of joint_compliance is gone at peak_effort", "rad/(N m)", math.inf
+        "How much of joint_compliance is gone at peak_effort", PER_EFFORT, math.inf
     )
     joint_play: tuple[float, ...] = _numbers("Each joint's play to either side")
     joint_drag: tuple[float, ...] = _numbers("How far each encoder leads its link in the direction of the motion")
@@ -279,11 +281,11 @@ class Parameters:
                 "joint_stiffening, joint_play and joint_drag need joint_compliance. Give it, if only as zeros."
             )
         if self.joint_compliance and not self.peak_effort:
-            raise FocusError("joint_compliance needs peak_effort. Set it to the largest effort of a walk, in N m.")
+            raise FocusError("joint_compliance needs peak_effort. Set it to the largest reported effort of a walk.")
         for name in ("joint_compliance", "joint_stiffening"):
-            if (give := max(map(abs, getattr(self, name)), default=0.0) * self.peak_effort) > 2.0 * LARGEST_ANGLE:
+            if (bend := max(map(abs, getattr(self, name)), default=0.0) * self.peak_effort) > 2.0 * LARGEST_ANGLE:
                 raise FocusError(
-                    f"By {name}, a joint bends {math.degrees(give):.0f} degrees at peak_effort. Is it in rad/(N m)?"
+                    f"By {name}, a joint bends {math.degrees(bend):.0f} degrees at peak_effort. Is it in {PER_EFFORT}?"
                 )
 
     def _urdf_path(self) -> Path:

@@ -12,8 +12,8 @@ ekf_filter_node:
     base_link_frame: pelvis_link
     # Do not add the same IMU as another input: it is in this one already.
     odom0: odom
-    # The pose must be fused. The filter weighs each twist by its variance, which follows the gait, so the twist alone
-    # sums to a wrong heading. And a height that is not fused stays at zero.
+    # The pose must be fused. From the twist alone the filter sums to a wrong heading, and a height that is not
+    # fused stays at zero.
     odom0_config: [true, true, true,     # x, y, z
                    true, true, true,     # roll, pitch, yaw
                    true, true, true,     # linear velocity

@@ -36,7 +36,7 @@ QUANTITIES = {
     "leg_scale_error": Quantity(0.003, 0.05, 0.01),
     "stride_errors": Quantity(0.0, 0.05, 0.01),
 }
-# A give's sigma is widened by the first. As shares of the median joint's give: its floor, and its largest sigma.
+# The factor on a deflection's sigma; its floor and its largest sigma, as shares of the median deflection.
 GIVE_WIDENING, GIVE_FLOOR, LARGEST_GIVE_SIGMA = 1.5, 0.2, 0.4
 EVIDENT = 3.0
 """In standard deviations."""
@@ -50,7 +50,7 @@ def uncertainty(calibration: Calibration, field: str) -> Array | None:
 
 
 def is_determined(calibration: Calibration, field: str) -> Array:
-    """For each of the field's values."""
+    """Whether each of the field's values is known well enough to be shown."""
     sigmas = uncertainty(calibration, field)
     return np.zeros(1, bool) if sigmas is None else sigmas < QUANTITIES[field].largest_sigma
 
@@ -63,7 +63,7 @@ def is_off(calibration: Calibration, field: str) -> Array:
 
 
 def give_under_load(calibration: Calibration, joint_names: Sequence[str]) -> tuple[float, Array, Array | None]:
-    """A round effort below the peak, how far each joint gives under it with its play, and the uncertainty of that."""
+    """A round effort below the peak, each joint's deflection under it with its play, and that deflection's sigma."""
     decade = 10.0 ** math.floor(math.log10(calibration.peak_effort))
     load = max(step * decade for step in (1, 2, 5) if step * decade <= 1.001 * calibration.peak_effort)
     weights = np.array([calibration.by_joint(term, joint_names) for term in TERMS])
@@ -92,7 +92,7 @@ def describe_calibration(calibration: Calibration, joint_names: Sequence[str]) -
 
 
 def faulty_parts(calibration: Calibration) -> list[str]:
-    """Those that are evidently off. No sole is: a gait may walk on its edge."""
+    """The parts that are evidently off. Soles are left out, since a gait may walk on their edges."""
     zeros = zip(calibration.joint_zeros, is_off(calibration, "joint_zeros"), strict=False)
     parts = {
         "the IMU's mount": is_off(calibration, "imu_tilt").any() or is_off(calibration, "imu_yaw")[0],

@@ -52,7 +52,7 @@ class ImuState:
 
 
 class Doubt(NamedTuple):
-    """The standard deviations that the covariances gain until the first steps have been checked."""
+    """The standard deviations that are added to the covariances while steps are unchecked."""
 
     pose: Array
     twist: Array
@@ -107,7 +107,7 @@ class Estimate:
     foot_contacts: Sequence[float] = (0.0, 0.0)
     """How likely each foot is to be planted, from 0 to 1."""
     is_unchecked: bool = False
-    """Whether the twist's covariance is raised, as during steps that are yet to be checked. The pose's then is too."""
+    """Whether both covariances are raised, as during steps that are yet to be checked."""
     kinematics: Poses | None = None
     """The soles and the base as the IMU saw them in the estimator's last frame."""
     _covariances: Covariances | None = field(default=None, repr=False, compare=False)

@@ -103,6 +103,6 @@ class Bank(Filters):
         weights = normalised(self.log_weights)
         kinds = weights.sum(axis=1)
         mean = weights[best := kinds.argmax()].dot(self.means[best]) / kinds[best]
-        doubts = (weights / np.sqrt(kinds + 1e-300)[:, None]).ravel()
+        shares = (weights / np.sqrt(kinds + 1e-300)[:, None]).ravel()
         squares = self.covariances.diagonal(axis1=-2, axis2=-1) + (self.means - mean) ** 2
-        return mean, np.sqrt(doubts.dot(squares.reshape(len(doubts), -1)) / doubts.sum())
+        return mean, np.sqrt(shares.dot(squares.reshape(len(shares), -1)) / shares.sum())

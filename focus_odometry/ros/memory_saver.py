@@ -13,7 +13,7 @@ from focus_odometry.estimation.status import Level, Notice
 
 # In seconds: between two saves, and the longest that the service may hold up the poses for its answer.
 PERIOD = 30.0
-PATIENCE = 0.2
+LONGEST_WAIT = 0.2
 
 
 class MemorySaver:
@@ -24,14 +24,14 @@ class MemorySaver:
         self._saving: concurrent.futures.Future[str | None] | None = None
         node.create_service(Trigger, "~/save_memory", self._on_request)
         if memory:
-            node.create_timer(PERIOD, self._save_news, clock=Clock(clock_type=ClockType.STEADY_TIME))
+            node.create_timer(PERIOD, self._save_if_changed, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def close(self) -> None:
         self._saving = None
-        self._save_news()
+        self._save_if_changed()
         self._thread.shutdown()
 
-    def _save_news(self) -> None:
+    def _save_if_changed(self) -> None:
         if (
             self._memory
             and self._memory.calibration is not self._saved
@@ -57,7 +57,7 @@ class MemorySaver:
         if self._memory:
             self._saving = self._thread.submit(self._save, self._memory)
             try:
-                failure = self._saving.result(PATIENCE)
+                failure = self._saving.result(LONGEST_WAIT)
             except concurrent.futures.TimeoutError:
                 failure = "The disk is slow, and the memory is still being saved."
         response.success, response.message = failure is None, failure or "The memory was saved."

@@ -59,7 +59,7 @@ class Outputs:
             self._weights_publisher.publish(self._weights)
 
     def warnings(self) -> list[str]:
-        """Of other nodes that publish the same, and of outputs that lack a joint."""
+        """Warnings of other nodes that publish the same, and of outputs that lack a joint."""
         topics = zip(self._topics, ("odom_topic", "map_odom_topic"), strict=False)
-        rivals = (other_publishers(self._node, publisher.topic_name, name) for (publisher, _), name in topics)
-        return [*itertools.chain(*rivals), *self._transforms.warnings(), *self._body_topics.warnings]
+        conflicts = (other_publishers(self._node, publisher.topic_name, name) for (publisher, _), name in topics)
+        return [*itertools.chain(*conflicts), *self._transforms.warnings(), *self._body_topics.warnings]

@@ -27,6 +27,6 @@ class Pacer:
         self.has_new_frame = True
 
     def rest(self, now_ns: int) -> float:
-        """Seconds to sleep, always less than a frame: the next one may be as prompt as the promptest of late."""
+        """Seconds to sleep, always less than a frame: the next one may come as early as any recent one did."""
         due_ns = self._stamp_ns + FRAME_PERIOD_NS + min(self._delays_ns)
         return max(due_ns - WAKE_EARLY_NS - now_ns, 0) * 1e-9

@@ -49,8 +49,8 @@ class Republisher:
 
     def notes(self) -> list[str]:
         return [
-            f"{rival} This node republishes nothing there meanwhile."
-            for rival in self._imu.rivals + self._joints.rivals
+            f"{conflict} This node republishes nothing there meanwhile."
+            for conflict in self._imu.conflicts + self._joints.conflicts
         ]
 
     def _in_the_urdf(self, sample: JointSample) -> JointSample:
@@ -73,14 +73,14 @@ class _Outlet:
         self.schedule = Schedule(rate)
         self.publisher: Any = None
         self.is_wanted = False
-        self.rivals: list[str] = []
+        self.conflicts: list[str] = []
         self._from = time.monotonic() + LISTENING
 
     def poll(self, is_needed: bool) -> bool:
         if is_needed and self.publisher is None:
             self.publisher = self._node.create_publisher(self._message_class, self._topic, DEPTH)
         if self.publisher is not None:
-            self.rivals = other_publishers(self._node, self.publisher.topic_name, self._parameter)
-            is_free = not self.rivals and time.monotonic() > self._from
+            self.conflicts = other_publishers(self._node, self.publisher.topic_name, self._parameter)
+            is_free = not self.conflicts and time.monotonic() > self._from
             self.is_wanted = is_needed and is_free and self.publisher.get_subscription_count() > 0
         return self.is_wanted

@@ -1,4 +1,4 @@
-"""All that the estimator has learnt of a robot's hardware. It leaves in each `Estimate`, and can be given back."""
+"""All that the estimator has learnt of a robot's hardware. Each `Estimate` has it, and `Odometry` takes it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -30,7 +30,7 @@ class Calibration:
     imu_yaw: float = 0.0
     """The same rotation about the robot's up axis."""
     floor_tilt: Array = field(default_factory=lambda: np.zeros(2))
-    """The part of `imu_tilt` that the floor has shown. A soft floor can feign it, so it stays out of the kinematics."""
+    """The part of `imu_tilt` that the floor has shown. A soft floor looks the same, so the kinematics omit it."""
     sole_tilts: Array = field(default_factory=lambda: np.zeros(4))
     """The roll and pitch that the left and then the right sole read on a level floor."""
     leg_scale_error: float = 0.0
@@ -58,7 +58,7 @@ class Calibration:
     joint_play: Mapping[str, float] = field(default_factory=dict)
     """To either side."""
     joint_drag: Mapping[str, float] = field(default_factory=dict)
-    """How far the encoder leads in the direction of the motion, less the give that friction in the efforts feigns."""
+    """How far the encoder leads in the direction of the motion, less the apparent deflection from friction."""
     peak_effort: float = 0.0
     """What counts as a heavy load, in the unit of the efforts. See `joint_give`."""
     sigmas: Mapping[str, Array] = field(default_factory=dict)

@@ -54,7 +54,7 @@ def find_base(urdf: Urdf, feet: tuple[Link, Link]) -> str:
 
 
 def find_imus(urdf: Urdf, feet: tuple[Link, Link]) -> list[str]:
-    """Those that are not in a leg. Of an accelerometer and a gyro on one body, only the first's place matters."""
+    """The IMU links outside the legs. Of an accelerometer and a gyro on one body, only the first's place matters."""
     in_legs = urdf.path(feet[0].body, feet[1].body)
     links = [link for link in urdf.links.values() if not set(urdf.ancestors(link.body)).intersection(in_legs)]
     imus = [link for link in links if IMU_WORDS & words(link.name)]

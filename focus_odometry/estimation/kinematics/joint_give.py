@@ -1,4 +1,4 @@
-"""How far a joint's link falls behind its encoder, under load and in motion."""
+"""A joint's deflection, or give: how far its link falls behind its encoder, under load and in motion."""
 
 from typing import NamedTuple
 

@@ -85,7 +85,7 @@ class Robot:
         read = sorted(set(leaders))
         joints = [description.joint(index) for index in read]
         self.joint_names: tuple[str, ...] = tuple(joint.name for joint in joints)
-        """Those that must be published. A <mimic> joint follows its leader, and is not among them."""
+        """The joints that must be published. A <mimic> joint follows its leader, and is not among them."""
         self.lower_limits: Array = np.array([joint.limits[0] for joint in joints])
         self.upper_limits: Array = np.array([joint.limits[1] for joint in joints])
         # The chain's coordinates are `_to_chain @ joint_positions + _offsets`.
@@ -138,7 +138,7 @@ class Robot:
         return self._poses(), np.array(twists).reshape(4, 3)
 
     def base_jacobian(self, joint_positions: Array) -> Array:
-        """6 x joints, as a foot's. It is zero unless a joint lies between base and IMU."""
+        """6 x joints: from joint velocities to the base's twist. It is zero if the IMU is on the base."""
         coordinates = self._coordinates(joint_positions)
         pin.computeJointJacobians(self._model, self._data, coordinates)
         return np.asarray(pin.getFrameJacobian(self._model, self._data, _BASE, _IMU_AXES) @ self._to_chain)

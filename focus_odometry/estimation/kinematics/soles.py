@@ -148,7 +148,7 @@ def _underside(leg: Leg, upright: Array) -> pin.SE3:
 
 
 def _flat_axes(leg: Leg, upright: Array) -> Array:
-    """Those in which the foot lies flat: the link's own, or the zero pose's, or else of any pitch."""
+    """The axes in which the foot lies flat: the link's own, or the zero pose's, or else of any pitch."""
     points = leg.outline.points
     side_view = np.unique((points @ upright[:, ::2]).round(4), axis=0)
     length = float(np.linalg.norm(np.ptp(side_view, axis=0)))

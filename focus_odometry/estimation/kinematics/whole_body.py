@@ -80,7 +80,7 @@ class WholeBody:
             return pin.updateFramePlacement(chain.model, chain.data, 1), twist
 
     def centre_of_mass(self, estimate: BaseState) -> CentreOfMass:
-        """At the estimate's stamp."""
+        """The centre of mass at the estimate's stamp."""
         with self._workspace:
             chain = self._chain(None)
             pin.centerOfMass(

@@ -44,7 +44,7 @@ class Encoder:
         self.links = {switch: frames for switch, is_on, frames in links if is_on}
         """What goes to /tf, by the parameter that switches it on."""
         self.topics: list[Topic] = [(parameters.odom_topic, ODOMETRY, partial(cdr.odometry_bytes, (odom, base)))]
-        """Those that every estimate goes to."""
+        """The topics that every estimate goes to."""
         if parameters.pose_topic:
             self.topics.append((parameters.map_odom_topic, ODOMETRY, self._map_odometry))
         self.extra_topics: list[Topic] = [
@@ -53,7 +53,7 @@ class Encoder:
             *((f"~/{side}_foot", "geometry_msgs/msg/PoseStamped", partial(self._foot, side)) for side in SIDES),
             ("~/path", "nav_msgs/msg/Path", self._recent_path),
         ]
-        """Those for the estimates that `note` picks. They cost nothing unless they are encoded."""
+        """The topics for the estimates that `note` picks. They cost nothing unless they are encoded."""
         self._footprint, self._frames, self._paths = FootprintOdometry(), Schedule(FRAME_RATE), Schedule(PATH_RATE)
         self._path: deque[tuple[int, list[float]]] = deque(maxlen=PATH_POSES)
 

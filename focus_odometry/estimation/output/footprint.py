@@ -11,7 +11,7 @@ from focus_odometry.arrays import Array
 from focus_odometry.estimation.estimate import Estimate
 from focus_odometry.estimation.rotations import about_z, from_quaternion, to_quaternion, yaw_of
 
-# The stride that is assumed until one has been measured, and the range of those that are believed.
+# The stride that is assumed until one has been measured, and the range of those that are accepted.
 FIRST_STRIDE_NS = 800_000_000
 STRIDES_NS = range(300_000_000, 2_000_000_001)
 # One and a half of the longest stride, at 50 Hz.

@@ -52,7 +52,7 @@ class Propagator:
         self._growth: Array | None = None
 
     def advance(self, samples: Sequence[ImuSample]) -> None:
-        """Along the line through the recent `samples`, to the last one. Those that it has passed are skipped."""
+        """Integrates the recent `samples`, interpolated linearly. Those that were integrated before are skipped."""
         first = count = len(samples)
         while first and samples[first - 1][0] > self.stamp_ns:
             first -= 1
@@ -69,7 +69,7 @@ class Propagator:
             self.stamp_ns = stamp_ns
 
     def motion(self) -> Array:
-        """At the last sample, for `estimate`."""
+        """The motion at the last sample, laid out for `Estimate.with_motion`."""
         ahead = (self.stamp_ns - self.frame.stamp_ns) * 1e-9
         (rx, ry, rz, vx, vy, vz, px, py, pz), (kx, ky, kz) = self._sums, self._joint_rate
         rx, ry, rz = rx + kx * ahead, ry + ky * ahead, rz + kz * ahead

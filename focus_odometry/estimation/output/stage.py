@@ -29,7 +29,7 @@ LONGEST_WITHHOLDING_NS = 2_100_000_000
 
 
 class OutputStage:
-    """It serves one estimator, from its first frame to its last."""
+    """Each restart of the estimator gets a new stage."""
 
     def __init__(
         self, parameters: Parameters, robot: Robot, events: EventLog, sensor_time: SensorTime, joints: JointHistory

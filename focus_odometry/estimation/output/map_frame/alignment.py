@@ -1,4 +1,4 @@
-"""The Kalman filters that lay the odometry onto the map. docs/derivations.md gives their equations."""
+"""The Kalman filters that align the odometry with the map. docs/derivations.md gives their equations."""
 
 from typing import NamedTuple
 
@@ -51,7 +51,7 @@ class Alignments(NamedTuple):
         return Alignments(*(field[chosen] for field in self))
 
     def placed(self, fix: Fix) -> "Alignments":
-        """With the pose of `fix` alone. The other states are kept, so that a jump teaches them nothing."""
+        """Resets the pose to that of `fix`. The other states are kept, so that a jump does not change them."""
         covariance, to_sensor = self.covariance.copy(), self._to_sensor(fix.twist)
         covariance[:, POSE], covariance[:, :, POSE] = 0.0, 0.0
         covariance[:, POSE, POSE] = fix.variances[:, None] * np.eye(6)
@@ -59,7 +59,7 @@ class Alignments(NamedTuple):
         return at_sensor._transformed(2.0 * _IDENTITY - to_sensor)
 
     def carried(self, to: Array) -> "Alignments":
-        """By the odometry, less its lasting errors, to one waypoint or to one for each filter."""
+        """The prediction: by the odometry, less its lasting errors, to one waypoint or to one for each filter."""
         change, state, count = to - self.at, self.state, len(self.at)
         seconds, moving_time, distance, position_noise, yaw_noise, tilt_noise = change[:, : PLACE.start].T
         (x, y, z), turn = change[:, PLACE].T, -state[:, HEADING_RATE] * moving_time
@@ -84,7 +84,7 @@ class Alignments(NamedTuple):
         return Alignments(self.at + change, moved.position, moved.rotation, state, covariance)
 
     def corrected(self, fix: Fix) -> tuple["Alignments", Array, Array]:
-        """Also each innovation's squared Mahalanobis distance, and the log of its covariance's determinant."""
+        """The updated filters, each innovation's squared Mahalanobis distance, and its covariance's log-determinant."""
         to_sensor = self._to_sensor(fix.twist)
         expected, projected = self._transformed(to_sensor), to_sensor[:, POSE] @ self.covariance
         spread = expected.covariance[:, POSE, POSE] + fix.variances[:, None] * np.eye(6)
@@ -95,7 +95,7 @@ class Alignments(NamedTuple):
         return after, (innovation * turned(inverse, innovation)).sum(axis=1), np.linalg.slogdet(spread)[1]
 
     def published(self) -> "Alignments":
-        """With the pose that the sensor would give, were it not late."""
+        """The filters with the pose that the sensor would give without its delay."""
         return self._transformed(self._to_sensor(np.zeros(6)))
 
     def difference(self, first: "Alignments | Fix", second: "Alignments | Fix") -> Array:

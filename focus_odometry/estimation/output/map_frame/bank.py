@@ -1,4 +1,4 @@
-"""One filter for each guess at how the external poses are wrong, weighed by its likelihood.
+"""One filter for each hypothesis of how the external poses are wrong, weighed by its likelihood.
 
 The gait repeats, so a delay fits nearly as well a stride later, and one filter alone would settle on the nearest fit.
 """
@@ -15,14 +15,14 @@ from focus_odometry.estimation.rotations import about_z, to_rotation_vector, yaw
 
 # The first standard deviations of the scale, the heading's rate, the climb and the mount.
 START_SIGMAS = (0.04, 1e-3, 0.005, 0.02, 0.02, 0.02)
-# Each guess: its chance, the delay and its deviation in s, the lever's deviation in m, and the axis of a half turn.
+# Each hypothesis: its prior, the delay and its deviation in s, the lever's deviation in m, and the axis of a half turn.
 _DELAYS = [(1.0, 0.0, 0.01)] + [(0.003, tenths / 10, 0.05) for tenths in range(-2, 9)]
-GUESSES = np.array(
+HYPOTHESES = np.array(
     [(chance * share, *delay, lever, -1) for chance, *delay in _DELAYS for share, lever in ((1.0, 0.0), (3e-3, 0.3))]
     + [(1e-2, 0.0, 0.05, 0.0, axis) for axis in range(3)]
 )
 HALF_TURNS = np.array(((1, -1, -1), (-1, 1, -1), (-1, -1, 1), (1, 1, 1)))
-# The chance of a map whose z axis points down, and that of all new guesses beside one that has been learnt.
+# The chance of a map whose z axis points down, and that of all new hypotheses beside one that has been learnt.
 UPSIDE_DOWN, CHANGED = 1e-3, 0.02
 # The innovation gate: chi-squared with six degrees of freedom, with room for the error of the measured noise.
 GATE = 30.0
@@ -31,9 +31,9 @@ ERROR_TIME = 0.25
 # The innovations are taken to follow Student's t with so many degrees of freedom, so no one pose decides.
 FREEDOM = 10.0
 # A filter is dropped once the log of its weight is this far below the best.
-HOPELESS = 20.0
-# The guesses' chances are low, so that a sound source is left alone. For the covariance they count so many times.
-CAUTION = 10.0
+PRUNING_MARGIN = 20.0
+# The priors of errors are low, so that a sound source is left alone. For the covariance they count so many times.
+PRIOR_BOOST = 10.0
 # The link's twist is its mean from this long before to this long after, in seconds.
 TWIST_SPAN = 0.03
 
@@ -47,9 +47,9 @@ class Bank(NamedTuple):
 
     @staticmethod
     def begin(pose: LinkFix, trail: Trail, earlier: "Bank | None") -> "Bank":
-        """On one pose, with all guesses. What the best of `earlier` has learnt is one more."""
-        chances, delays, delay_sigmas, levers, axes = GUESSES.T
-        state, sigmas = np.zeros((2, len(GUESSES), SIZE))
+        """Starts all hypotheses on one pose. The best filter of `earlier` is added as one more."""
+        chances, delays, delay_sigmas, levers, axes = HYPOTHESES.T
+        state, sigmas = np.zeros((2, len(HYPOTHESES), SIZE))
         state[:, DELAY] = delays
         sigmas[:, 6:] = np.column_stack((np.tile(START_SIGMAS, (len(axes), 1)), levers, levers, levers, delay_sigmas))
         covariance = sigmas[:, None] ** 2 * np.eye(SIZE)
@@ -82,17 +82,17 @@ class Bank(NamedTuple):
         misfits[~is_informed] = misfits[is_informed][self.log_weights[is_informed].argmax()]
         log_weights = self.log_weights - 0.5 * min(pose.step / ERROR_TIME, 1.0) * pose.moving * misfits
         log_weights -= log_weights.max()
-        kept = log_weights > -HOPELESS
+        kept = log_weights > -PRUNING_MARGIN
         return Bank(filters.rows(kept), log_weights[kept], self.turned_axes[kept])
 
     def carried(self, to: Array) -> tuple[Alignments, Array]:
         """The best filter, and the mean squares by which the others differ from it.
 
-        A filter counts by the root of its weight, so that an error stays covered until its guess wins.
+        A filter counts by the root of its weight, so that an error stays covered until its hypothesis wins.
         """
         filters = self.filters.carried(to)
         best, published = filters.rows([self.best]), filters.published()
-        weights = np.sqrt(np.minimum(CAUTION * np.exp(self.log_weights), 1.0)) * (self.turned_axes < 0)
+        weights = np.sqrt(np.minimum(PRIOR_BOOST * np.exp(self.log_weights), 1.0)) * (self.turned_axes < 0)
         return best, (weights[:, None] * best.difference(published.rows([self.best]), published) ** 2).max(axis=0)
 
 
@@ -100,7 +100,7 @@ def _view(delays: Array, turned_axes: Array, pose: LinkFix, trail: Trail) -> tup
     """For each filter, the waypoint at which it takes the pose to have been measured, and what the pose then says."""
     times, count = pose.time - delays, len(delays)
     before, at, after = trail.at((times + TWIST_SPAN * np.arange(-1, 2)[:, None]).ravel()).reshape(3, count, -1)
-    # All get the same noise, or the one that meets the least would win.
+    # All filters get the same process noise, or the one with the least would win.
     at[:, TOTALS] = trail.at(np.array([pose.time]))[:, TOTALS]
     turns = [to_rotation_vector(each) for each in link_rotations(after) @ link_rotations(before).swapaxes(1, 2)]
     twist = np.hstack((after[:, PLACE] - before[:, PLACE], turns)) * pose.moving / (2.0 * TWIST_SPAN)

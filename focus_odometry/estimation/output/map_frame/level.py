@@ -13,7 +13,7 @@ FLOOR_DISTANCE = 1.0
 
 
 class LevelFrame:
-    """It rests on means over all poses, so it moves less and less."""
+    """Its tilt and height are averages over the poses so far, so the frame moves less and less."""
 
     def __init__(self) -> None:
         self._up, self._floor, self._count, self._floor_end = np.zeros(3), np.zeros(3), 0.0, 0.0

@@ -12,8 +12,8 @@ from focus_odometry.estimation.rotations import to_rotation_vector
 # Standard deviations of the position in metres and of the rotation in radians: until measured, and at the least.
 FIRST_NOISE = np.repeat((0.03, 0.02), 3)
 LEAST_NOISE = np.repeat((0.002, 0.001), 3)
-# A stated deviation that is always there tells how good the map is, and weighs no pose against another. Up to this,
-# which is also the most that counts as noise.
+# The part of the stated deviation that all poses have is the map's own error, and is not used to weigh them. This
+# limits that part, and the measured noise.
 LARGEST_USUAL = np.repeat((0.3, 0.1), 3)
 # The medians run over this many poses, and begin with so many of `FIRST_NOISE`.
 WINDOW, PRIOR_COUNT = 80, 4
@@ -27,7 +27,7 @@ SHARING = np.kron(np.eye(2), ((0.5, 0.5, 0.0), (0.5, 0.5, 0.0), (0.0, 0.0, 1.0))
 class PoseNoise:
     """The lesser of the medians of the poses' first and second differences, less the odometry's.
 
-    Wild poses and jumps hardly move the first, and a source that runs off does not move the second.
+    Outliers and jumps hardly move the first, and a source that runs off does not move the second.
     The differences span `ERROR_TIME`, so that errors which last for a few poses count too.
     """
 

@@ -21,7 +21,7 @@ from focus_odometry.estimation.rotations import from_quaternion, to_quaternion
 from focus_odometry.estimation.samples import PoseSample
 from focus_odometry.parameters import Parameters
 
-# In seconds. A pose may be so much older than the odometry, or newer, since frames may be held for three seconds.
+# In seconds: how much older and newer than the odometry a pose may be. Frames may be held for three seconds.
 OLDEST, NEWEST = 2.0, 4.0
 MOST_WAITING = 2000
 # A stamp that lies further than this after its own arrival is later than any delay that the filters look for.
@@ -44,7 +44,7 @@ class LinkFix(NamedTuple):
     step: float
     """The time since the last one."""
     moving: float
-    """The share of the second before it in which the robot moved. At rest, only the odometry's corrections do."""
+    """The share of the second before it in which the robot moved. At rest, a pose says nothing of its delay."""
     position: Array
     rotation: Array
     variances: Array
@@ -62,7 +62,7 @@ class PoseInput:
         self.trail = Trail(self._link_pose)
         self.is_expected = bool(parameters.pose_topic)
         self.problem = ""
-        """Why the last pose was dropped, and what mends it. Empty if it was not."""
+        """Why the last pose was dropped, and how to fix that. Empty if it was not."""
         self._lacking_joints = 0, ""
         """The last stamp at which the link's joints were not known, and the error."""
         self._last_time, self._placement = -math.inf, pin.SE3.Identity()
@@ -86,7 +86,7 @@ class PoseInput:
         return self._waiting.append(sample._replace(child_frame=link))
 
     def fixes(self) -> Iterator[LinkFix]:
-        """Those that the trail has reached."""
+        """The waiting poses whose stamps the odometry has reached."""
         trail = self.trail
         for _ in range(len(self._waiting)):
             sample, now = self._waiting.popleft(), trail.waypoints[-1, TIME]
@@ -116,7 +116,7 @@ class PoseInput:
             self.trail.retrace()
         values, stated = (*sample.position, *sample.orientation_xyzw), np.zeros(6)
         if sample.covariance is not None:
-            # Infinity is a statement. A negative number or NaN is not.
+            # An infinite variance means unknown. A negative one or NaN counts as not given.
             stated = np.fmax(np.array(sample.covariance, dtype=float).ravel()[::7], 0.0)
         if not (math.hypot(*values) < FURTHEST and math.hypot(*sample.orientation_xyzw) > 1e-6):
             self.drop("not finite", "Its poses are not finite, or have no orientation.")

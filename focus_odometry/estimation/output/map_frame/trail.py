@@ -1,4 +1,4 @@
-"""The odometry's last seconds, in which a late pose finds its moment."""
+"""The odometry's last seconds, so that a late pose can be compared with the odometry at its stamp."""
 
 import math
 from collections import deque
