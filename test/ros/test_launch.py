@@ -46,3 +46,10 @@ def test_robot_state_publisher_is_started_or_named(bench):
     program = launch(bench, "robot_state_publisher:=true")
     bench.report()
     assert "robot_state_publisher-2" in program.log or "robot-state-publisher" in program.log
+
+
+def test_with_nav2_a_namespace_has_its_own_tf_without_a_prefix(bench):
+    launch(bench, "demo:=true", "nav2:=true", "namespace:=one", "robot_state_publisher:=false")
+    tf = bench.record(TFMessage, "/one/tf")
+    bench.wait_for(lambda: tf)
+    assert {each.child_frame_id for each in tf[-1].transforms} == {"pelvis_link", "base_footprint", "base_scan"}
