@@ -1,5 +1,6 @@
 """The library's face: samples in, estimates out."""
 
+import dataclasses
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -22,9 +23,11 @@ from focus_odometry.estimation.kinematics.whole_body import WholeBody
 from focus_odometry.estimation.memory import starting_calibration
 from focus_odometry.estimation.output.anchor import Anchor
 from focus_odometry.estimation.samples import ImuSample, JointSample, PoseSample, ReceivedOrPose
-from focus_odometry.estimation.status import Fault, Notice, Status
+from focus_odometry.estimation.status import Fault, Level, Notice, Status
 from focus_odometry.estimation.tracking import Tracking
 from focus_odometry.parameters import Parameters
+
+NO_LATEST = "Running, but the newest samples are being checked or the joints are late, so latest() gives None."
 
 
 class Odometry:
@@ -166,7 +169,7 @@ class Odometry:
     def set_pose(self, position: ArrayLike, orientation_xyzw: ArrayLike, covariance: ArrayLike | None = None) -> None:
         """The next estimate has this position and yaw, and their 6 x 6 covariance grows from the one given."""
         with self._lock:
-            self._tracking.output.set_pose(Anchor(position, orientation_xyzw, covariance))
+            self._tracking.set_pose(Anchor(position, orientation_xyzw, covariance))
 
     def watch_samples(self, on_sample: Callable[[ImuSample | JointSample], None] | None) -> None:
         """See `Intake.on_sample`."""
@@ -177,7 +180,9 @@ class Odometry:
         with self._lock:
             if now_ns is None:
                 now_ns = (self._intake.newest_arrival_ns or 0) + round((time.monotonic() - self._fed_at) * SECOND_NS)
-            return self._health.status(now_ns, self.calibration, self.memory)
+            status = self._health.status(now_ns, self.calibration, self.memory)
+            lacks_latest = status.level == Level.OK and self._present() is None
+            return dataclasses.replace(status, reason=NO_LATEST) if lacks_latest else status
 
     @property
     def calibration(self) -> Calibration | None:

@@ -81,6 +81,11 @@ class Tracking:
             self._unchecked, self._doubt = UncheckedSteps(), None
         return self.output.add_estimate(estimate, self._doubt)
 
+    def set_pose(self, anchor: Anchor) -> None:
+        """An output between two frames may place the anchor, so the steps so far are forgotten here."""
+        self._unchecked, self._doubt = UncheckedSteps(), None
+        self.output.set_pose(anchor)
+
     def coast(self, frame: Frame | None, imu_is_sound: bool) -> None:
         """For a frame that the estimator does not get."""
         if self._last and not self._coasting:

@@ -73,6 +73,12 @@ def test_latest_is_none_when_the_input_fails(fault):
     assert seen[390] is not None and seen[-1] is None
 
 
+def test_the_status_says_why_latest_is_none_while_the_joints_are_late():
+    odometry = odometry_for()
+    feed(odometry, faults.gap(JointSample, 3.7, 9.0)(stream()[:1600]))
+    assert odometry.latest(60) is None and "latest()" in odometry.status(stream()[1599][1]).reason
+
+
 def test_latest_is_none_once_the_input_has_stopped(monkeypatch):
     clock = SimpleNamespace(monotonic=lambda: 100.0, perf_counter=time.perf_counter)
     monkeypatch.setattr("focus_odometry.estimation.odometry.time", clock)

@@ -1,5 +1,6 @@
 """The covariance after `set_pose`."""
 
+import itertools
 import math
 
 import numpy as np
@@ -44,3 +45,13 @@ def test_no_finite_covariance_spoils_the_output(covariance, least, most):
 def test_a_position_beyond_any_map_is_refused():
     with pytest.raises(FocusError, match="from the origin"):
         odometry_for(method="lowest_foot").set_pose((1e308, 0.0, 0.0), UPRIGHT)
+
+
+@pytest.mark.parametrize(("rate", "reads"), [(50.0, False), (50.0, True), (200.0, False)])
+def test_the_given_covariance_replaces_that_of_the_unchecked_steps(rate, reads):
+    odometry, stream = odometry_for(output_rate=rate), iter(walk_stream())
+    while not any(each.is_unchecked and each.pose_covariance[0, 0] > 0.1 for each in odometry.add([next(stream)])):
+        if reads:
+            odometry.latest()
+    odometry.set_pose((5.0, 5.0, 1.0), UPRIGHT)
+    assert feed(odometry, itertools.islice(stream, 18))[-1].pose_covariance[0, 0] < 0.01
