@@ -33,6 +33,7 @@ SETTLED_LAG = 0.005
 UNKNOWN_BIAS = 0.005
 NEEDS_REST = "the gyro's bias is not known yet, so the heading may drift fast", "Let the robot stand still for 5 s."
 UNCHECKED = "The {} are still being checked against the IMU. Until then, the covariance is large."
+NO_LATEST = "Running, but the newest samples are being checked or the joints are late, so latest() gives None."
 DISAGREEMENT = (
     "the legs and the IMU disagree about the robot's motion, and no common wiring error explains it",
     "If the robot walks on a firm floor, check that the URDF is this robot's, and the joints' order, signs and zeros.",
@@ -78,7 +79,7 @@ class Health:
                 self._events.notify(Level.WARN, self._gap_text)
             self._gap_shown_until = self._estimates + GAP_SHOWN_FRAMES
 
-    def status(self, now_ns: int, learnt: Calibration | None, memory: Memory | None) -> Status:
+    def status(self, now_ns: int, learnt: Calibration | None, memory: Memory | None, lacks_latest: bool) -> Status:
         if self._listening_since_ns is None or now_ns < self._listening_since_ns:
             self._listening_since_ns = now_ns
         streams, last = (self._intake.imu, self._intake.joints), self._last
@@ -92,7 +93,7 @@ class Health:
         left, right = (weight > TRUSTED_WEIGHT for weight in (last.foot_weights.tolist() if last else (0.0, 0.0)))
         return Status(
             level=Level.ERROR if errors else Level.WARN if warnings else Level.OK,
-            reason=" ".join(errors or warnings) or "Running.",
+            reason=" ".join(errors or warnings) or (NO_LATEST if lacks_latest else "Running."),
             imu=imu,
             joints=joints,
             dropped=dict(self._events.dropped),

@@ -1,6 +1,5 @@
 """The library's face: samples in, estimates out."""
 
-import dataclasses
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -23,11 +22,9 @@ from focus_odometry.estimation.kinematics.whole_body import WholeBody
 from focus_odometry.estimation.memory import starting_calibration
 from focus_odometry.estimation.output.anchor import Anchor
 from focus_odometry.estimation.samples import ImuSample, JointSample, PoseSample, ReceivedOrPose
-from focus_odometry.estimation.status import Fault, Level, Notice, Status
+from focus_odometry.estimation.status import Fault, Notice, Status
 from focus_odometry.estimation.tracking import Tracking
 from focus_odometry.parameters import Parameters
-
-NO_LATEST = "Running, but the newest samples are being checked or the joints are late, so latest() gives None."
 
 
 class Odometry:
@@ -111,19 +108,18 @@ class Odometry:
 
     def add_imu(self, sample: ImuSample, received_ns: int | None = None) -> list[Estimate]:
         """The estimates that this sample completes: mostly none or one. `received_ns` is its arrival, or else now."""
-        return self.add(((sample, time.time_ns() if received_ns is None else received_ns),))
+        return self.add(((sample, _or_now(received_ns)),))
 
     def add_joints(self, sample: JointSample, received_ns: int | None = None) -> list[Estimate]:
-        return self.add(((sample, time.time_ns() if received_ns is None else received_ns),))
+        return self.add(((sample, _or_now(received_ns)),))
 
     def add_message(self, message: Any, received_ns: int | None = None) -> list[Estimate]:
         """Takes a message's object from ROS or a maker's SDK. One of an unknown type raises FocusError."""
         with self._lock:
             count = self._intake.imu.received + self._intake.joints.received
-            estimates = self.add(self._objects.read(message, time.time_ns() if received_ns is None else received_ns))
+            estimates = self.add(self._objects.read(message, _or_now(received_ns)))
             if self._intake.imu.received + self._intake.joints.received == count:
-                # The message is held or dropped, so the last estimate is not the present one.
-                self._present = lambda: None
+                self._present = lambda: None  # The message is held or dropped, so the last estimate is stale.
             return estimates
 
     def add_pose(self, sample: PoseSample, received_ns: int | None = None) -> None:
@@ -157,9 +153,8 @@ class Odometry:
     def reset(self) -> None:
         """Start afresh at the origin. Input that was accepted is not held again, and input that was not is."""
         with self._lock:
-            self._tracking.restart(
-                keeps_learning=not self.fault, keeps_heading=not self.fault or self._gate.imu_is_sound
-            )
+            is_sound = not self.fault
+            self._tracking.restart(keeps_learning=is_sound, keeps_heading=is_sound or self._gate.imu_is_sound)
             self.events.clear()
             self._intake.reset()
             self._gate.reset()
@@ -172,17 +167,15 @@ class Odometry:
             self._tracking.set_pose(Anchor(position, orientation_xyzw, covariance))
 
     def watch_samples(self, on_sample: Callable[[ImuSample | JointSample], None] | None) -> None:
-        """See `Intake.on_sample`."""
         self._intake.on_sample = on_sample
 
     def status(self, now_ns: int | None = None) -> Status:
         """`now_ns` is on the clock of the arrivals. By default it is the newest of them, plus the real time since."""
         with self._lock:
-            if now_ns is None:
-                now_ns = (self._intake.newest_arrival_ns or 0) + round((time.monotonic() - self._fed_at) * SECOND_NS)
-            status = self._health.status(now_ns, self.calibration, self.memory)
-            lacks_latest = status.level == Level.OK and self._present() is None
-            return dataclasses.replace(status, reason=NO_LATEST) if lacks_latest else status
+            if now_ns is None and (newest_ns := self._intake.newest_arrival_ns) is not None:
+                now_ns = newest_ns + round((time.monotonic() - self._fed_at) * SECOND_NS)
+            lacks_latest = self._is_read and self._present() is None
+            return self._health.status(_or_now(now_ns), self.calibration, self.memory, lacks_latest)
 
     @property
     def calibration(self) -> Calibration | None:
@@ -201,3 +194,7 @@ class Odometry:
     @property
     def is_timed_by_arrival(self) -> bool:
         return self._intake.is_timed_by_arrival
+
+
+def _or_now(stamp_ns: int | None) -> int:
+    return time.time_ns() if stamp_ns is None else stamp_ns
