@@ -30,6 +30,7 @@ SUSPECT_COST, USELESS_COST, DECISIVE_RATIO = 2.0, 8.0, 5.0
 HARMLESS_NOISE = 0.03
 # In one frame, beside the gyro: the IMU has reset its filter.
 JUMP = 0.15
+NOT_LEVEL = "is not level"
 
 
 class _Fit(NamedTuple):
@@ -81,7 +82,7 @@ def why_useless(window: Window, is_in_use: bool) -> str | None:
     if is_in_use or _tilt(reported, window) < OFF_LEVEL:
         return None
     flatter_sole = np.einsum("kj,kfj->kf", reported[:, 2], window.sole_normals(slice(None))).max(axis=1)
-    return "is not level" if np.median(flatter_sole) < math.cos(OFF_LEVEL) else None
+    return NOT_LEVEL if np.median(flatter_sole) < math.cos(OFF_LEVEL) else None
 
 
 def _is_stuck(window: Window) -> bool:

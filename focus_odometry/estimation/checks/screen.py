@@ -120,7 +120,7 @@ class Screen:
             or (None if is_proven else static.gyro_bias(window))
             or (None if self._has_stood else static.upside_down(window))
             or (None if is_proven else orientation.convention(window))
-            or self._review_optional_fields(window)
+            or self._review_optional_fields(window, is_conclusive)
         )
         self.fault, self.is_in_doubt = fault if is_conclusive else None, bool(fault) and not is_conclusive
         self._since_review, self._reckoned = 0, window.frames[-1].orientation
@@ -129,7 +129,7 @@ class Screen:
             self.lean = 0.0 if self._has_stood else lean
         return not self.is_in_doubt
 
-    def _review_optional_fields(self, window: Window) -> Fault | None:
+    def _review_optional_fields(self, window: Window, is_conclusive: bool) -> Fault | None:
         warn, is_full = self._events.warn_while, len(window.frames) == WINDOW_FRAMES
         is_odd = np.median(static.limit_excess(window.joint_positions, self._robot).max(axis=1)) > static.ODD_EXCESS
         warn("joint limit", bool(is_odd), f"{static.worst_joint(window)} Check its sign and zero against the URDF.")
@@ -143,6 +143,9 @@ class Screen:
         why = orientation.why_useless(window, self._orientation_is_in_use)
         if why and not self._parameters.acceleration_includes_gravity:
             return Fault("orientation", f"The IMU's orientation {why}, and is needed to put gravity back.", False)
+        # Half a second of brisk motion can make a sound report look tilted, so the frames wait for a full window.
+        if why == orientation.NOT_LEVEL and not (is_full or is_conclusive or self._ignores_orientation):
+            return Fault("orientation", f"The IMU's orientation {why}.", False)
         if why or (is_full and not repeats(window.orientations)):
             self._ignores_orientation = bool(why)
             text = f"The IMU's orientation {why}, so the attitude is estimated without it."

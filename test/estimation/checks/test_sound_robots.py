@@ -14,7 +14,7 @@ from situations import outcome, simulated
 
 from focus_odometry.estimation.samples import ImuSample, JointSample
 from focus_odometry.estimation.status import Level
-from focus_odometry.recordings.playback import Refusal
+from focus_odometry.recordings.playback import Refusal, frames_of
 
 
 def yaw_of(estimate):
@@ -208,3 +208,14 @@ def test_a_simulator_that_starts_again_mended_is_accepted():
     feed(odometry, faults.rewired(reversals=["hip_pitch"])(sound))
     assert len(feed(odometry, again)) > 390 and odometry.status().steps_are_checked
     assert [notice.level for notice in notices if notice.level != Level.WARN] == [Level.ERROR, Level.OK]
+
+
+def test_a_start_on_tiptoe_in_a_burst_of_speed_keeps_the_reported_orientation():
+    def pushed(sample):
+        x, y, z = sample.acceleration
+        return sample._replace(acceleration=(x + 2.0, y, z))
+
+    on_tiptoe = faults.with_angles(lambda a: a | {n: a[n] + 0.2 for n in a if "ankle_pitch" in n}, 0.0, 0.6)
+    stream = on_tiptoe(faults.changed(ImuSample, pushed, 0.0, 0.5)(walk_stream(4.0)))
+    frames = frames_of(stream, odometry_for().parameters, odometry_for().robot)
+    assert len(frames) == 200 and all(frame.orientation is not None for frame in frames[1:])
