@@ -37,6 +37,7 @@ setup(
         "pyyaml>=5.4",
         "rosbags>=0.11.7",
         "scipy>=1.8",
+        "threadpoolctl>=3.5",
         "tqdm>=4.57",
     ],
     extras_require={

@@ -1,6 +1,5 @@
 """The library's face: samples in, estimates out."""
 
-import threading
 import time
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -9,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from focus_odometry.errors import FocusError
 from focus_odometry.estimation.adapters.objects import ObjectReader
+from focus_odometry.estimation.blas import OneThreadLock
 from focus_odometry.estimation.checks.gate import Gate
 from focus_odometry.estimation.estimate import Estimate
 from focus_odometry.estimation.event_log import EventLog, log_notice
@@ -50,7 +50,7 @@ class Odometry:
         self._tracking = Tracking(parameters, robot, self.events, self._intake, calibration)
         self._health = Health(parameters, robot, self.events, self._intake, self._gate)
         self._present: Callable[[], Estimate | None] = lambda: None
-        self._lock, self._is_read = threading.RLock(), False
+        self._lock, self._is_read = OneThreadLock(), False
         self._fed_at = self._imu_fed_at = time.monotonic()
 
     def add(self, samples: Iterable[ReceivedOrPose], work_ahead: bool = True) -> list[Estimate]:

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import faults
 import numpy as np
 import pytest
+import threadpoolctl
 import walker
 from faults import BOTH, MILLISECOND, SECOND
 from maker_messages import Encoder, low_states
@@ -94,6 +95,17 @@ def test_the_estimates_do_not_depend_on_when_the_slow_work_is_done():
     one_by_one, at_once = feed(odometry_for(), stream()), odometry_for().add(stream(), work_ahead=False)
     assert [each.is_unchecked for each in one_by_one] == [each.is_unchecked for each in at_once]
     assert largest_distance(one_by_one, at_once) == 0.0
+
+
+def test_blas_has_one_thread_while_the_odometry_works_and_the_users_number_afterwards():
+    def counts():
+        return {each["num_threads"] for each in threadpoolctl.threadpool_info() if each["user_api"] == "blas"}
+
+    with threadpoolctl.threadpool_limits(2, "blas"):
+        odometry, before, seen = odometry_for(), counts(), []
+        odometry.watch_samples(lambda _: seen.append(counts()))
+        odometry.add(walk_stream()[:3])
+        assert (seen[0], counts()) == ({1}, before)
 
 
 def test_a_reader_gets_whole_estimates_and_never_waits():
