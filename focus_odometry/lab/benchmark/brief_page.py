@@ -3,7 +3,7 @@
 from statistics import fmean
 
 from focus_odometry.lab.benchmark.figures import FIGURES, cell, pooled, summary, worst
-from focus_odometry.lab.benchmark.score_files import Results, ScoreFile
+from focus_odometry.lab.benchmark.score_files import Results, ScoreFile, Scores
 from focus_odometry.lab.benchmark.suites import ABLATIONS, BASELINES, SUITES, TITLES
 from focus_odometry.lab.benchmark.tables import (
     COVERAGES,
@@ -43,7 +43,14 @@ A3's share of those."""
 def brief_page(scores: ScoreFile) -> str:
     results = scores.suites
     walks = dict(sorted(walks_of(results).items(), key=lambda suite: SUITES[suite[0]].source != "real"))
-    baselines = _baselines(walks), _losses(walks), _ablations(walks), _other_runs(walks), _situations(results)
+    baselines = (
+        _baselines(walks),
+        _losses(walks),
+        _papers_losses(walks),
+        _ablations(walks),
+        _other_runs(walks),
+        _situations(results),
+    )
     sections = "## Headline", headline(walks), "## Against the baselines", TRAINING, *baselines, "## Coverage"
     return joined([INTRODUCTION.format(split=scores.split), *sections, _coverage(results), _trust(results)]) + "\n"
 
@@ -75,8 +82,7 @@ def _losses(walks: Results) -> str:
     losses = []
     for name, ran in walks.items():
         figure = headline_figure(name)
-        own, best = summary(ran.get("focus", []), figure), best_baseline(ran, figure)
-        if own is not None and best and abs(summary(ran[best], figure) or 0.0) < abs(own):
+        if (best := best_baseline(ran, figure)) and _beats(ran, best, "focus", figure):
             shown = (cell(ran[method], figure) for method in ("focus", best))
             losses.append(f"- {SUITES[name].title}: {' against '.join(shown)} ({TITLES[best]}).")
     return (
@@ -84,6 +90,21 @@ def _losses(walks: Results) -> str:
         if losses
         else ""
     )
+
+
+def _papers_losses(walks: Results) -> str:
+    own, lines = {name: ran for name, ran in walks.items() if ran.get("paper")}, []
+    for method in ("focus", *BASELINES):
+        lost = [name for name, ran in own.items() if _beats(ran, method, "paper", headline_figure(name))]
+        if lost:
+            where = "all" if len(lost) == len(own) else ", ".join(f"`{name}`" for name in lost)
+            lines.append(f"- {TITLES[method]}: {where}.")
+    return f"`paper` runs in {len(own)} suites, and loses in these to:\n\n" + "\n".join(lines) if lines else ""
+
+
+def _beats(ran: dict[str, list[Scores]], method: str, other: str, figure: str) -> bool:
+    error, others = (summary(ran.get(each, []), figure) for each in (method, other))
+    return error is not None and others is not None and abs(error) < abs(others)
 
 
 def _situations(results: Results) -> str:

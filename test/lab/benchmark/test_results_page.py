@@ -133,3 +133,12 @@ def test_the_brief_page_states_each_loss_to_a_baseline(saved):
     page = results(saved(suites), "--brief")
     assert "A3, ten minutes: 0.50 against 0.20 (GTSAM invariant EKF)" in page and "G1, ten minutes:" not in page
     assert row(page, "position")[-1] == "long_a3 (80)" and "| target |" not in page
+
+
+def test_and_where_the_papers_method_loses(saved):
+    suites = {
+        "long_a3": {"focus": scored(0.2), "paper": scored(0.7), "gtsam": scored(0.6), "pronto": scored(4.0)},
+        "walking": {"focus": scored(0.2), "paper": scored(0.7), "gtsam": scored(1.0), "pronto": scored(4.0)},
+    }
+    page = results(saved(suites), "--brief")
+    assert "- `focus`: all.\n- GTSAM invariant EKF: `long_a3`.\n\n" in page
