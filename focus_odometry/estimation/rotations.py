@@ -5,13 +5,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from focus_odometry.arrays import Array
+from focus_odometry.arrays import Array, lengths
 
 
 def skew(vector: Sequence[float] | Array) -> Array:
     """The matrix that takes the cross product with `vector`."""
     x, y, z = vector.tolist() if isinstance(vector, np.ndarray) else vector
     return np.array((0.0, -z, y, z, 0.0, -x, -y, x, 0.0)).reshape(3, 3)
+
+
+_SKEWS = np.array([skew(axis).ravel() for axis in np.eye(3)])
 
 
 def from_quaternion(x: float, y: float, z: float, w: float) -> Array:
@@ -32,7 +35,7 @@ def from_rotation_vector(x: float, y: float, z: float) -> Array:
 
 def from_rotation_vectors(vectors: Array) -> Array:
     """Many at once, by Rodrigues' formula."""
-    angles, cross = np.linalg.norm(vectors, axis=1)[:, None, None] + 1e-12, np.cross(np.eye(3), vectors[:, None])
+    angles, cross = lengths(vectors)[:, None, None] + 1e-12, vectors.dot(_SKEWS).reshape(-1, 3, 3)
     return np.asarray(np.eye(3) + np.sin(angles) / angles * cross + (1.0 - np.cos(angles)) / angles**2 * cross @ cross)
 
 

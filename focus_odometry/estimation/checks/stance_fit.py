@@ -78,9 +78,7 @@ class LegTrack:
         is_known = (rows >= 0) & (rows <= last)
         before = rows.clip(0, last - 1).astype(int)
         angles = angles[before] + (rows - before).clip(0, 1)[:, None] * (angles[before + 1] - angles[before])
-        poses = [self.robot.poses(each) for each in angles]
-        positions, rotations = [each.foot_positions for each in poses], [each.foot_rotations for each in poses]
-        return np.array(positions), np.array(rotations), is_known[1:] & is_known[:-1]
+        return *self.robot.sole_poses(angles), is_known[1:] & is_known[:-1]
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ class Window:
 
     def sole_normals(self, rows: slice) -> Array:
         """Frames x feet x 3."""
-        return np.array([self.robot.poses(angles).foot_rotations[:, :, 2] for angles in self.joint_positions[rows]])
+        return self.robot.sole_poses(self.joint_positions[rows])[1][..., 2]
 
 
 def _if_complete(rows: list[Array | None]) -> Array:

@@ -116,6 +116,16 @@ class Robot:
         pin.forwardKinematics(self._model, self._data, self._coordinates(joint_positions))
         return self._poses()
 
+    def sole_poses(self, joint_positions: Array) -> tuple[Array, Array]:
+        """The `foot_positions` and `foot_rotations` of `poses`, for many rows of angles."""
+        model, data, place = self._model, self._data, pin.updateFramePlacement
+        soles: list[Array] = []
+        for row in joint_positions:
+            pin.forwardKinematics(model, data, self._coordinates(row))
+            soles += place(model, data, _LEFT).homogeneous, place(model, data, _RIGHT).homogeneous
+        seen = np.reshape(soles, (-1, 2, 4, 4))
+        return seen[..., :3, 3], seen[..., :3, :3]
+
     def foot_jacobians(self, joint_positions: Array) -> Array:
         """2 x 6 x joints: from joint velocities to each sole's twist relative to the IMU frame.
 
