@@ -31,6 +31,8 @@ class EventLog:
         """The stamp of the frame that is being worked on."""
         self.passed_frames = 0
         self.frames_lost_to_a_setting = 0
+        self.may_have_two_clocks = False
+        """The streams' stamps began far apart. Only a recording's end tells that from a topic that started late."""
         self._faults: dict[str, Fault | None] = dict.fromkeys(STAGES)
 
     def notify(self, level: Level, text: str) -> None:

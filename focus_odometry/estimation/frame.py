@@ -15,6 +15,8 @@ IMU_GAP = 0.055
 JOINT_GAP = 0.055
 # An IMU whose samples are always further apart than this misses the footfalls.
 SLOW_IMU = 0.015
+# In rad/s: how fast the robot may turn while there is no sound IMU.
+UNSEEN_TURN_RATE = 0.5
 
 
 @dataclass(slots=True)

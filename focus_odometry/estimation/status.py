@@ -8,7 +8,9 @@ from typing import NamedTuple
 from focus_odometry.estimation.estimate import Support
 from focus_odometry.estimation.expected_error import ExpectedError
 
-JOINT_CAUSES = ("joint rate", "joint range", "joint wiring", "frozen joints", "clock offset")
+# The causes of a `Fault` that leave the IMU sound.
+JOINT_CAUSES = "joint rate", "joint range", "joint wiring", "frozen joints", "clock offset"
+JOINT_RATE, JOINT_RANGE, JOINT_WIRING, FROZEN_JOINTS, CLOCK_OFFSET = JOINT_CAUSES
 
 
 class Level(IntEnum):

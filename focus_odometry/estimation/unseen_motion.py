@@ -7,7 +7,7 @@ import numpy as np
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.checks.gate import Gate, State
 from focus_odometry.estimation.estimate import Doubt, Estimate
-from focus_odometry.estimation.frame import FRAME_PERIOD, GRAVITY, Frame
+from focus_odometry.estimation.frame import FRAME_PERIOD, GRAVITY, UNSEEN_TURN_RATE, Frame
 from focus_odometry.estimation.output.anchor import Anchor
 from focus_odometry.estimation.rotations import (
     about_z,
@@ -24,8 +24,8 @@ SPEED_PER_JOINT_SPEED = 0.15
 CLIMB, TILT = 0.3, 0.15
 # The speeds fade over about a stride.
 FADING = 1.0 - 1.0 / 25
-# A fault takes about this many seconds to show. Meanwhile the robot may go this fast, in m/s and rad/s.
-SUSPECT_S, UNSEEN_SPEEDS, UNSEEN_TURN_RATE = 3.0, np.array((0.5, 0.5, 0.1)), 0.3
+# A fault takes about this many seconds to show. Meanwhile the robot may go this fast, in m/s.
+SUSPECT_S, UNSEEN_SPEEDS = 3.0, np.array((0.5, 0.5, 0.1))
 # In rad/s, for a method that does not estimate the gyro's bias.
 USUAL_BIAS = 0.005
 LEVELLING_S = 5.0

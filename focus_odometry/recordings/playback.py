@@ -13,7 +13,7 @@ from focus_odometry.estimation.intake.intake import Intake, Item
 from focus_odometry.estimation.intake.readings import SECOND_NS, Restart
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.samples import Received, ReceivedOrPose
-from focus_odometry.estimation.status import Fault
+from focus_odometry.estimation.status import CLOCK_OFFSET, Fault
 from focus_odometry.parameters import Parameters
 
 # Samples. Decoding, mending and estimating each run faster for a while on their own than taking turns.
@@ -45,11 +45,16 @@ def play(
 
     `after_batch` gets the last time of arrival, at least once in each second of the recording.
     """
-    events = consumer.events
-    for batch in _batches(samples):
+    events, batches = consumer.events, _batches(samples)
+    for batch in batches:
         outputs = consumer.add(batch)
-        if events.fault and events.frames_lost_to_a_setting > MOST_FRAMES_LOST_TO_A_SETTING:
-            raise Refusal(events.fault)
+        if (fault := events.fault) and events.frames_lost_to_a_setting > MOST_FRAMES_LOST_TO_A_SETTING:
+            # To the checks of the steps, a second clock looks like a shorter lag, or like another fault.
+            if events.may_have_two_clocks:
+                for rest in batches:
+                    consumer.add(rest)
+                consumer.finish()
+            raise Refusal(events.fault if events.fault and events.fault.cause == CLOCK_OFFSET else fault)
         yield from outputs
         after_batch(batch[-1][1])
     outputs = consumer.finish()

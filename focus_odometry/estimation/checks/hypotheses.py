@@ -16,7 +16,7 @@ from focus_odometry.estimation.frame import GRAVITY
 from focus_odometry.estimation.intake.offset import offset_fault
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.rotations import from_rotation_vector, turned
-from focus_odometry.estimation.status import Fault
+from focus_odometry.estimation.status import JOINT_WIRING, Fault
 from focus_odometry.parameters import Parameters
 
 # In seconds. The filter learns a lag up to a little more than the first; past the second, the next step looks the same.
@@ -29,7 +29,6 @@ ZEROS = [-1.6, -0.8, -0.3, 0.0, 0.3, 0.8, 1.6]
 LINKAGE_RATIO = 0.6
 DISAGREE = "The legs disagree with the IMU, and it looks as if"
 CORRECT = "Correct the joints' publisher, or the URDF."
-JOINT_WIRING = "joint wiring"
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from focus_odometry.estimation.checks.window import MOVING_BODY, MOVING_JOINT, W
 from focus_odometry.estimation.event_log import EventLog
 from focus_odometry.estimation.frame import FRAME_PERIOD, GRAVITY, Frame
 from focus_odometry.estimation.kinematics.robot import Robot
-from focus_odometry.estimation.status import Fault
+from focus_odometry.estimation.status import JOINT_RANGE, Fault
 from focus_odometry.parameters import Parameters
 
 # The frames that a review looks at.
@@ -26,7 +26,7 @@ ALARM_ANGLE = 0.05
 class Screen:
     def __init__(self, parameters: Parameters, robot: Robot, events: EventLog) -> None:
         self._parameters, self._robot, self._events = parameters, robot, events
-        self._legs = [np.flatnonzero(leg).tolist() for leg in robot.leg_joints]
+        self._legs = robot.leg_joints.astype(float)
         self._frames: deque[Frame] = deque(maxlen=WINDOW_FRAMES)
         self._ignores_orientation = self._ignores_velocities = False
         self._corrected: Frame | None = None
@@ -39,7 +39,7 @@ class Screen:
     @property
     def needs_search(self) -> bool:
         """Whether the static checks have passed, or only found a joint out of range, which a search may explain."""
-        return self.fault is None or self.fault.cause == static.JOINT_RANGE
+        return self.fault is None or self.fault.cause == JOINT_RANGE
 
     def begin_stretch(self) -> None:
         self._frames.clear()
@@ -78,8 +78,8 @@ class Screen:
     def corrected(self, frame: Frame) -> Frame:
         previous, self._corrected = self._corrected or frame, frame
         # An exact identity that lasts is a driver's placeholder.
-        traces = [each.orientation.trace() for each in (previous, frame) if each.orientation is not None]
-        if traces and (self._ignores_orientation or min(traces) > 3.0 - 1e-12):
+        is_placeholder = _says_nothing(frame.orientation) and _says_nothing(previous.orientation)
+        if frame.orientation is not None and (self._ignores_orientation or is_placeholder):
             frame = dataclasses.replace(frame, orientation=None)
         if self._ignores_velocities:
             moved, seconds = frame.joint_positions - previous.joint_positions, FRAME_PERIOD + frame.skipped
@@ -99,14 +99,13 @@ class Screen:
         if reported is not None and np.vdot(self._reckoned, reported) < 3.0 - ALARM_ANGLE**2:
             return True
         before = self._frames[-2 if len(self._frames) > 1 else -1]
-        moved = np.abs(frame.joint_positions - before.joint_positions).tolist()
-        leg_moves = [max(moved[joint] for joint in leg) > 1e-9 for leg in self._legs]
+        left, right = self._legs.dot(np.abs(frame.joint_positions - before.joint_positions)).tolist()
         rate = math.hypot(*frame.angular_velocity.tolist())
         imu_repeats = abs(rate - math.hypot(*before.angular_velocity.tolist())) < 1e-9
-        leg_repeats = rate > MOVING_BODY and not all(leg_moves)
-        if before is not frame and (leg_repeats or (imu_repeats and any(leg_moves))):
+        leg_repeats = rate > MOVING_BODY and min(left, right) < 1e-9
+        if before is not frame and (leg_repeats or (imu_repeats and max(left, right) > 1e-9)):
             return True
-        return bool(static.limit_excess(frame.joint_positions, self._robot).max() > static.IMPOSSIBLE_EXCESS)
+        return bool(max(static.limit_excess(frame.joint_positions, self._robot).tolist()) > static.IMPOSSIBLE_EXCESS)
 
     def _review(self, is_conclusive: bool, is_proven: bool) -> bool:
         window = Window(list(self._frames), self._parameters, self._robot)
@@ -152,3 +151,8 @@ class Screen:
             warn("orientation", bool(why) and is_full, f"{text} Set use_orientation:=false to do so always.")
         self._orientation_is_in_use = not self._ignores_orientation
         return None
+
+
+def _says_nothing(orientation: Array | None) -> bool:
+    """Whether it is absent, or exactly the identity."""
+    return orientation is None or orientation.item(0) + orientation.item(4) + orientation.item(8) > 3.0 - 1e-12

@@ -9,11 +9,11 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from focus_odometry.estimation.checks.hypotheses import JOINT_WIRING, TOLERATED_LAG, Hypothesis, twin_joints
+from focus_odometry.estimation.checks.hypotheses import TOLERATED_LAG, Hypothesis, twin_joints
 from focus_odometry.estimation.checks.stance_fit import StanceFit
 from focus_odometry.estimation.checks.window import Window
 from focus_odometry.estimation.frame import SLOW_IMU
-from focus_odometry.estimation.status import Fault
+from focus_odometry.estimation.status import JOINT_WIRING, Fault
 
 # What sound hardware may have: a lag in seconds, and a compliance in rad/m. Drivers give efforts with either sign.
 SOUND_LAGS = np.linspace(-TOLERATED_LAG, TOLERATED_LAG, 7).tolist()

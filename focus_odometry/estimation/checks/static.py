@@ -10,7 +10,7 @@ from focus_odometry.estimation.conventions import DEGREES_PER_RADIAN
 from focus_odometry.estimation.frame import FRAME_PERIOD, GRAVITY, MINIMUM_RATE_HZ
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.rotations import turns_between
-from focus_odometry.estimation.status import Fault
+from focus_odometry.estimation.status import FROZEN_JOINTS, JOINT_RANGE, JOINT_RATE, Fault
 
 # Frames with a repeated reading and a sign of motion: to hold the input, and to refuse it.
 DOUBTFUL_REPEATS, FROZEN_REPEATS = 4, 12
@@ -29,13 +29,12 @@ LARGEST_BIAS = 0.15
 UNUSUAL_RATE, IMPOSSIBLE_RATE = 5.0, 15.0
 STILL_JOINTS = 0.02
 GYRO_IN_DEGREES, JOINTS_IN_DEGREES = {"angular_velocity_unit": "deg/s"}, {"joint_unit": "deg"}
-JOINT_RANGE = "joint range"
 
 
 def rates(window: Window) -> Fault | None:
     for name, topic, periods in (
         ("IMU rate", window.parameters.imu_topic, [frame.longest_imu_gap for frame in window.frames]),
-        ("joint rate", window.parameters.joint_states_topic, [frame.longest_joint_gap for frame in window.frames]),
+        (JOINT_RATE, window.parameters.joint_states_topic, [frame.longest_joint_gap for frame in window.frames]),
     ):
         # Gaps lengthen some of the periods; a slow stream lengthens nearly all.
         periods.sort()
@@ -71,7 +70,7 @@ def frozen(window: Window, is_conclusive: bool, is_supported: bool) -> Fault | N
     ):
         if is_frozen(window.joint_positions[:, joints], signs | moving[:, joints].any(axis=1)):
             text = f"'{parameters.joint_states_topic}' repeats one reading{legs} while the robot moves."
-            return Fault("frozen joints", f"{text} Restart its driver.", lasting=False)
+            return Fault(FROZEN_JOINTS, f"{text} Restart its driver.", lasting=False)
     return None
 
 

@@ -35,15 +35,13 @@ from focus_odometry.estimation.focus.stretches import Stretch, Stretches
 from focus_odometry.estimation.focus.strides import Strides, StridesSettings
 from focus_odometry.estimation.focus.track import Track, TrackSettings
 from focus_odometry.estimation.focus.twist import TwistNoise, TwistSettings
-from focus_odometry.estimation.frame import FRAME_PERIOD, JOINT_GAP, Frame
+from focus_odometry.estimation.frame import FRAME_PERIOD, JOINT_GAP, UNSEEN_TURN_RATE, Frame
 from focus_odometry.estimation.kinematics.calibrated_legs import CalibratedLegs
 from focus_odometry.estimation.kinematics.calibration import Calibration
 from focus_odometry.estimation.kinematics.joint_give import Give, give_change
 from focus_odometry.estimation.kinematics.robot import Robot
 from focus_odometry.estimation.rotations import about_z, from_rotation_vector, levelling
 
-UNSEEN_TURN_RATE = 0.5
-"""In rad/s, over a long gap in the IMU."""
 CONCLUSION_FRAMES = 40
 """What has been learnt reaches the strides and `Estimate.calibration` once in so many frames."""
 

@@ -63,7 +63,7 @@ class Footing:
     @property
     def carried(self) -> float:
         """The probability that it can be moved unseen: it hangs, or has fallen."""
-        return self.chances[1] + self.chances[3]
+        return self.chances[1] + self.fallen
 
     @property
     def fallen(self) -> float:

@@ -5,7 +5,7 @@ import math
 from focus_odometry.estimation.event_log import EventLog
 from focus_odometry.estimation.intake.clock import TOLERANCE_NS, Clock
 from focus_odometry.estimation.intake.readings import SECOND_NS
-from focus_odometry.estimation.status import Fault
+from focus_odometry.estimation.status import CLOCK_OFFSET, Fault
 
 # Up to this, one topic may only be slower to arrive. If its stamps are off too, the first steps show it.
 LARGEST_DELAY_NS = 500_000_000
@@ -22,7 +22,7 @@ def offset_fault(joints_ahead_s: float, current_offset_s: float, lasting: bool =
     side = "ahead of" if joints_ahead_s > 0 else "behind"
     text = f"The joints' stamps are {abs(joints_ahead_s):.3f} s {side} the IMU's. Use one clock, or"
     advice = {"joint_clock_offset": f"{current_offset_s - joints_ahead_s:.3f}"}
-    return Fault.advising("clock offset", text, advice, lasting=lasting)
+    return Fault.advising(CLOCK_OFFSET, text, advice, lasting=lasting)
 
 
 class OffsetCheck:
@@ -47,6 +47,7 @@ class OffsetCheck:
         is_watched = watched_ns > (0 if is_final else SECOND_NS)
         if abs(ahead_ns) < (LARGEST_DELAY_NS if is_watched or self._have_ever_agreed else TOLERANCE_NS):
             self.conclude(agree=True)
+            self._events.may_have_two_clocks = abs(joints.first_ns - imu.first_ns - known_ns) > LARGEST_DELAY_NS
         elif is_watched and (keeps_time or is_final or watched_ns > LONGEST_WATCH_NS):
             self.refuse(ahead_ns)
 

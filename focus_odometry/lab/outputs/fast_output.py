@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from focus_odometry.arrays import Array
+from focus_odometry.arrays import Array, rms
 from focus_odometry.estimation.estimate import Estimate
-from focus_odometry.lab.outputs.runs import at_true_stamps, is_inside_bound, odometry_of, rms, run_episode
+from focus_odometry.lab.outputs.runs import at_true_stamps, is_inside_bound, odometry_of, run_episode
 from focus_odometry.recordings.episodes.episode import Episode, Truth
 
 TICK_NS = 20_000_000

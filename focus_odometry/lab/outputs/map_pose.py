@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from focus_odometry.arrays import Array
+from focus_odometry.arrays import Array, rms
 from focus_odometry.estimation.output.map_frame.in_map import in_map
 from focus_odometry.lab.outputs.external_pose import Slam, true_positions
-from focus_odometry.lab.outputs.runs import at_true_stamps, is_inside_bound, rms, run_episode
+from focus_odometry.lab.outputs.runs import at_true_stamps, is_inside_bound, run_episode
 from focus_odometry.recordings.episodes.episode import Episode
 
 # Seconds: the pose is there for the first part of each cycle, and absent for the rest.

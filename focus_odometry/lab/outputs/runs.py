@@ -40,8 +40,3 @@ def at_true_stamps(estimates: Iterable[Estimate], truth: Truth) -> tuple[list[Es
 
 def is_inside_bound(errors: Array, covariances: Array) -> Array:
     return np.asarray(np.einsum("ni,nij,nj->n", errors, np.linalg.inv(covariances), errors) < BOUND)
-
-
-def rms(errors: Array) -> float:
-    """Of the rows' lengths."""
-    return float(np.sqrt(np.mean(np.sum(errors**2, axis=1))))

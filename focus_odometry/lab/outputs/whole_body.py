@@ -8,8 +8,8 @@ import mujoco
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from focus_odometry.arrays import Array
-from focus_odometry.lab.outputs.runs import odometry_of, rms
+from focus_odometry.arrays import Array, rms
+from focus_odometry.lab.outputs.runs import odometry_of
 from focus_odometry.lab.simulation.dataset import PUBLISHED_FIRST_SEEDS
 from focus_odometry.lab.simulation.published import record_published
 from focus_odometry.lab.simulation.scenarios import record

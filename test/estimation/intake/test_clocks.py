@@ -292,6 +292,13 @@ def test_if_both_topics_wrap_the_pose_goes_on():
     assert error @ np.linalg.solve(estimates[-1].pose_covariance[:2, :2], error) < 6.0
 
 
+@pytest.mark.parametrize("seconds", [0.7, -1.1, 3.0])
+def test_a_converted_bag_with_two_clocks_gets_their_whole_offset_as_advice(seconds):
+    with pytest.raises(Refusal) as refusal:
+        run(faults.converted(faults.shifted(JointSample, seconds)(walk_stream(12.0))))
+    assert float(refusal.value.fault.advice["joint_clock_offset"]) == pytest.approx(-seconds, abs=0.005)
+
+
 def test_a_lag_is_counted_once_after_a_fault():
     """The clock has taken out a part of the lag by the time that a new filter starts."""
     stream = faults.converted(faults.shifted(JointSample, 0.08)(walk_stream(30.0)))
