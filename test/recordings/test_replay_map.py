@@ -17,12 +17,13 @@ from pose_messages import POSE_TYPES, serialized_pose
 from sample_bags import write_bag
 from scipy.spatial.transform import Rotation
 
+from focus_odometry.arrays import rms
 from focus_odometry.cli.main import cli
 from focus_odometry.errors import FocusError
 from focus_odometry.estimation.output.map_frame.in_map import in_map
 from focus_odometry.estimation.samples import JointSample, PoseSample
 from focus_odometry.lab.outputs.external_pose import MAP_ROTATION, Slam, true_positions
-from focus_odometry.lab.outputs.runs import at_true_stamps, is_inside_bound, rms, run_episode
+from focus_odometry.lab.outputs.runs import at_true_stamps, is_inside_bound, run_episode
 from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.bags.bag import Bag
 from focus_odometry.recordings.playback import play

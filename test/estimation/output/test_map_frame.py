@@ -11,6 +11,7 @@ import pytest
 import walker
 from scipy.spatial.transform import Rotation
 
+from focus_odometry.arrays import rms
 from focus_odometry.estimation.estimate import Doubt, Estimate
 from focus_odometry.estimation.event_log import EventLog
 from focus_odometry.estimation.intake.intake import ArrivedPose
@@ -21,7 +22,7 @@ from focus_odometry.estimation.output.map_frame.alignment import SIZE, Alignment
 from focus_odometry.estimation.output.map_frame.in_map import in_map
 from focus_odometry.estimation.output.stage import OutputStage
 from focus_odometry.lab.outputs.external_pose import MAP_OFFSET, MAP_ROTATION, Slam, true_positions
-from focus_odometry.lab.outputs.runs import is_inside_bound, rms
+from focus_odometry.lab.outputs.runs import is_inside_bound
 from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.episodes.episode import Truth
 
@@ -301,7 +302,15 @@ def planar(pose):
 
 @pytest.mark.parametrize(
     ("late", "period", "is_planar"),
-    [(-0.1, 0.1, False), (0.1, 0.1, False), (0.37, 0.1, False), (0.8, 0.1, False), (0.5, 1.0, False), (0.3, 0.1, True)],
+    [
+        (-0.1, 0.1, False),
+        (0.1, 0.1, False),
+        (0.37, 0.1, False),
+        (0.8, 0.1, False),
+        (0.5, 1.0, False),
+        (0.3, 0.1, True),
+        (1.9, 0.1, False),
+    ],
 )
 def test_wrong_stamps_are_covered_and_then_corrected_and_named(late, period, is_planar):
     poses = slam(20, period=period, delay=max(late, 0.2), stamp_error=late)

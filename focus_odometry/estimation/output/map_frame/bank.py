@@ -16,7 +16,7 @@ from focus_odometry.estimation.rotations import about_z, to_rotation_vector, yaw
 # The first standard deviations of the scale, the heading's rate, the climb and the mount.
 START_SIGMAS = (0.04, 1e-3, 0.005, 0.02, 0.02, 0.02)
 # Each hypothesis: its prior, the delay and its deviation in s, the lever's deviation in m, and the axis of a half turn.
-_DELAYS = [(1.0, 0.0, 0.01)] + [(0.003, tenths / 10, 0.05) for tenths in range(-2, 9)]
+_DELAYS = [(1.0, 0.0, 0.01)] + [(0.003, tenths / 10, 0.05) for tenths in range(-2, 21)]
 HYPOTHESES = np.array(
     [(chance * share, *delay, lever, -1) for chance, *delay in _DELAYS for share, lever in ((1.0, 0.0), (3e-3, 0.3))]
     + [(1e-2, 0.0, 0.05, 0.0, axis) for axis in range(3)]
