@@ -9,7 +9,7 @@ from typing import Any
 from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor
 from rclpy.parameter import Parameter
 
-from focus_odometry.parameters import PATH_PARAMETERS, SIM_TIME, SPECS, Parameters, Spec, Value
+from focus_odometry.parameters import PATH_PARAMETERS, SIM_TIME, SPECS, Parameters, Spec, Value, is_in_a_package, locate
 from focus_odometry.parameters_file import find_config, is_ros_own, read_parameter_file
 from focus_odometry.ros.names import frame_prefix, full_name
 
@@ -30,7 +30,7 @@ def declare_parameters(node: Any) -> Parameters:
     if values.get(SIM_TIME):
         node.set_parameters([Parameter(SIM_TIME, value=True)])
     for name in PATH_PARAMETERS:
-        if given.get(name):
+        if given.get(name) and not is_in_a_package(str(given[name])):
             given[name] = _beside_params_file(str(given[name]), name == "memory_file")
     parameters = Parameters().updated({**values, **given})
     shares_tf = node.resolve_topic_name("/tf") == "/tf"
@@ -47,8 +47,10 @@ def _beside_params_file(name: str, is_written: bool) -> str:
     """ROS reads a --params-file itself and forgets where it was, but its relative paths start there."""
     files = [Path(value) for flag, value in itertools.pairwise(sys.argv) if flag == "--params-file"]
     for file in reversed(files):
-        if (is_written or (file.parent / name).is_file()) and name.encode() in file.read_bytes():
-            return str(file.parent / name)
+        # `ros2 launch` passes its arguments in a temporary file, whose folder means nothing to the user.
+        if not file.name.startswith("launch_params_") and name.encode() in file.read_bytes():
+            path = locate(name, file.parent)
+            return str(path) if is_written or path.is_file() else name
     return name
 
 

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from bench import Driver
 from std_srvs.srv import Trigger
 from walker import walk
@@ -23,3 +24,17 @@ def test_the_memory_is_saved_on_request_and_at_the_end_and_a_failure_is_told_onc
     assert node.log.count("was not saved") == 1
     assert "robot.json' is new" in node.log
     assert "stride_evidence" in json.loads(path.read_text())["learnt"]
+
+
+@pytest.mark.parametrize(
+    ("file", "name", "folder"),
+    [("own.yaml", "a.json", "files"), ("own.yaml", "~/a.json", "home"), ("launch_params_x1", "a.json", "")],
+    ids=["beside the user's file", "at home", "not beside the temporary file of ros2 launch"],
+)
+def test_the_memory_is_where_its_name_says(bench, monkeypatch, file, name, folder):
+    monkeypatch.setitem(bench.workspace.environment, "HOME", str(bench.folder / "home"))
+    (bench.folder / "files").mkdir()
+    (bench.folder / "files" / file).write_text(f"/**:\n  ros__parameters:\n    memory_file: {name}\n")
+    node = bench.start_node("--params-file", bench.folder / "files" / file)
+    bench.wait_for(lambda: "a.json' is new" in node.log)
+    assert f"'{bench.folder / folder / 'a.json'}'" in node.log
