@@ -13,14 +13,14 @@ ROS_VENV := .venv-ros
 ROS_PREFIX := $(CURDIR)/$(ROS_VENV)
 IN_ROS := . $(ROS_VENV)/setup.sh &&
 
-.PHONY: demo test lint test-python test-wheel test-ros ros-environment clean
+.PHONY: demo test lint test-estimation test-others test-wheel test-ros ros-environment clean
 
 demo: $(VENV)/.installed
 	$(VENV)/bin/focus-odometry demo
 
 # Two at a time, the longest first.
 test:
-	$(MAKE) --jobs 2 test-ros test-python test-wheel lint
+	$(MAKE) --jobs 2 test-ros test-estimation test-others test-wheel lint
 
 lint: $(VENV)/.installed-dev
 	$(VENV)/bin/ruff check .
@@ -28,8 +28,11 @@ lint: $(VENV)/.installed-dev
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports --no-cache
 
-test-python: $(VENV)/.installed-dev
-	$(VENV)/bin/pytest --ignore test/ros
+test-estimation: $(VENV)/.installed-dev
+	$(VENV)/bin/pytest test/estimation
+
+test-others: $(VENV)/.installed-dev
+	$(VENV)/bin/pytest --ignore test/estimation --ignore test/ros
 
 test-wheel:
 	.ci/check-wheel $(LOWEST_PYTHON)
