@@ -108,7 +108,7 @@ def command(
         click.echo(f"  focus-odometry replay ANOTHER_WALK --config {shlex.quote(str(output))} --distance METRES")
     click.echo(f"  ros2 launch focus_odometry focus.launch.py config:={shlex.quote(str(output))}")
     if faulty := faulty_parts(fit.found):
-        click.echo(f"Worth using: it corrects {', '.join(faulty)}.")
+        click.echo(f"Worth using: it corrects {' and '.join(faulty)}.")
     else:
         click.echo("Nothing to correct: as far as these recordings show, the robot is as its URDF says.")
 

@@ -53,4 +53,4 @@ def replay(
     for notice in lapse_notices(status, first_ns or 0):
         on_notice(notice)
     if counts := status.describe_dropped():
-        on_notice(Notice(Level.WARN, f"Dropped: {counts}."))
+        on_notice(Notice(Level.WARN, f"Some samples were dropped: {counts}."))

@@ -20,6 +20,7 @@ from focus_odometry.estimation.odometry import Odometry
 from focus_odometry.estimation.samples import JointSample
 from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.bags.bag import Bag
+from focus_odometry.recordings.bags.estimate_bag import bag_writer
 from focus_odometry.recordings.bags.frames import bag_frames
 from focus_odometry.recordings.bags.writing import STORE
 from focus_odometry.recordings.trajectories.file import read_trajectory
@@ -79,11 +80,19 @@ def test_the_urdf_may_come_from_the_bag(bag, tmp_path):
         invoke("replay", bag, "-p", "urdf:=", "-o", output)
 
 
+def test_stamps_that_no_ros_message_holds_are_refused_for_a_bag(tmp_path):
+    estimate = run(STREAM).estimates[0]
+    estimate.stamp_ns = 2**31 * 10**9
+    with pytest.raises(FocusError, match="after 2038"), bag_writer(tmp_path / "odom", Parameters()) as written:
+        written.add(estimate)
+    assert not list(tmp_path.iterdir())
+
+
 def test_warnings_and_drops_are_printed(tmp_path):
     bag = write_bag(tmp_path / "bag", faults.second_publisher(10)(STREAM))
     (bag / "metadata.yaml").unlink()
     lines = invoke("replay", bag, "-o", tmp_path / "poses.tum").output.splitlines()
-    assert [line.split()[1] for line in lines if line.startswith("warning: ")] == ["All-zero", f"'{bag}'", "Dropped:"]
+    assert [line.split()[1] for line in lines if line.startswith("warning: ")] == ["All-zero", f"'{bag}'", "Some"]
 
 
 @pytest.mark.parametrize(

@@ -174,7 +174,7 @@ class Judge:
         passed = f"{_described(level)}, and the covariance covers it."
         if shows_scale:
             turn = heading_change_degrees(self._path)
-            reason = f"{passed} A tape cannot show whether the robot really turned by {turn:+.0f} deg."
+            reason = f"{passed} The heading changed by {abs(turn):.1f} deg, which a tape cannot check."
             headline = "You can trust this run's distance, but its heading is not verified."
             yield Verdict(Trust.MEASURED, reason, WALK_A_LOOP, headline)
         elif distance:

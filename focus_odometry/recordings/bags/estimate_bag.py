@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from focus_odometry.errors import FocusError
 from focus_odometry.estimation.estimate import Estimate
 from focus_odometry.estimation.output.cdr import tf_bytes
 from focus_odometry.estimation.output.encoder import Encoder
@@ -14,6 +15,7 @@ from focus_odometry.recordings.bags.writing import STORE, Serialized, WriteMessa
 
 MARK = "focus_odometry_replay"
 TF = "tf2_msgs/msg/TFMessage"
+END_OF_STAMPS_NS = 2**31 * 1_000_000_000
 
 
 class EstimateBag:
@@ -24,6 +26,8 @@ class EstimateBag:
 
     def add(self, estimate: Estimate) -> None:
         encoder, stamp_ns = self._encoder, estimate.stamp_ns
+        if not 0 <= stamp_ns < END_OF_STAMPS_NS:
+            raise FocusError("A ROS message cannot hold a stamp before 1970 or after 2038. Write a .tum or .csv file.")
         # A player sorts by this time, so it goes on rising when the stamps jump back.
         self._recorded_ns += stamp_ns - self._last_ns if stamp_ns > self._last_ns else self._period_ns
         self._last_ns = stamp_ns
