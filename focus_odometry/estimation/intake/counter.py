@@ -21,10 +21,11 @@ PIECES = 6
 WINDOWS = 9
 # A piece whose pace is off by this share had a backlog, a gap or a leap of the tick.
 SCATTER = 0.05
-# Units differ beyond this ratio. So many messages show the unit, if the joints move at this many rad/s.
-OTHER_UNIT = 1.25
-MOVING_MESSAGES = 20
-MOVING_JOINTS = 0.1
+# So many messages show the unit, if the joints move at the first of these speeds, in rad/s. Below the second, noise
+# and twitches bias it, so the messages must agree more closely, and later ones may overrule them.
+MOVING_MESSAGES, MOVING_JOINTS, STEPPING_JOINTS = 20, 0.1, 1.0
+# The estimator copes with a unit that is off by the first ratio. Beyond the second, the joints' velocities are wrong.
+SAME_UNIT, OTHER_UNIT = 1.05, 1.25
 
 
 class Counter:
@@ -39,7 +40,7 @@ class Counter:
         self._unit_ns = self._by_motion_ns = 0.0
         self._by_arrival_ns: deque[float] = deque(maxlen=WINDOWS)
         self._moves_ns: list[float] = []
-        self._looks_like_milliseconds = False
+        self._looks_like_milliseconds = self._has_seen_steps = False
 
     def add(self, message: Unstamped, received_ns: int) -> list[tuple[Unstamped, int, int]]:
         """Each message that is due, with its x and its arrival. The first window waits for the unit."""
@@ -47,14 +48,14 @@ class Counter:
         if message.tick and message == last:
             return [(message, self._x, received_ns)] if self._unit_ns else []
         ticks = ((message.tick or 0) - (last.tick or 0) + TICK_RANGE // 2) % TICK_RANGE - TICK_RANGE // 2 if last else 0
-        if self.fit is MILLISECONDS and self._by_motion_ns == MILLISECOND_NS:
+        if self.fit is MILLISECONDS and self._has_seen_steps and _ratio(self._by_motion_ns, MILLISECOND_NS) < SAME_UNIT:
             return [self._stamped(message, received_ns, ticks)]
         # Unitree's tick is zero until there are data.
         if ticks and last and not last.tick and self.fit is COUNT and (len(window) > 1 or self._unit_ns):
             self._by_arrival_ns.clear()
             window.clear()
             self._unit_ns = self._window_ticks = ticks = 0
-        if ticks > 0 and not self._by_motion_ns and last and last.joints and message.joints:
+        if ticks > 0 and not self._has_seen_steps and last and last.joints and message.joints:
             self._watch(last.joints, message.joints, ticks)
         window.append((message, received_ns, ticks))
         self._window_ticks += ticks
@@ -99,25 +100,26 @@ class Counter:
     def _choose(self) -> None:
         """The arrivals give any unit in real time. Milliseconds are right at any pace, as in a slow simulator."""
         unit_ns, seen_ns = statistics.median_low(self._by_arrival_ns), self._by_motion_ns
-        is_shown = seen_ns == MILLISECOND_NS or _are_alike(unit_ns, MILLISECOND_NS)
-        is_assumed = self._looks_like_milliseconds and not _are_alike(seen_ns, unit_ns)
+        is_milliseconds = self._looks_like_milliseconds
+        if seen_ns and min(ratios := [_ratio(seen_ns, MILLISECOND_NS), _ratio(seen_ns, unit_ns)]) < OTHER_UNIT:
+            is_milliseconds = ratios[0] < ratios[1]
         if self.fit is not COUNT:
-            self.fit = MILLISECONDS if is_shown or is_assumed else TICKS
+            self.fit = MILLISECONDS if is_milliseconds or _ratio(unit_ns, MILLISECOND_NS) < SAME_UNIT else TICKS
         self._unit_ns = MILLISECOND_NS if self.fit is MILLISECONDS else unit_ns
 
     def _watch(self, before: JointSample, now: JointSample, ticks: int) -> None:
         """The joints' angle over their speed is the time between two messages."""
-        if MOVING_JOINTS < (speed := math.hypot(*now.velocities)) < math.inf:
-            along = sum(map(mul, map(sub, now.positions, before.positions), now.velocities))
+        velocities = [(first + second) / 2 for first, second in zip(before.velocities, now.velocities, strict=False)]
+        if MOVING_JOINTS < (speed := math.hypot(*velocities)) < math.inf:
+            along = sum(map(mul, map(sub, now.positions, before.positions), velocities))
             self._moves_ns.append(1e9 * along / (speed * speed * ticks))
         if len(self._moves_ns) == MOVING_MESSAGES:
             (low_ns, middle_ns, high_ns), self._moves_ns = statistics.quantiles(self._moves_ns), []
-            # The noise of joints at rest scatters widely.
-            if high_ns - low_ns < middle_ns / 2:
-                self._by_motion_ns = MILLISECOND_NS if _are_alike(middle_ns, MILLISECOND_NS) else middle_ns
+            if high_ns - low_ns < middle_ns * min(speed / STEPPING_JOINTS, 0.5):
+                self._by_motion_ns, self._has_seen_steps = middle_ns, speed > STEPPING_JOINTS
             if self._unit_ns:
                 self._choose()
 
 
-def _are_alike(first: float, second: float) -> bool:
-    return 1.0 / OTHER_UNIT < first / second < OTHER_UNIT
+def _ratio(first: float, second: float) -> float:
+    return max(first / second, second / first)
