@@ -110,6 +110,8 @@ class Estimate:
     """Whether both covariances are raised, as during steps that are yet to be checked."""
     kinematics: Poses | None = None
     """The soles and the base as the IMU saw them in the estimator's last frame."""
+    pending_turn: float = 0.0
+    """The part of the heading's correction that has yet to enter the pose, in radians, since `odom` must not jump."""
     _covariances: Covariances | None = field(default=None, repr=False, compare=False)
 
     def defer_covariances(self, build: Covariances) -> None:

@@ -15,7 +15,10 @@ class Cause(Enum):
     )
     GROUND = ("the floor moves, as in a lift", "Relocalise after the ride.")
     SUPPORT = ("the feet do not bear the robot", "Relocalise once it stands.")
-    SAMPLES = ("the sensors miss some of the motion", "Look for lost messages, vibration, and an IMU that clips.")
+    SAMPLES = (
+        "the sensors miss some of the motion",
+        "Give the IMU at 200 Hz or more, and look for lost messages, vibration and clipping.",
+    )
 
     def __init__(self, reason: str, cure: str) -> None:
         self.reason, self.cure = reason, cure

@@ -144,7 +144,7 @@ class FocusEstimator:
         if footing.lost_support:
             legs.distrust(footing.lost_support)
         legs.observe(seen.motion.foot_offsets, footing.speed_bound, footing.fallen)
-        self._track.add_imu_noise(speed_noise * judgement.imu_gain)
+        self._track.add_imu_noise(speed_noise * judgement.imu_gain, frame.clipped[0])
         self._foot_offsets, self._drift = seen.motion.foot_offsets, judgement.drifts[0]
 
         if due.mean_efforts is None or footing.support.is_lacking or not (has_joints and frame.imu_is_whole):
@@ -212,6 +212,7 @@ class FocusEstimator:
         estimate.support, estimate.leg_misfit = footing.support, legs.misfits[footing.weights[1] > footing.weights[0]]
         estimate.ahrs_yaw_is_rejected, estimate.calibration = self.heading.report_is_pulled, self.calibration
         estimate.expected_error, estimate.foot_contacts = self._expected_error, footing.contacts
+        estimate.pending_turn = track.owed_turn
         return estimate
 
     def _covariances(self, frame: Frame, up: Array) -> Covariances:

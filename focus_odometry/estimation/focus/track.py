@@ -27,6 +27,8 @@ class TrackSettings:
     """A step errs as much whether it is long or short. So slower steps err as those at this speed do, each alike."""
     missed_time: float = 0.13
     """How long the velocity that an IMU missed, as it clipped, paused or sampled slowly, moves the pose."""
+    level_missed_time: float = 0.035
+    """The same along the floor, where a planted sole soon corrects it, unless the IMU clipped, as in a jump."""
     carried_speeds: tuple[float, float, float] = (0.4, 0.4, 0.1)
     """The standard deviations of a carried robot's velocity."""
     unseen_speed: float = 1.0
@@ -42,11 +44,11 @@ class Track:
         self.place, self.height = complex(position.item(0), position.item(1)), position.item(2)
         self.turn = 0.0
         """From the world of the legs' filter to `odom`."""
-        self._owed_place, self._owed_height, self._owed_turn = 0j, 0.0, 0.0
+        self._owed_place, self._owed_height, self.owed_turn = 0j, 0.0, 0.0
         self._effects, self._corrected, self._marched, self._shortening = np.zeros(5, complex), 0j, 0j, 0j
         self._carried_time = 0.0
-        self.missed = 0.0
-        """The variance that the IMU's noise has added to the position."""
+        self.missed = self._missed_height = 0.0
+        """The variance that the IMU's noise has added to x, and to y."""
         self._variances = settings.first_sigma**2 * np.array((1.0, 1.0, 1.0, 0.0, 0.0, 1.0))
         self._covariance = np.diag(self._variances)
 
@@ -57,13 +59,15 @@ class Track:
         to_odom, expected, climb = cmath.rect(1.0, self.turn), FRAME_PERIOD * complex(x, y), FRAME_PERIOD * z
         place, height = self._owed_place + to_odom * (way - expected), self._owed_height + rise - climb
         kept = max(1.0 - settings.largest_shift / (math.hypot(abs(place), height) + 1e-12), 0.0)
-        self._owed_place, self._owed_height, self._owed_turn = kept * place, kept * height, turn - self.turn
+        self._owed_place, self._owed_height, self.owed_turn = kept * place, kept * height, turn - self.turn
         self.place += to_odom * expected + (1.0 - kept) * place
         self.height += climb + (1.0 - kept) * height
 
-    def add_imu_noise(self, velocity_sigma: float) -> None:
+    def add_imu_noise(self, velocity_sigma: float, has_clipped: bool) -> None:
         """Takes the standard deviation of one frame's change of velocity."""
-        self.missed += (self._settings.missed_time * velocity_sigma) ** 2
+        settings = self._settings
+        self.missed += ((settings.missed_time if has_clipped else settings.level_missed_time) * velocity_sigma) ** 2
+        self._missed_height += (settings.missed_time * velocity_sigma) ** 2
 
     def add_gap(self, seconds: float) -> None:
         gained = np.array((1.0, 1.0, 1.0, 0.0, 0.0, 0.0)) * (self._settings.unseen_speed * seconds) ** 2
@@ -100,5 +104,5 @@ class Track:
     def covariance(self, level: float, height: float, tilt: float, turn: float) -> tuple[Array, tuple[float, ...]]:
         """Of the IMU's pose, with these further variances: a matrix that never changes, and what its diagonal lacks."""
         level += abs(self._owed_place) ** 2 + self.missed
-        height += self._owed_height**2 + self.missed
-        return self._covariance, (level, level, height, tilt, tilt, turn + self._owed_turn**2)
+        height += self._owed_height**2 + self._missed_height
+        return self._covariance, (level, level, height, tilt, tilt, turn + self.owed_turn**2)

@@ -66,6 +66,7 @@ def test_topics_sampled_at_50_hz_are_as_good_as_legs_without_efforts_and_are_cov
     results = [outcome(walk, slow) for walk in walks]
     assert np.mean([each.relative_error for each in results]) < WITHOUT_EFFORTS
     assert max(each.deviations(axis)[-1] for each in results for axis in (0, 1, 2, 5)) < 2.0
+    assert np.median([each.estimates[-1].expected_error.next_metre for each in results]) < 0.15
 
 
 def test_an_imu_that_is_low_passed_at_40_hz_is_covered():
