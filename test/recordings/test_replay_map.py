@@ -6,6 +6,7 @@ import heapq
 import json
 import math
 
+import faults
 import numpy as np
 import pytest
 import walker
@@ -260,3 +261,14 @@ def test_a_standing_robot_does_not_follow_a_slow_source_that_runs_off(period, de
     ]
     estimates, _ = run(stream_of(standing), poses)
     assert estimates[-1].position == pytest.approx(true_positions(standing.truth, -1), abs=0.1)
+
+
+def test_a_dropout_in_a_turn_does_not_spoil_the_map_pose_while_the_heading_is_corrected():
+    walk = walker.walk(12.0, curvature=1.0, imu_rate=200, joint_rate=100)
+    stream = faults.gap(faults.BOTH, 6.0, 1.5)(stream_of(walk))
+    poses = Slam(rotation_noise=0.001, wild_share=0.0).poses(walk.truth)
+    odometry = odometry_for()
+    estimates = list(play(sorted(stream + poses, key=lambda each: each[1]), odometry))
+    assert max(abs(each.pending_turn) for each in estimates) > 0.3
+    mapped, rows = at_true_stamps(filter(None, map(in_map, estimates[-160:])), walk.truth)
+    assert np.array([each.position for each in mapped]) == pytest.approx(true_positions(walk.truth, rows), abs=0.05)

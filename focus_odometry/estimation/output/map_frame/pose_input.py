@@ -24,7 +24,7 @@ from focus_odometry.parameters import Parameters
 # In seconds: how much older and newer than the odometry a pose may be. Frames may be held for three seconds.
 OLDEST, NEWEST = 2.0, 4.0
 MOST_WAITING = 2000
-# A stamp that lies further than this after its own arrival is later than any delay that the filters look for.
+# A stamp that lies further than this after its own arrival is on another clock, whose offset has no limit.
 EARLIEST_NS = 850_000_000
 # Poses that come faster, as from motion capture, add only load.
 SHORTEST_STEP = 0.035

@@ -8,17 +8,17 @@ import numpy as np
 
 from focus_odometry.arrays import Array
 from focus_odometry.estimation.estimate import Estimate
-from focus_odometry.estimation.frame import FRAME_PERIOD, FRAME_RATE
+from focus_odometry.estimation.frame import FRAME_PERIOD, FRAME_RATE, UNSEEN_TURN_RATE
 from focus_odometry.estimation.rotations import from_quaternion
 
-# In seconds: a pose may arrive 2 s after its stamp, and be 1 s older than that says.
+# In seconds: a pose may arrive 2 s after its stamp or be stamped 2 s late, but hardly both.
 TRAIL = 3.0
 # The odometry's errors as random walks. The velocity's error lasts about this long, in seconds,
 VELOCITY_ERROR_TIME = 0.1
 # and each foothold adds its own: in metres after one metre.
 FOOTHOLD_NOISE = 0.002
-# Over a gap the robot may have walked and turned this fast, in m/s and rad/s.
-UNSEEN_SPEED, UNSEEN_TURN_RATE = 1.0, 0.5
+# Over a gap the robot may have walked this fast, in m/s.
+UNSEEN_SPEED = 1.0
 # Below this speed, in m/s, and turn rate, in rad/s, the robot counts as partly at rest.
 MOVING = 0.1
 # A robot stands while it stays this near one pose, in metres and radians.
@@ -85,4 +85,6 @@ def _step(before: Estimate, after: Estimate) -> tuple[float, ...]:
     velocity_variance = sum(after.twist_covariance.diagonal().tolist()[:3]) / 3
     noise = velocity_variance * VELOCITY_ERROR_TIME * FRAME_PERIOD + FOOTHOLD_NOISE**2 * distance
     moving_time = FRAME_PERIOD * min((speed / MOVING) ** 2, 1.0)
-    return seconds, moving_time, distance, noise + (UNSEEN_SPEED * gap) ** 2, min(UNSEEN_TURN_RATE * gap, math.pi) ** 2
+    # While a correction enters the odometry's heading, that turns and the robot does not.
+    yaw_noise = min(UNSEEN_TURN_RATE * gap, math.pi) ** 2 + max(before.pending_turn**2 - after.pending_turn**2, 0.0)
+    return seconds, moving_time, distance, noise + (UNSEEN_SPEED * gap) ** 2, yaw_noise
