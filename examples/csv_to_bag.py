@@ -38,6 +38,8 @@ def read_rows(path: Path, time_column: str) -> Iterator[tuple[int, dict[str, str
                     raise FocusError(f"The header has two columns '{twice[0]}'. Rename one.")
             elif line.startswith("#") or not any(cells := split(line, delimiter)) or cells == names:
                 continue
+            elif line.endswith(("-", "+", "e")):  # The file ends inside a number.
+                break
             elif len(cells) >= len(names) - names[-1:].count("") and not any(cells[len(names) :]):
                 # Beside another delimiter, a comma is a decimal comma.
                 cells = cells if delimiter == "," else [cell.replace(",", ".") for cell in cells]
@@ -53,12 +55,14 @@ def split(line: str, delimiter: str) -> list[str]:
 
 
 def find_joints(names: list[str], pattern: str) -> list[str]:
-    """What the * stands for. If there are indices then only those, since q_* also fits q_target_0."""
+    """What the * stands for. q_* also fits q_target_knee and a quaternion's q_w, which are left out."""
     start, star, end = map(re.escape, pattern.partition("*"))
     joints = [match[1] for name in names if star and (match := re.fullmatch(f"{start}(.+){end}", name, re.I))]
     if not joints:
         raise FocusError(f"No column fits '{pattern}'. Give a pattern such as 'q_*'. The columns: {', '.join(names)}")
-    return sorted(filter(str.isdecimal, joints), key=int) or joints
+    suffixes = tuple(f"_{joint}" for joint in joints)
+    named = [joint for joint in joints if not joint.endswith(suffixes) and joint.lower() not in tuple("wxyz")]
+    return sorted(filter(str.isdecimal, joints), key=int) or named or joints
 
 
 def cell(row: dict[str, str], column: str) -> str:
@@ -108,7 +112,7 @@ def convert(options: argparse.Namespace) -> int:
 
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("log", type=Path, help="a CSV file with a header and one row for each control step")
+    parser.add_argument("log", type=Path, help="a CSV file with a header and one row for each sample")
     parser.add_argument("bag", type=Path, help="the folder to write")
     parser.add_argument("--time", default="time", metavar="COLUMN", help="default: time")
     parser.add_argument("--time-unit", default="s", choices=NANOSECONDS_PER, help="default: s")

@@ -11,7 +11,8 @@ from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.bags.bag import Bag
 from focus_odometry.recordings.replay import replay
 
-main = runpy.run_path(Path(__file__).parents[1] / "examples/csv_to_bag.py")["main"]
+EXAMPLE = runpy.run_path(Path(__file__).parents[1] / "examples/csv_to_bag.py")
+main, find_joints = EXAMPLE["main"], EXAMPLE["find_joints"]
 COLUMNS = ["--accel", "ax", "ay", "az", "--gyro", "gx", "gy", "gz", "--positions", "q_*"]
 LOG = """time,ax,ay,az,gx,gy,gz,q_10,q_2,q_target_2
 1700000000.000000001,0.1,0.2,9.8,0.4,0.5,0.6,-1.5,2.5,7
@@ -69,6 +70,7 @@ SAVED = {
     "an index from pandas": "".join(f"{index},{line}\n" for index, line in zip(("", 0, 1), LOG.split(), strict=True)),
     "a repeated header": LOG + LOG.split()[0] + "\n",
     "a killed logger": LOG + "1700000000.04,0.1,0.",
+    "one that was killed in its last number": LOG + LOG.split()[-1].rpartition(",")[0] + ",-",
 }
 
 
@@ -80,6 +82,10 @@ def test_every_way_of_saving_gives_the_same_bag(tmp_path, text):
     assert [(each.linear_acceleration.z, each.angular_velocity.x) for _, each in imu] == [(9.8, 0.4), (9.7, 0.4)]
     assert imu[0][1].orientation_covariance[0] == -1
     assert [each.position.tolist() for _, each in joints] == [[2.5, -1.5], [2.25, -1.25]]
+
+
+def test_targets_and_a_quaternion_are_no_joints():
+    assert find_joints(["q_w", "q_x", "q_knee", "q_des_knee", "q_hip"], "q_*") == ["knee", "hip"]
 
 
 @pytest.mark.parametrize(
