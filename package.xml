@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>focus_odometry</name>
-  <version>0.3.0</version>
+  <version>0.4.0</version>
   <description>Leg odometry for humanoids, from an IMU and the leg joints.</description>
   <maintainer email="maintainers@example.com">The focus_odometry maintainers</maintainer>
   <license file="LICENSE">Apache-2.0</license>

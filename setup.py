@@ -9,7 +9,7 @@ SHARE = f"share/{PACKAGE}"
 
 setup(
     name=PACKAGE,
-    version="0.3.0",
+    version="0.4.0",
     python_requires=">=3.10",
     description="Leg odometry for humanoids, from an IMU and the leg joints",
     license="Apache-2.0",
