@@ -112,7 +112,7 @@ def command(
             from focus_odometry.evaluation.field.run_summary import RunSummary
             from focus_odometry.evaluation.field.verdict import Judge
 
-            run = RunSummary(may_jump=frame == "map")
+            run = RunSummary()
             writers.append(run.add)
         if report:
             page = stack.enter_context(atomic_file(report))

@@ -27,5 +27,6 @@ class OneThreadLock:
 
     def __exit__(self, *_: object) -> None:
         for each, count in zip(self._libraries, self._earlier_counts.pop(), strict=True):
-            each.set_num_threads(count)
+            if count > 1:  # One may have been another odometry's limit, which must not be left in force.
+                each.set_num_threads(count)
         self._lock.release()

@@ -29,7 +29,7 @@ class EventLog:
         self.fault: Fault | None = None
         self.now_ns: int | None = None
         """The stamp of the frame that is being worked on."""
-        self.passed_frames = 0
+        self.passed_frames = self.restarts = 0
         self.frames_lost_to_a_setting = 0
         self.may_have_two_clocks = False
         """The streams' stamps began far apart. Only a recording's end tells that from a topic that started late."""

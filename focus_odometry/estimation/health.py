@@ -109,6 +109,7 @@ class Health:
             support_state=last.support if last else None,
             expected_error=last.expected_error if last else None,
             lapses=tuple(self._lapses),
+            restarts=self._events.restarts,
         )
 
     def _note(self, what: str, cure: str) -> None:

@@ -103,8 +103,8 @@ class Odometry:
 
     def _show_present(self) -> None:
         """Until `latest` has been called, its estimate is worked out only if it is."""
-        output, is_current = self._tracking.output, self._gate.is_open and not self.events.fault
-        self._present = output.present(self._intake.imu.recent, self._is_read) if is_current else lambda: None
+        imu, is_current = self._intake.imu, self._gate.is_open and not (self.fault or self._intake.imu.clock.has_leapt)
+        self._present = self._tracking.output.present(imu.recent, self._is_read) if is_current else lambda: None
 
     def add_imu(self, sample: ImuSample, received_ns: int | None = None) -> list[Estimate]:
         """The estimates that this sample completes: mostly none or one. `received_ns` is its arrival, or else now."""

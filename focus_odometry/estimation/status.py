@@ -110,6 +110,8 @@ class Status:
     expected_error: ExpectedError | None = None
     lapses: tuple[Lapse, ...] = ()
     """The last ones, oldest first."""
+    restarts: int = 0
+    """How often time has jumped back, so that the odometry started afresh at the origin."""
 
     def describe_dropped(self) -> str:
         return ", ".join(f"{count} ({cause})" for cause, count in self.dropped.items())

@@ -41,11 +41,13 @@ def estimates(points, sigma=0.1, expected=0.01, rise=0.0, crouch=0.0, turn=0.0):
         yield estimate
 
 
-def result(poses, distance=None, lapses=(), notices=(), parameters=None, **test):
+def result(poses, distance=None, lapses=(), notices=(), parameters=None, restarts=0, gap=0.01, **test):
     poses, run = list(poses), RunSummary()
     for estimate in poses:
         run.add(estimate)
-    judge = Judge(run, parameters or Parameters(), SimpleNamespace(lapses=lapses), notices)
+    stream = SimpleNamespace(longest_gap_s=gap)
+    status = SimpleNamespace(lapses=lapses, restarts=restarts, imu=stream, joints=stream)
+    judge = Judge(run, parameters or Parameters(), status, notices)
     all_poses = Trajectory.from_estimates(poses) if "reference" in test else None
     return FieldTest(distance, **test).result(run, judge, all_poses)
 
@@ -103,9 +105,9 @@ UNTRUSTED = {
         Trust.LIMITED,
         "calibrate",
     ),
-    "a restart at the origin": (estimates(JUMP_HOME), {"distance": 0.0}, Trust.NONE, "Split"),
+    "a restart at the origin": (estimates(JUMP_HOME), {"distance": 0.0, "restarts": 1}, Trust.NONE, "Split"),
     "a bag that loops": ([*estimates(LINE), *estimates(LINE)], {"distance": 10.0}, Trust.NONE, "Split"),
-    "a gap": (np.delete([*estimates(LINE)], np.s_[50:60]), {"distance": 10.0}, Trust.LIMITED, "cable"),
+    "a gap": (np.delete([*estimates(LINE)], np.s_[50:60]), {"distance": 10.0, "gap": 1.1}, Trust.LIMITED, "cable"),
     "a refusal": (estimates(LINE), {"distance": 10.0, "notices": [Notice(Level.ERROR, "Cure")]}, Trust.LIMITED, "Cure"),
     "being carried": (
         estimates(LINE, 2.0),
@@ -185,10 +187,3 @@ def test_its_covariance_is_turned_with_it():
 def test_what_makes_the_comparison_unfair_is_named(theirs, words):
     (warning,) = result(estimates(LINE), 10.0, other=theirs).warnings
     assert words in warning
-
-
-def test_an_estimate_in_a_map_may_jump():
-    run = RunSummary(may_jump=True)
-    for estimate in estimates(JUMP_HOME):
-        run.add(estimate)
-    assert not run.was_restarted

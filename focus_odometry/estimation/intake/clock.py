@@ -96,6 +96,11 @@ class Clock:
         floors_ns, half = list(self._floors_ns), len(self._floors_ns) // 2
         return half > 0 and abs(min(floors_ns[:half]) - min(floors_ns[half:])) < TOLERANCE_NS
 
+    @property
+    def has_leapt(self) -> bool:
+        """Whether the newest rows are off the line, so that the last placed one no longer stands for the present."""
+        return len(self.strays) > FOLLOWERS
+
     def add(self, rows: list[Row], is_final: bool = False) -> list[Any]:
         """The readings that can now be placed, with strictly rising stamps in steady time."""
         for row in rows:

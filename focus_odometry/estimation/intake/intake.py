@@ -166,6 +166,7 @@ class Intake:
         if imu.back_ns and joints.back_ns and self._is_another_run():
             text = f"Time jumped back by {imu.back_ns / SECOND_NS:.3f} s, so the odometry starts afresh."
             self._events.notify(Level.WARN, text)
+            self._events.restarts += 1
             yield Restart()
             self._shift = JointShift()
             self._begin(imu.strays, joints.strays)

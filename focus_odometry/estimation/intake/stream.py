@@ -30,7 +30,7 @@ class Stream(Generic[Reading]):
     def reset(self, by_arrival: bool) -> None:
         self._units = self._new_units(self.drop)
         self.topic, self.clock.by_arrival = self._units.topic, by_arrival
-        self.received = self.received_ns = self._usable_ns = self._reported_ns = 0
+        self.received = self.received_ns = self._usable_ns = self._reported_ns = self._repeated_ns = 0
         self._block: list[Row] = []
         self._newest: Row = (0, 0, None)
         self._last_drop = ""
@@ -66,6 +66,8 @@ class Stream(Generic[Reading]):
         # A message that comes again, stamp and all, is no news: a paused simulator's topic counts as silent.
         if x and rows and rows[0][0] == self._newest[0] and rows[0][2] == self._newest[2]:
             self.drop("repeated", 1)
+            self._usable_ns += received_ns - max(self._repeated_ns, self.received_ns)
+            self._repeated_ns = received_ns
             return False
         # Across a silence nothing was unusable.
         if self.received == 1 or not -SILENCE_NS < received_ns - self.received_ns < SILENCE_NS:

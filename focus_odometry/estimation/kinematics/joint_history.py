@@ -29,14 +29,20 @@ class JointHistory:
     def __init__(self, joint_unit: str) -> None:
         self._to_radians = 1.0 / DEGREES_PER_RADIAN if joint_unit == "deg" else 1.0
         self._rows: dict[tuple[str, ...], list[Row]] = {}
+        self._went_back: set[tuple[str, ...]] = set()
 
     def add(self, stamp_ns: int, sample: JointSample) -> None:
         """`stamp_ns` is the time of measurement, on the clock of the estimates. The sample's arrays are copied."""
         names = tuple(sample.names)
         rows = self._rows.get(names)
+        # One early stamp may be wild, and must not cost the history.
+        if rows and stamp_ns < rows[-1][0] and names not in self._went_back:
+            return self._went_back.add(names)
+        self._went_back.discard(names)
         if not rows:
             if len(self._rows) >= MOST_NAME_LISTS:
                 self._rows.clear()
+                self._went_back.clear()
             rows = self._rows[names] = []
         elif stamp_ns < rows[-1][0] or len(rows) >= KEPT_MESSAGES + DROPPED_AT_ONCE:
             # After a wild stamp or a step back in time, the later rows are the wrong ones.

@@ -6,11 +6,13 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from focus_odometry.arrays import Array
-from focus_odometry.evaluation.field.run_summary import FASTEST_RUN, LARGEST_STEP
 from focus_odometry.evaluation.field.tape import LEAST_TRAVEL
 from focus_odometry.evaluation.metrics.alignment import best_yaw, horizontal
 from focus_odometry.recordings.trajectories.other_odometry import OtherOdometry
 from focus_odometry.recordings.trajectories.trajectory import Trajectory, usual_period_ns
+
+# In metres and m/s. An odometry never jumps, so a larger step between two poses means that it was restarted.
+LARGEST_STEP, FASTEST_RUN = 0.2, 5.0
 
 
 class Compared(NamedTuple):

@@ -11,32 +11,24 @@ from focus_odometry.estimation.expected_error import Cause
 from focus_odometry.evaluation.field.tape import STRIDE_NS
 from focus_odometry.recordings.trajectories.trajectory import Trajectory
 
-# In metres and m/s. An odometry never jumps, so a larger step between two poses means that it was restarted.
-LARGEST_STEP, FASTEST_RUN = 0.2, 5.0
-
 
 class RunSummary:
     """It keeps one pose a second, and the last."""
 
-    def __init__(self, may_jump: bool = False) -> None:
-        """Poses in a map `may_jump`."""
-        self._may_jump = may_jump
+    def __init__(self) -> None:
         self._poses: list[tuple[int, Array, Array]] = []
         self._largest_variances = np.zeros(6)
         self._step_count, self._expected_sum = 0, 0.0
         self._expected_by_cause: dict[Cause, float] = defaultdict(float)
-        self.was_restarted = False
-        """If so, only the run before the restart is summarised."""
-        self.longest_step_s = 0.0
-        """The longest time between two poses."""
+        self.stamps_went_back = False
+        """If so, only the run before that is summarised."""
 
     def add(self, estimate: Estimate) -> None:
         if not self._poses:
             self._first = self.last = estimate
-        elif self.was_restarted or self._restarts(estimate):
-            self.was_restarted = True
+        elif self.stamps_went_back or estimate.stamp_ns <= self.last.stamp_ns:
+            self.stamps_went_back = True
             return
-        self.longest_step_s = max(self.longest_step_s, (estimate.stamp_ns - self.last.stamp_ns) * 1e-9)
         self.last = estimate
         if (expected := estimate.expected_error) and estimate.legs_move and not estimate.support.is_lacking:
             self._step_count += 1
@@ -66,11 +58,6 @@ class RunSummary:
         """How much taller the robot stands at the end. On a level floor, the base truly rose by this."""
         first, last = (each.position[2] - each.foot_positions[:, 2].min() for each in (self._first, self.last))
         return float(last - first)
-
-    def _restarts(self, estimate: Estimate) -> bool:
-        seconds = (estimate.stamp_ns - self.last.stamp_ns) * 1e-9
-        step = math.dist(estimate.position.tolist(), self.last.position.tolist())
-        return seconds <= 0.0 or (step > LARGEST_STEP + FASTEST_RUN * seconds and not self._may_jump)
 
 
 def _pose(estimate: Estimate) -> tuple[int, Array, Array]:

@@ -29,7 +29,7 @@ from focus_odometry.evaluation.metrics.association import Pairs
 from focus_odometry.parameters import Parameters
 from focus_odometry.recordings.lapses import lasting_lapses
 
-# In seconds beyond the output's period. A shorter gap is bridged, and shows in the covariance.
+# In seconds. A shorter gap is bridged, and shows in the covariance.
 LONGEST_GAP = 0.5
 # In m/s. A robot that stands or steps on the spot covers less ground.
 WALKING_SPEED = 0.15
@@ -114,16 +114,16 @@ class Judge:
         return Verdict(Trust.UNCHECKED, reason, TAPE_A_WALK)
 
     def _of_input(self) -> Iterator[Verdict]:
-        run = self._run
-        if run.was_restarted:
-            reason = "The odometry restarted in it, so the poses before and after are not one path."
-            yield Verdict(Trust.NONE, reason, "Split the bag at the restart, or record the walk again.")
+        status = self._status
+        if status.restarts or self._run.stamps_went_back:
+            reason = "Time jumps back in it, so the poses before and after cannot be judged as one path."
+            yield Verdict(Trust.NONE, reason, "Split the bag at the jump, or record the walk again.")
         trust = min(_trust(self._uncertainty()[1]), Trust.LIMITED)
         for notice in self._notices:
             if notice.level == Level.ERROR:
                 yield Verdict(trust, "Part of its input was refused.", notice.text)
-        if run.longest_step_s > LONGEST_GAP + 1.0 / self._parameters.output_rate:
-            reason = f"It has a gap of {run.longest_step_s:.1f} s, in which the motion is unknown."
+        if (gap := max(status.imu.longest_gap_s, status.joints.longest_gap_s)) > LONGEST_GAP:
+            reason = f"It has a gap of {gap:.1f} s, in which the motion is unknown."
             yield Verdict(trust, reason, "Record again on the robot's own computer, or over a cable.")
 
     def _of_expectations(self, scale_option: str | None) -> Iterator[Verdict]:

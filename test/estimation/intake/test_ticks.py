@@ -1,6 +1,7 @@
 """LowState from robots and simulators, through `add_message`: any tick, any pace, pauses, resets and a second robot."""
 
 import functools
+import math
 from types import SimpleNamespace
 
 import numpy as np
@@ -59,7 +60,10 @@ TICKS = {
     "microseconds": (250, 4000, 1.0),
     "half milliseconds": (250, 8, 1.0),
     "milliseconds in a slow simulator": (250, 4, 0.4),
+    "in a slightly slow one": (250, 4, 0.9),
     "in a fast one": (250, 4, 3.0),
+    "a count at 800 Hz": (800, 1, 1.0),
+    "five for each message at 250 Hz": (250, 5, 1.0),
     "at 1 kHz, slowed to look like Isaac Lab": (1000, 1, 0.25),
 }
 
@@ -90,6 +94,22 @@ def test_a_simulators_reset_starts_afresh_at_the_origin(step, first):
     assert estimates[last + 1].position[:2] == pytest.approx((0.0, 0.0), abs=1e-6)
     assert_is_the_path(estimates[last + 1 :], true_path(100))
     assert estimates[-1].stamp_ns == pytest.approx(walker.START_NS + 2 * SECONDS * SECOND, abs=50 * MILLISECOND)
+
+
+def test_a_pause_before_a_reset_is_no_error():
+    messages = low_states(100, 10, 70_000)
+    _, (warning,), status = heard(messages + messages[-1:] * 180 + low_states(100, 10, 0), 100)
+    assert "starts afresh" in warning and status.restarts == 1
+
+
+def test_latest_does_not_give_the_old_run_while_a_reset_is_being_confirmed():
+    old, new = low_states(100, 1, 70_000), low_states(100, 1, 0)[:20]
+    odometry = odometry_for(joint_names=episode(100).joint_names)
+    times_ns = iter(arrivals_ns(len(old + new), 100))
+    for messages, has_estimate in ((old, True), (new, False)):
+        for message in messages:
+            odometry.add_message(message, next(times_ns))
+        assert (odometry.latest(math.inf) is not None) == has_estimate
 
 
 @pytest.mark.parametrize(("step", "paused_at"), [(1, 0), (1, 20), (1, 100), (10, 100)])

@@ -114,3 +114,10 @@ def test_the_history_outlasts_bad_messages_and_stays_short():
     history.add(step * MS + 1, JointSample(0, ["a", "b"], [9.0]))
     history.add(step * MS + 2, JointSample(0, ["a", "b"], [math.inf, math.nan]))
     assert history.at(["a", "b"], (step + 1) * MS) == {"a": pytest.approx((0.1, 0.0), abs=1e-6)}
+
+
+def test_one_wild_stamp_does_not_cost_the_joints_history():
+    history = JointHistory("rad")
+    for stamp_ns, angle in ((10**10, 0.1), (0, 0.2), (10**10 + 10**7, 0.3)):
+        history.add(stamp_ns, JointSample(stamp_ns, ["knee"], [angle], [1.0]))
+    assert history.at(["knee"], 10**10) == {"knee": (0.1, 1.0)}
