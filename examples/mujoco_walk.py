@@ -1,6 +1,6 @@
 """A simulated A3 Ultra whose walking policy gets its base velocity from the odometry.
 
-It needs MuJoCo: pip install 'focus_odometry[benchmark]'. Run it with the seconds to walk, by default 60.
+It needs MuJoCo: pip install -e '.[benchmark]'. Run it with the seconds to walk, by default 60.
 """
 
 import sys

@@ -29,7 +29,7 @@ def main(interface: str, urdf: str, domain: int = 0) -> None:
         if estimate := odometry.latest(max_age_s=MAX_AGE_S):
             print(estimate.linear_velocity_base)
         else:  # The input has not begun, has stopped, or is refused.
-            print(f"No recent estimate. Status: {odometry.status().reason}")
+            print("No recent estimate.", status.reason if (status := odometry.status()).level else "")
         time.sleep(0.02)
 
 

@@ -68,7 +68,7 @@ class TopicReader:
                 "joint_names to the URDF's names in the order of the message."
             )
         if count < wanted:
-            cure = "Choose your robot's configuration, or mend joint_names."
+            cure = "Choose your robot's configuration, or correct joint_names."
             raise Unusable(f"has {count} joints, but joint_names has {wanted}. {cure}")
         part = slice(count - wanted, count) if self._aligns_at_end else slice(wanted)
         return JointSample(stamp_ns, names, positions[part], velocities[part], efforts[part])

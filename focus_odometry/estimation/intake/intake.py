@@ -211,7 +211,7 @@ class Intake:
         delay_ns = other.delay_ns + other_ahead_ns
         if clock.problem and (math.isfinite(delay_ns) or other.problem or other.by_arrival):
             whose = "Header stamps" if clock.problem == ZERO else f"The stamps on '{stream.topic}'"
-            text = f"{whose} {clock.problem}, so receive times are used. Mend them in the driver."
+            text = f"{whose} {clock.problem}, so receive times are used. Correct them in the driver."
             self._events.warn_once(whose, text)
             stream.use_arrivals(-round(delay_ns) if math.isfinite(delay_ns) else other.offset_ns - other_ahead_ns)
         stream.flush()

@@ -51,7 +51,14 @@ def brief_page(scores: ScoreFile) -> str:
         _other_runs(walks),
         _situations(results),
     )
-    sections = "## Headline", headline(walks), "## Against the baselines", TRAINING, *baselines, "## Coverage"
+    sections = (
+        "## Headline",
+        headline(walks, with_baseline=False),
+        "## Against the baselines",
+        TRAINING,
+        *baselines,
+        "## Coverage",
+    )
     return joined([INTRODUCTION.format(split=scores.split), *sections, _coverage(results), _trust(results)]) + "\n"
 
 

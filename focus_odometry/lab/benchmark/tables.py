@@ -57,8 +57,8 @@ def best_baseline(methods: dict[str, list[Scores]], figure: str) -> str | None:
     return min(values, key=lambda method: abs(values[method]), default=None)
 
 
-def headline(results: Results) -> str:
-    """`focus` beside the best of the baselines, one row for each suite that travels."""
+def headline(results: Results, with_baseline: bool = True) -> str:
+    """`focus`, one row for each suite that travels. The best of the baselines may stand beside it."""
     rows = []
     for name, methods in walks_of(results).items():
         if SUITES[name].travels and "focus" in methods:
@@ -67,9 +67,10 @@ def headline(results: Results) -> str:
             baseline = f"{cell(methods[best], figure)} ({TITLES[best]})" if best else MISSING
             title = SUITES[name].title + " (**real**)" * (_data_kind(name) == "real")
             figures = (cell(focus, each) for each in (figure, *TRAVEL_FIGURES[1:]))
-            rows.append([title, f"{summary(focus, 'path_length') or 0:.1f}", *figures, baseline])
+            rows.append([title, f"{summary(focus, 'path_length') or 0:.1f}", *figures, *[baseline] * with_baseline])
     header = ["suite", "distance, m", *(FIGURES[each].heading for each in TRAVEL_FIGURES)]
-    return markdown_table("`focus` with default settings", [*header, "best baseline's relative error, %"], rows)
+    header += ["best baseline's relative error, %"] * with_baseline
+    return markdown_table("`focus` with default settings", header, rows)
 
 
 def comparisons(results: Results) -> list[str]:
