@@ -19,7 +19,10 @@ from focus_odometry.estimation.intake.sensor_time import SensorTime
 from focus_odometry.estimation.kinematics.joint_history import JointHistory
 from focus_odometry.estimation.output.anchor import Anchor
 from focus_odometry.estimation.output.map_frame.alignment import SIZE, Alignments
+from focus_odometry.estimation.output.map_frame.bank import PRUNING_MARGIN, Bank
 from focus_odometry.estimation.output.map_frame.in_map import in_map
+from focus_odometry.estimation.output.map_frame.pose_input import IN_PLANE, LinkFix
+from focus_odometry.estimation.output.map_frame.trail import Trail
 from focus_odometry.estimation.output.stage import OutputStage
 from focus_odometry.lab.outputs.external_pose import MAP_OFFSET, MAP_ROTATION, Slam, true_positions
 from focus_odometry.lab.outputs.runs import is_inside_bound
@@ -298,6 +301,14 @@ def planar(pose):
     x, y, _ = level.apply(np.subtract(pose.position, MAP_OFFSET))
     yaw = (level * Rotation.from_quat(pose.orientation_xyzw)).as_euler("ZYX")[0]
     return pose._replace(position=(x, y, 0.0), orientation_xyzw=(0.0, 0.0, math.sin(yaw / 2), math.cos(yaw / 2)))
+
+
+def test_a_planar_pose_is_never_taken_to_be_upside_down():
+    """It would look the same, so that hypothesis could win by its delay alone."""
+    trail = Trail(lambda estimate: (*estimate.position, *estimate.orientation_xyzw))
+    trail.add(track([], 1).outputs[0])
+    bank = Bank.begin(LinkFix(0.0, 0.1, 1.0, np.zeros(3), np.eye(3), np.full(6, 1e-4), IN_PLANE), trail, None)
+    assert bank.log_weights[bank.turned_axes == 0].max() < -PRUNING_MARGIN
 
 
 @pytest.mark.parametrize(

@@ -59,6 +59,8 @@ class Bank(NamedTuple):
             chances, axes = np.append(CHANGED * chances, 1.0), np.append(axes, earlier.turned_axes[earlier.best])
         at, fix = _view(state[:, DELAY], axes.astype(int), pose, trail)
         log_weights = np.log(chances * np.where(fix.rotation[:, 2, 2] < -0.7, UPSIDE_DOWN, 1.0))
+        # A half turn about x leaves a planar pose as it is, so that hypothesis would only compete as a small delay.
+        log_weights[(axes == 0) & ~pose.is_measured.all()] -= 2.0 * PRUNING_MARGIN
         filters = Alignments(at, fix.position, fix.rotation, state, covariance).placed(fix)
         return Bank(filters, log_weights - log_weights.max(), axes.astype(int))
 
