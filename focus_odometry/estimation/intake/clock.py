@@ -98,8 +98,8 @@ class Clock:
 
     @property
     def has_leapt(self) -> bool:
-        """Whether the newest rows are off the line, so that the last placed one no longer stands for the present."""
-        return len(self.strays) > FOLLOWERS
+        """Whether the newest rows are off the line or wait, so that the last placed one is not the present."""
+        return len(self.strays) > FOLLOWERS or len(self.queue) * self.period_ns > LONGEST_DISORDER_NS
 
     def add(self, rows: list[Row], is_final: bool = False) -> list[Any]:
         """The readings that can now be placed, with strictly rising stamps in steady time."""
@@ -308,3 +308,5 @@ class Clock:
             while self.queue and self.queue[0][1] - self.time_of(self.queue[0][0]) - self.late_ns > TICKS.reach_ns:
                 self._drop("out of order", 1)
                 self.queue.pop(0)
+            # The newest row may already follow the next loss, and the others must not wait for that too.
+            self._settle(is_final=False)

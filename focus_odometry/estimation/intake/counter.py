@@ -36,7 +36,7 @@ class Counter:
         self._last: Unstamped | None = None
         self._window: list[tuple[Unstamped, int, int]] = []
         """Each message, its arrival, and the ticks since the one before."""
-        self._window_ticks = self._x = 0
+        self._window_ticks = self._heard_ns = self._x = 0
         self._unit_ns = self._by_motion_ns = 0.0
         self._by_arrival_ns: deque[float] = deque(maxlen=WINDOWS)
         self._moves_ns: list[float] = []
@@ -57,13 +57,15 @@ class Counter:
             self._unit_ns = self._window_ticks = ticks = 0
         if ticks > 0 and not self._has_seen_steps and last and last.joints and message.joints:
             self._watch(last.joints, message.joints, ticks)
+        # A silence counts as one piece at most, so that a window holds several bursts.
+        self._heard_ns = self._heard_ns + min(abs(received_ns - window[-1][1]), WINDOW_NS // PIECES) if window else 0
         window.append((message, received_ns, ticks))
         self._window_ticks += ticks
         due = window[-1:] if self._unit_ns else window
         # In a tight loop the arrivals take no time, so there the first window ends by its ticks.
         span_ns, ticked_ns = abs(received_ns - window[0][1]), self._window_ticks * MILLISECOND_NS
         is_rushed = not self._unit_ns and max(WINDOW_NS, 10 * span_ns) < ticked_ns < LONGEST_PERIOD_NS * len(window)
-        if len(window) > PIECES and (span_ns >= WINDOW_NS or is_rushed or len(window) > MOST_WAITING):
+        if len(window) > PIECES and (self._heard_ns >= WINDOW_NS or is_rushed or len(window) > MOST_WAITING):
             self._measure()
         return [self._stamped(*row) for row in due] if self._unit_ns else []
 

@@ -107,6 +107,13 @@ def test_lost_messages_leave_a_gap(unit, start, seconds):
     assert_true_to_time(times, stamps)
 
 
+def test_losses_that_keep_coming_do_not_hold_back_all_messages():
+    sent = sending()
+    sent = sent[(sent < 2.0) | (sent % 0.3 > 0.03)]
+    _, _, held = placed(sent, arriving(sent, jitter=2e-4), counting(sent, None))
+    assert held.max() < 2.5
+
+
 def test_a_backlog_before_a_loss_is_dropped_since_nothing_tells_its_time():
     sent = sending()
     sent = sent[(sent < 4.5) | (sent >= 7.0)]
@@ -160,6 +167,15 @@ def test_bursts_as_over_wifi(unit):
     times, stamps, _ = placed(sent, np.ceil(arriving(sent) / 0.04) * 0.04, counting(sent, unit))
     assert len(times) == len(sent)
     assert_true_to_time(times, stamps, within=0.008)
+
+
+@pytest.mark.parametrize("phase", [0.0, 0.1])
+def test_bursts_as_from_wifi_that_saves_power(phase):
+    sent = sending()
+    arrivals = np.ceil((arriving(sent) + phase) / 0.25) * 0.25 + (sent + phase) % 0.25 / 50
+    times, stamps, _ = placed(sent, np.maximum.accumulate(arrivals), counting(sent, None))
+    assert len(times) > 0.98 * len(sent)
+    assert np.ptp(stamps) == pytest.approx(np.ptp(times), rel=0.01)
 
 
 @CLOCKS
