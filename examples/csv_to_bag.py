@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from focus_odometry.errors import FocusError, suggest
-from focus_odometry.recordings.bags.writing import STORE, geometry, header, new_bag
+from focus_odometry.recordings.bags.writing import END_OF_STAMPS_NS, STORE, geometry, header, new_bag
 
 NANOSECONDS_PER = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 # In seconds: 10 kHz and 10 Hz. A step beyond them means that the unit of time is wrong.
@@ -93,7 +93,7 @@ def convert(options: argparse.Namespace) -> int:
                 ]
             except (ValueError, ArithmeticError):
                 raise FocusError(f"Line {number} has a time or a reading that is not one plain number.") from None
-            if not (stamps_ns[-1] if stamps_ns else 0) <= stamp_ns < 2**31 * 10**9:
+            if not (stamps_ns[-1] if stamps_ns else 0) <= stamp_ns < END_OF_STAMPS_NS:
                 raise FocusError(f"The time goes back or is too large in line {number}. Keep one run; see --time-unit.")
             stamps_ns.append(stamp_ns)
             # A first covariance of -1 says that there is no orientation.

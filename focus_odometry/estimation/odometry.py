@@ -103,7 +103,7 @@ class Odometry:
 
     def _show_present(self) -> None:
         """Until `latest` has been called, its estimate is worked out only if it is."""
-        imu, is_current = self._intake.imu, self._gate.is_open and not (self.fault or self._intake.imu.clock.has_leapt)
+        imu, is_current = self._intake.imu, self._gate.is_open and not (self.fault or self._intake.imu.clock.is_behind)
         self._present = self._tracking.output.present(imu.recent, self._is_read) if is_current else lambda: None
 
     def add_imu(self, sample: ImuSample, received_ns: int | None = None) -> list[Estimate]:

@@ -14,7 +14,8 @@ def skew(vector: Sequence[float] | Array) -> Array:
     return np.array((0.0, -z, y, z, 0.0, -x, -y, x, 0.0)).reshape(3, 3)
 
 
-_SKEWS = np.array([skew(axis).ravel() for axis in np.eye(3)])
+SKEWS = np.array([skew(axis).ravel() for axis in np.eye(3)])
+"""A vector times this is its `skew`, flattened."""
 
 
 def from_quaternion(x: float, y: float, z: float, w: float) -> Array:
@@ -35,7 +36,7 @@ def from_rotation_vector(x: float, y: float, z: float) -> Array:
 
 def from_rotation_vectors(vectors: Array) -> Array:
     """Many at once, by Rodrigues' formula."""
-    angles, cross = lengths(vectors)[:, None, None] + 1e-12, vectors.dot(_SKEWS).reshape(-1, 3, 3)
+    angles, cross = lengths(vectors)[:, None, None] + 1e-12, vectors.dot(SKEWS).reshape(-1, 3, 3)
     return np.asarray(np.eye(3) + np.sin(angles) / angles * cross + (1.0 - np.cos(angles)) / angles**2 * cross @ cross)
 
 

@@ -97,7 +97,7 @@ class Clock:
         return half > 0 and abs(min(floors_ns[:half]) - min(floors_ns[half:])) < TOLERANCE_NS
 
     @property
-    def has_leapt(self) -> bool:
+    def is_behind(self) -> bool:
         """Whether the newest rows are off the line or wait, so that the last placed one is not the present."""
         return len(self.strays) > FOLLOWERS or len(self.queue) * self.period_ns > LONGEST_DISORDER_NS
 

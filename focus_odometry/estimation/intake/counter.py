@@ -21,8 +21,8 @@ PIECES = 6
 WINDOWS = 9
 # A piece whose pace is off by this share had a backlog, a gap or a leap of the tick.
 SCATTER = 0.05
-# So many messages show the unit, if the joints move at the first of these speeds, in rad/s. Below the second, noise
-# and twitches bias it, so the messages must agree more closely, and later ones may overrule them.
+# So many messages show the unit, if the joints move at the first of these speeds, in rad/s. Noise and twitches bias
+# it, so slow messages must agree more closely, and below the second speed later ones may overrule them.
 MOVING_MESSAGES, MOVING_JOINTS, STEPPING_JOINTS = 20, 0.1, 1.0
 # The estimator copes with a unit that is off by the first ratio. Beyond the second, the joints' velocities are wrong.
 SAME_UNIT, OTHER_UNIT = 1.05, 1.25

@@ -11,7 +11,7 @@ from focus_odometry.arrays import Array
 from focus_odometry.estimation.focus.motion import GRAVITY_POSITION_STEP, GRAVITY_VELOCITY_STEP, imu_noise
 from focus_odometry.estimation.frame import FRAME_PERIOD
 from focus_odometry.estimation.paper.inputs import PaperInputs
-from focus_odometry.estimation.rotations import skew
+from focus_odometry.estimation.rotations import SKEWS, skew
 
 POSITION, ATTITUDE, VELOCITY, BIAS, POINTS = slice(0, 3), slice(3, 6), slice(6, 9), slice(9, 12), slice(12, None)
 # The accelerometer's bias in m/s^2: at the start, and its random walk after one second.
@@ -19,8 +19,6 @@ STARTING_BIAS, BIAS_WALK = 0.1, 1e-3
 # In metres, radians, m/s and m/s^2. The first heading is exact by definition.
 STARTING_DEVIATIONS = (0.0, 0.0, 0.0, 0.02, 0.02, 0.0, 1.0, 1.0, 1.0, *[STARTING_BIAS] * 3)
 STARTING_POINT_DEVIATION = 0.01
-# Times a vector, its cross-product matrix, flattened.
-_CROSS = np.array([skew(axis).ravel() for axis in np.eye(3)])
 _IDENTITY = np.eye(3)
 
 
@@ -82,8 +80,8 @@ class InvariantFilter:
 
         transition, reach = self._transition, self._noise_reach
         transition[..., BIAS] = self._bias_reach - FRAME_PERIOD * (self._accelerates @ rotation)
-        transition[:, POSITION, ATTITUDE] = self._tilt_to_position - self.step.dot(_CROSS).reshape(count, 3, 3)
-        reach[..., :3] = vectors.dot(_CROSS).reshape(count, -1, 3)
+        transition[:, POSITION, ATTITUDE] = self._tilt_to_position - self.step.dot(SKEWS).reshape(count, 3, 3)
+        reach[..., :3] = vectors.dot(SKEWS).reshape(count, -1, 3)
         reach[:, POSITION, :3] = reach[:, BIAS, :3] = 0.0
         reach[:, ATTITUDE, :3] = _IDENTITY
         reach[..., :3] *= self._rotation_noise * (1.0, 1.0, not reported)
@@ -108,7 +106,7 @@ class InvariantFilter:
         correction = (residual[:, None] @ gain_transposed)[:, 0]
         self._covariance -= projected.swapaxes(1, 2) @ gain_transposed
         # Corrections are so small that two terms of the exponential are exact to rounding.
-        cross = correction[:, ATTITUDE].dot(_CROSS).reshape(-1, 3, 3)
+        cross = correction[:, ATTITUDE].dot(SKEWS).reshape(-1, 3, 3)
         turn = _IDENTITY + cross + 0.5 * cross @ cross
         self.rotation = turn @ self.rotation
         vectors = self._values.reshape(len(turn), -1, 3)

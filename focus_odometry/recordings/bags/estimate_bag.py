@@ -11,11 +11,10 @@ from focus_odometry.estimation.output.encoder import Encoder
 from focus_odometry.estimation.status import Status
 from focus_odometry.parameters import Parameters
 from focus_odometry.parameters_file import NODE_NAME
-from focus_odometry.recordings.bags.writing import STORE, Serialized, WriteMessage, header, new_bag
+from focus_odometry.recordings.bags.writing import END_OF_STAMPS_NS, STORE, Serialized, WriteMessage, header, new_bag
 
 MARK = "focus_odometry_replay"
 TF = "tf2_msgs/msg/TFMessage"
-END_OF_STAMPS_NS = 2**31 * 1_000_000_000
 
 
 class EstimateBag:

@@ -11,6 +11,8 @@ from rosbags.typesys import Stores, get_typestore
 from focus_odometry.atomic import atomic_folder
 from focus_odometry.recordings.bags.files import METADATA
 
+# A header's seconds are an int32.
+END_OF_STAMPS_NS = 2**31 * 1_000_000_000
 STORE = get_typestore(Stores.ROS2_JAZZY)
 
 
